@@ -1,0 +1,39 @@
+"""A table whose columns have been given their roles."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """Which rows belong together, as codes 0, 1, ... for each row.
+
+    Rows with equal inputs are replicates, and never straddle a split. Rows of one experiment are
+    a group; replicates always share their group.
+    """
+
+    replicates: np.ndarray
+    groups: np.ndarray | None = None
+    labels: list[str] = field(default_factory=list)  # a name for each group
+    column: str | None = None  # the identifier that the groups came from, if any
+    along: str | None = None  # the input that runs along each group, if groups are curves
+    description: str = ""  # a sentence for the console and the report
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`x`, `y`, `weights` and `grouping` hold the usable rows, in the table's order."""
+
+    table: pd.DataFrame  # every row and column, as read
+    x: pd.DataFrame  # float64 columns, and text columns for categories; nothing is missing
+    y: pd.DataFrame  # float64; NaN where a row lacks one of several targets
+    grouping: Grouping
+    bounds: dict[str, tuple[float, float]]  # of each target; infinite where there is none
+    row_numbers: np.ndarray  # as the user sees them in the file
+    weights: np.ndarray | None = None
+    source: str = ""  # the file's or the built-in table's name
+    simulated: bool = False
+    notes: list[str] = field(default_factory=list)  # what was left out and why, a sentence each
+    external: "Dataset | None" = None  # further rows to score, with the same columns

@@ -1,0 +1,1 @@
+"""The best inputs, and the next experiments."""

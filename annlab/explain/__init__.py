@@ -1,0 +1,1 @@
+"""What a model has learnt, a method a file. Each returns a DataFrame."""

@@ -1,0 +1,1 @@
+"""A fitted model: fitting, validation, intervals and its file."""

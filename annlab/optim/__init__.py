@@ -1,0 +1,1 @@
+"""Levenberg-Marquardt and the other optimizers. Tensors only."""

@@ -1,0 +1,1 @@
+"""The console, TensorBoard, figures and the HTML report."""
