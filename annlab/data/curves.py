@@ -1,0 +1,48 @@
+"""Series of rows in which one input moves while the others stay as they are."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+
+def fingerprints(columns: Iterable[np.ndarray | pd.Series]) -> np.ndarray:
+    """(columns, rows) a random 64-bit word for each distinct value of each column.
+
+    Rows that agree on some columns have the same sum over them, and others all but never do
+    (Zobrist, 1970). So "equal but for one column" costs a subtraction, not a sort of the table.
+    """
+    random = np.random.default_rng(0)
+    prints = []
+    for column in columns:
+        codes, values = pd.factorize(column, use_na_sentinel=False)
+        prints.append(random.integers(2**64, size=len(values), dtype=np.uint64)[codes])
+    return np.array(prints)
+
+
+def equal_rows(prints: np.ndarray) -> np.ndarray:
+    """(rows,) codes 0, 1, ... in order of appearance, equal where all these columns are."""
+    return pd.factorize(prints.sum(axis=0))[0]
+
+
+def first_rows(codes: np.ndarray) -> np.ndarray:
+    """The row at which each code first appears, in the order of the codes."""
+    return np.unique(codes, return_index=True)[1]
+
+
+def curve_axis(prints: np.ndarray, candidates: Sequence[int], shortest: int) -> int | None:
+    """The column along which most rows lie in series of `shortest` values or more, if any.
+
+    `prints` is (columns, distinct rows). Of several such columns the longest series wins.
+    """
+    total = prints.sum(axis=0)
+    lengths = {axis: series_length(pd.factorize(total - prints[axis])[0]) for axis in candidates}
+    return max(
+        (a for a in candidates if lengths[a] >= shortest), key=lengths.__getitem__, default=None
+    )
+
+
+def series_length(series: np.ndarray) -> int:
+    """The length that the series of more than half of the rows reach, from each row's series."""
+    middle = (len(series) - 1) // 2
+    return int(np.partition(np.bincount(series)[series], middle)[middle])
