@@ -1,14 +1,78 @@
 """Columns are found by the names that people type."""
 
-from collections.abc import Iterable
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from typing import Any
 
-from annlab.settings.errors import unknown
+from annlab.data.units import without_unit
+from annlab.settings.errors import UserError, unknown
+
+
+def name_key(name: str) -> str:
+    """What `Mass (mg)`, `mass_mg` and `MASS/mg` share."""
+    return re.sub(r"[\s_()\[\]/,]|\.(?!\d)", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def match_column(name: object, columns: Iterable[str]) -> str:
-    """The column that `name` means."""
+    """The column that `name` means. Case is free, and one side may lack the unit.
+
+    Two different units never match: `T (K)` is not `T (°C)`.
+    """
+    choices, typed = list(columns), str(name)
+    if typed in choices:
+        return typed
+    key, stem = name_key(typed), name_key(without_unit(typed))
+    tests: list[Callable[[str], bool]] = [
+        lambda column: without_unit(column) == typed,
+        lambda column: name_key(column) == key,
+        lambda column: name_key(without_unit(column)) == key,
+        lambda column: name_key(column) == stem,
+    ]
+    for test in tests:
+        found = [column for column in choices if test(str(column))]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            options = " or ".join(map(repr, found))
+            raise UserError(f"The column {typed!r} could be {options}. Give its whole name.")
+    raise unknown("column", typed, map(str, choices))
+
+
+def match_each(names: list[str], columns: Iterable[str]) -> list[str]:
+    """A different column for each name."""
     choices = list(columns)
-    for choice in [c for c in choices if c == name] + choices:
-        if str(name).lower() in (choice.lower(), choice.lower().split(" (")[0]):
-            return choice
-    raise unknown("column", name, choices)
+    exact = set(choices).intersection(names)
+    free = [column for column in choices if column not in exact]
+    found = []
+    for name in names:
+        found.append(name if name in exact else match_column(name, free))
+        if name not in exact:
+            free.remove(found[-1])
+    return found
+
+
+def as_list(value: Any) -> list[Any]:
+    """A setting that holds nothing, one value or a list."""
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+
+
+def match_setting(key: str, value: Any, columns: Iterable[str]) -> list[str]:
+    """The columns that the setting `dataset.<key>` names."""
+    try:
+        return list(dict.fromkeys(match_column(name, columns) for name in as_list(value)))
+    except UserError as error:
+        raise UserError(f"dataset.{key}: {error}") from None
+
+
+def setting_line(key: str, names: list[str]) -> str:
+    """What to type in a shell to set `dataset.<key>` to these columns."""
+    items = [
+        name if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) else f'"{name}"' for name in names
+    ]
+    if items == names and len(names) == 1:
+        return f"dataset.{key}={names[0]}"
+    listed = ",".join(items).replace("'", "'\\''")
+    return f"'dataset.{key}=[{listed}]'"

@@ -1,6 +1,6 @@
 """Where the rows come from, and what each column is for."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 
@@ -8,14 +8,20 @@ from typing import Any
 class DatasetSettings:
     """A setting that names columns takes one name or a list of names."""
 
-    name: str | None = None  # a built-in table; `path` swaps in other rows
+    name: str | None = None  # a built-in table; `path` or `files` swaps in other rows
     path: str | None = None
+    files: Any = None  # a list of {path: ..., COLUMN: constant, ...}; each file is a group
     sheet: Any = None
+    header: int | None = None  # the row that holds the names, if it is not found
+    columns: Any = None  # names for all the columns, in order, if the file has none
+    decimal: str | None = None  # `point` or `comma`, if the file does not show which
     target: Any = None
     inputs: Any = None  # by default, every other column that can be an input
     ignore: Any = None
     categorical: Any = None  # categories that are coded as numbers
+    empty: str = "auto"  # rows with an empty input: `auto` (leave out a few), `drop` or `zero`
+    thin: int | None = None  # the most rows to keep of each file or curve
     group: Any = "auto"  # the column that says which rows are one experiment, `auto` or `none`
     weight: Any = None
-    bounds: Any = field(default="auto")  # `auto`, `none`, [low, high] or {target: [low, high]}
-    external: str | None = None  # a second file to score
+    bounds: Any = "auto"  # `auto`, `none`, [low, high] or {target: [low, high]}
+    external: Any = None  # a second file to score: a path, or an entry like those of `files`

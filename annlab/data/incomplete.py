@@ -1,0 +1,54 @@
+"""Rows with an empty input: a few are left out, but never many, and empty is never zero."""
+
+import numpy as np
+import pandas as pd
+
+from annlab.data.columns import setting_line
+from annlab.data.rows import Rows
+from annlab.settings.errors import UserError, unknown
+
+FEW_SHARE, FEW_AT_MOST = 0.05, 100
+
+
+def complete_rows(
+    rows: Rows, x: pd.DataFrame, chosen: np.ndarray, policy: str, ignored: list[str]
+) -> tuple[pd.DataFrame, np.ndarray, list[str]]:
+    """The inputs, the chosen rows that can be used, and notes of what was done to the others."""
+    if policy not in ("auto", "drop", "zero"):
+        raise unknown("dataset.empty", policy, ["auto", "drop", "zero"])
+    empty = x.isna() & chosen[:, None]
+    gaps = {str(name): column.to_numpy() for name, column in empty.items() if column.any()}
+    if policy == "zero":
+        fills = {name: 0.0 if x[name].dtype.kind == "f" else "none" for name in gaps}
+        notes = [
+            f"Took the empty {name!r} for {fills[name]!r} in {rows.listing(gap)}."
+            for name, gap in gaps.items()
+        ]
+        return x.fillna(fills), chosen, notes
+    lost = empty.any(axis=1).to_numpy()
+    if policy == "auto" and lost.any() and not _are_few(x[chosen], lost[chosen]):
+        shown = lost & (lost.cumsum() <= 20)
+        raise UserError(
+            f"{rows.source}: {lost.sum():,} of {chosen.sum():,} rows have an empty "
+            f"{', '.join(map(repr, gaps))} ({rows.listing(shown)}{', ...' * int(lost.sum() > 20)}). "
+            "Leaving them out would change what the model learns. Fill in the cells, or choose: "
+            "dataset.empty=zero if empty means none, as for a control mix; "
+            f"{setting_line('ignore', [*ignored, *gaps])} to do without the columns; "
+            "dataset.empty=drop to do without the rows."
+        )
+    notes = [f"Left out {rows.listing(gap)}: {name!r} is empty." for name, gap in gaps.items()]
+    return x, chosen & ~lost, notes
+
+
+def _are_few(x: pd.DataFrame, lost: np.ndarray) -> bool:
+    """Whether the lost rows are a scattered few, and not all the controls."""
+    count = lost.sum()
+    if count > min(max(FEW_SHARE * len(x), 3), FEW_AT_MOST, max(len(x) / 6, 1)):
+        return False
+    if count == 1 and x[lost].isna().to_numpy().sum() == 1:
+        return True
+    for _, column in x.items():
+        value = column[lost].iloc[0]
+        if (value == 0 or isinstance(value, str)) and np.array_equal(column == value, lost):
+            return False
+    return True

@@ -1,0 +1,128 @@
+"""Text becomes numbers, whichever marks it uses for decimals and thousands."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from annlab.data.units import UNIT
+
+# "Na" and "Nd" are elements, so these are not matched in any case.
+MISSING = (
+    r"NA|na|(?i:n/a|n\.a\.?|-?nan|null|<na>)|[-–—−]+|\.|\?"
+    r"|#(N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?|NULL!)"
+)
+UNMEASURED = r"ND|nd|(?i:n\. ?d\.?|n/d|b\.?d\.?l\.?|< ?(lod|loq|dl)|not detected)"
+
+
+def _form(decimal: str, thousands: str) -> str:
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{thousands}]\d{{3}})+|[1-9]\d{{0,2}}([ ']\d{{3}})+)"
+    return rf"[-+]?({whole}([{decimal}]\d*)?|[{decimal}]\d+)([eE][-+]?\d+)?"
+
+
+POINT_FORM, COMMA_FORM = _form(".", ","), _form(",", ".")
+_TWO_READINGS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
+_WITH_UNIT = re.compile(rf"(?P<number>[-+\d.,' ]*\d)(?P<unit> {UNIT}|(?=..|°){UNIT})")
+
+
+def matches(text: pa.Array, pattern: str) -> np.ndarray:
+    """(cells,) whether the whole of each cell matches."""
+    found = pc.match_substring_regex(text, f"^(?:{pattern})$")
+    return found.fill_null(False).to_numpy(zero_copy_only=False)
+
+
+def plain_numbers(text: pa.Array) -> np.ndarray | None:
+    """The numbers of a column that holds nothing but numbers as programs write them, or None."""
+    try:
+        pc.cast(text[:20], pa.float64())  # a cast that fails is slow, so fail early
+        floats = pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+    except pa.ArrowInvalid:
+        return None
+    if (np.abs(floats) < 2**63).all() and (floats == floats.round()).all():
+        unsigned = pc.ascii_ltrim(text, "-")
+        if pc.all(pc.ascii_is_decimal(unsigned)).as_py():
+            return pc.cast(text, pa.int64()).to_numpy(zero_copy_only=False, writable=True)
+    return floats
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How a column's distinct cells can be read. `codes` gives each row's cell."""
+
+    cells: pa.Array
+    codes: np.ndarray
+    point: np.ndarray  # a number if the decimal mark is a point
+    comma: np.ndarray
+    doubtful: np.ndarray  # such as 1,223: a number either way, but not the same one
+    blank: np.ndarray
+
+    @classmethod
+    def of(cls, text: pa.Array) -> "Spelling":
+        encoded = text.fill_null("").dictionary_encode()
+        cells = encoded.dictionary
+        if not pc.all(pc.string_is_ascii(cells)).as_py():
+            for old, new in ((r"[−–]", "-"), (r"[\x{a0}\x{202f}\x{2009}]", " "), ("’", "'")):
+                cells = pc.replace_substring_regex(cells, old, new)
+        blank = matches(cells, f"|{MISSING}")
+        cells = _without_unit(cells, blank)
+        infinite = matches(cells, r"[-+]?(?i:inf|infinity)")
+        point, comma = (matches(cells, form) | infinite for form in (POINT_FORM, COMMA_FORM))
+        doubtful = matches(cells, _TWO_READINGS)
+        return cls(cells, encoded.indices.to_numpy(), point, comma, doubtful, blank)
+
+    @property
+    def is_numeric(self) -> bool:
+        """Whether this is a column of numbers, perhaps with strays, and not one of labels."""
+        number = self.point | self.comma
+        if not number.any():
+            return False
+        meant = number | matches(self.cells, rf"[<>≤≥~] ?[-+]?[\d.,]+|{UNMEASURED}")
+        votes = np.where(meant, 1, np.where(self.blank, 0, -1))
+        return bool(votes.sum() > 0 or votes[self.codes].sum() > 0)
+
+    @property
+    def decimals(self) -> set[str]:
+        """The decimal marks that some cell proves."""
+        proofs = {".": self.point & ~self.comma, ",": self.comma & ~self.point}
+        return {mark for mark, proof in proofs.items() if proof.any()}
+
+    def standard(self, decimal: str | None) -> pa.Array:
+        """Each row's number as programs write it; null if there is none, or if it is in doubt."""
+        point, comma = self.point, self.comma & ~self.point
+        if decimal == ",":
+            point, comma = point & ~self.doubtful, comma | self.doubtful
+        elif decimal is None:
+            point = point & ~(self.doubtful & matches(self.cells, ".*,.*"))
+        cells = pc.replace_substring(pc.replace_substring(self.cells, " ", ""), "'", "")
+        with_point = pc.replace_substring(cells, ",", "")
+        with_comma = pc.replace_substring(pc.replace_substring(cells, ".", ""), ",", ".")
+        return pc.if_else(point, with_point, pc.if_else(comma, with_comma, None)).take(self.codes)
+
+
+def _without_unit(cells: pa.Array, blank: np.ndarray) -> pa.Array:
+    """The cells less a percent sign, or less the unit that every one of them ends in."""
+    filled = cells.filter(~blank)
+    first = _WITH_UNIT.fullmatch(filled[0].as_py()[:80]) if len(filled) else None
+    if first and pc.all(pc.ends_with(filled, unit := first["unit"].strip())).as_py():
+        cells = pc.if_else(blank, cells, pc.utf8_slice_codeunits(cells, 0, -len(unit)))
+    return pc.ascii_rtrim(cells, "% ")
+
+
+def as_text(column: pd.Series) -> pa.Array:
+    """Any column as text, null where it is empty."""
+    codes, values = pd.factorize(column)
+    text = pa.array([str(value).strip() for value in values.tolist()], pa.string())
+    return text.take(pa.array(codes, mask=codes < 0))
+
+
+def to_floats(column: pd.Series) -> np.ndarray:
+    """The numbers in a column that is read on its own; NaN for any other cell."""
+    if column.dtype.kind in "iufb":
+        return np.asarray(column.array, float)
+    spelling = Spelling.of(as_text(column))
+    marks = spelling.decimals
+    standard = spelling.standard(marks.pop() if len(marks) == 1 else None)
+    return pc.cast(standard, pa.float64()).to_numpy(zero_copy_only=False, writable=True)

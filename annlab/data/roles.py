@@ -1,0 +1,117 @@
+"""Which columns can be inputs, and whether each is a number or a category."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from annlab.data.columns import setting_line
+from annlab.data.header import UNNAMED
+from annlab.data.identifiers import is_identifier
+from annlab.data.labels import as_label, to_labels
+from annlab.data.limits import check_limit
+from annlab.data.numbers import Spelling, as_text, matches, to_floats
+from annlab.data.rows import Rows
+from annlab.settings.errors import UserError
+
+_NOTES = re.compile(r"(.* )?(notes?|comments?|remarks?|observations|description)", re.I)
+_DATE_NAME = re.compile(r"(.*[ _])?(date|timestamp|datetime)|date[ _](of|and|time).*", re.I)
+_DATE = (
+    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})|\d\d?[- ]\pL{3,9}[- ]\d{2,4}"
+    r"|\pL{3,9} \d\d?, \d{4})([ T,].*)?"
+)
+_CLOCK = r"(\d+ days?,? )?\d+:\d\d:\d\d([.,]\d+)?( ?[AP]M)?"
+
+
+def why_not_input(column: pd.Series) -> str | None:
+    """Why a column is no input unless the user names it as one."""
+    name, filled = str(column.name), column.dropna()
+    if filled.empty:
+        return "empty"
+    if is_identifier(column):
+        return "an identifier"
+    if UNNAMED.fullmatch(name):
+        return "it has no name"
+    if _DATE_NAME.fullmatch(name):
+        return "dates"
+    if column.dtype.kind not in "iuf":
+        if _NOTES.fullmatch(name):
+            return "notes"
+        text = as_text(pd.Series(filled.unique()))
+        if matches(text, _DATE).mean() > 0.5:
+            return "dates"
+        if matches(text, _CLOCK).mean() > 0.5:
+            return "clock times; write them as minutes to use them"
+        # Labels that hardly repeat say nothing about another row.
+        unique = len(text) > 0.8 * len(filled) and not _holds_numbers(filled)
+        if unique and (len(text) == len(filled) or len(filled) >= 10):
+            return "free text, or a name for each row"
+    # One value among blanks may be a fibre's length beside controls, and is not constant.
+    if (filled == filled.iloc[0]).all() and len(filled) >= 0.95 * len(column):
+        return "constant"
+    return None
+
+
+def _holds_numbers(column: pd.Series) -> bool:
+    """Whether a column of text is meant as numbers, such as "<0.5" or "12.1 ± 0.3" among them."""
+    text = as_text(column)
+    spelling = Spelling.of(text)
+    measured = matches(spelling.cells, r"[-+]?\d+([.,]\d+)?( ?±.*| [^\d\s]{1,6}\d?)")
+    return spelling.is_numeric or (measured.mean() > 0.5 and len(measured) > 0.8 * len(column))
+
+
+def as_numbers(rows: Rows, name: str, chosen: np.ndarray, remedy: str = "") -> pd.Series:
+    """A column as floats, NaN where empty. Any other cell in the chosen rows is an error."""
+    column = rows.table[name]
+    values = to_floats(column)
+    bad = chosen & ~np.isfinite(values) & column.notna().to_numpy()
+    if bad.any() and column.dtype.kind not in "iuf":
+        spelling = Spelling.of(as_text(column))
+        bad &= ~spelling.blank[spelling.codes]
+    if bad.any():
+        row = int(bad.argmax())
+        rest = bad & (bad.cumsum() > 1) & (bad.cumsum() <= 20)
+        others = f" See also {rows.listing(rest)}." if rest.any() else ""
+        cell = as_label(column.iloc[row])
+        advice = " (for a detection limit, often half the limit)" * cell.startswith("<")
+        raise UserError(
+            f"{rows.where(row)}, column {name!r}: {cell!r} is not a finite number.{others} Write a "
+            f"number there{advice}, or empty the cell to leave its row out.{remedy}"
+        )
+    return pd.Series(values, column.index, name=name)
+
+
+def as_inputs(
+    rows: Rows, names: list[str], categorical: list[str], chosen: np.ndarray
+) -> pd.DataFrame:
+    """These columns as floats or labels, for every row. Only the chosen rows are checked."""
+    columns = {}
+    for name in names:
+        column = rows.table[name]
+        labelled = column.dtype.kind == "b" or isinstance(column.dtype, pd.CategoricalDtype)
+        numeric = column.dtype.kind in "iuf" or (not labelled and _holds_numbers(column))
+        if numeric and name not in categorical:
+            remedy = (
+                f" If the column holds categories, add {setting_line('categorical', [name])}; to "
+                f"do without it, {setting_line('ignore', [name])}."
+            )
+            columns[name] = as_numbers(rows, name, chosen, remedy)
+        else:
+            columns[name] = to_labels(column)
+            remedy = f"Merge the rare ones, or add {setting_line('ignore', [name])}."
+            count = columns[name][chosen].nunique()
+            check_limit(f"Column {name!r} of {rows.source}", count, "categories", remedy)
+    return pd.DataFrame(columns, rows.table.index)
+
+
+def copies(x: pd.DataFrame) -> dict[str, str]:
+    """Each column that equals an earlier one, with that one's name."""
+    alike: dict[tuple[object, ...], list[str]] = {}
+    found = {}
+    for name, column in x.items():
+        earlier = alike.setdefault(tuple(column.iloc[:50].dropna()), [])
+        if twin := next((other for other in earlier if column.equals(x[other])), None):
+            found[str(name)] = twin
+        else:
+            earlier.append(str(name))
+    return found

@@ -1,0 +1,80 @@
+"""The rows that the settings name: a file, several files with their constants, or a built-in."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from annlab.data.columns import as_list, name_key
+from annlab.data.limits import check_shape
+from annlab.data.read import read_rows
+from annlab.data.rows import Rows
+from annlab.settings.dataset import DatasetSettings
+from annlab.settings.errors import UserError
+
+FILE_COLUMN = "file_id"
+
+
+def read_entry(entry: Any, settings: DatasetSettings, sheet: Any = None) -> Rows:
+    """One file: a path, or a mapping of `path`, its own reading settings and constant columns."""
+    given = dict(entry) if isinstance(entry, Mapping) else {"path": entry}
+    if not isinstance(given.get("path"), str | Path):
+        raise UserError(f"The file entry {entry} has no path. Write it as {{path: run1.csv, ...}}.")
+    rows = read_rows(
+        given.pop("path"),
+        given.pop("sheet", sheet),
+        header=given.pop("header", settings.header),
+        columns=as_list(given.pop("columns", settings.columns)) or None,
+        decimal=given.pop("decimal", settings.decimal),
+    )
+    for name, value in given.items():
+        if name_key(str(name)) in map(name_key, rows.table.columns):
+            raise UserError(f"{rows.source} has a column {name!r} already. Rename the constant.")
+        if not isinstance(value, str | int | float):
+            raise UserError(f"The constant {name!r} of {rows.source} must be a number or a label.")
+        rows.table[str(name)] = value
+    return rows
+
+
+def read_files(settings: DatasetSettings) -> Rows:
+    """The files one below the other, with a column that says which file each row is from."""
+    files = settings.files
+    entries = [files] if isinstance(files, Mapping) else as_list(files)
+    parts = [read_entry(entry, settings, settings.sheet) for entry in entries]
+    labels = [part.source for part in parts]
+    if len(set(labels)) < len(labels):  # such as data.txt in several folders
+        labels = [f"{label} (file {number})" for number, label in enumerate(labels, 1)]
+    spellings: dict[str, str] = {}
+    for part in parts:
+        own = [name_key(name) for name in part.table.columns]
+        for key, name in zip(own, part.table.columns):
+            if own.count(key) == 1 and spellings.setdefault(key, name) != name:
+                part.table.rename(columns={name: spellings[key]}, inplace=True)
+    lengths = [len(part.table) for part in parts]
+    width = len({name for part in parts for name in part.table.columns})
+    check_shape("dataset.files", sum(lengths), width)
+    table = pd.concat([part.table for part in parts], ignore_index=True)
+    origin = np.repeat(np.array(labels, object), lengths)
+    if FILE_COLUMN not in table:
+        table.insert(0, FILE_COLUMN, origin)
+    numbers = np.concatenate([part.numbers for part in parts])
+    notes = [note for part in parts for note in part.notes]
+    source = labels[0] + f" and {len(parts) - 1} more" * (len(parts) > 1)
+    return Rows(table, source, numbers, notes, origin)
+
+
+def rows_of_frame(table: pd.DataFrame, source: str, first: int = 2) -> Rows:
+    """A table in memory. Its rows are numbered as they would be under a header in a file."""
+    return Rows(table.reset_index(drop=True), source, np.arange(len(table)) + first)
+
+
+def thinned(curves: np.ndarray, most: int) -> np.ndarray:
+    """(rows,) true for at most `most` evenly spaced rows of each curve, with its two ends."""
+    if most < 2:
+        raise UserError(f"dataset.thin is {most}. Give the rows to keep of each curve, 2 or more.")
+    keep = np.zeros(len(curves), bool)
+    for rows in pd.Series(curves).groupby(curves).indices.values():
+        keep[rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)]] = True
+    return keep
