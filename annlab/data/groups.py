@@ -91,7 +91,7 @@ def _by_column(
 def _merge_repeats(groups: np.ndarray, replicates: np.ndarray) -> np.ndarray:
     """Join each group to the one that holds most of its points, where that is over half of them.
 
-    Joining all groups that share any point would let one control mix chain the whole table together.
+    Joining all groups that share any point would let one control mix chain them all together.
     """
     count = groups.max() + 1
     point, group = np.divmod(np.unique(replicates * count + groups), count)
@@ -146,7 +146,7 @@ def _in_step(x: pd.DataFrame, inputs: list[int], groups: np.ndarray) -> bool:
 
 
 def _most_cautious(usable: list[tuple[Grouping, np.ndarray]], prints: np.ndarray) -> Grouping:
-    """Of nested identifiers the widest (a study, not its mixes), since its score is the harder test.
+    """Of nested identifiers the widest (a study, not its mixes), whose score is the harder test.
 
     Of crossed ones (a run, and the sample's number in its run), the one that fixes the most inputs.
     """

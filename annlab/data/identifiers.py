@@ -7,45 +7,47 @@ import pandas as pd
 
 # What a laboratory numbers, and the words that say "its number".
 THINGS = re.compile(
-    "run|sample|mix|mixture|experiment|experimental|exp|expt|test|trial|batch|lot|specimen|source"
-    "|study|reference|ref|paper|citation|authors?|case|curve|series|lab|laboratory|row|index|entry"
-    "|record|serial|sr|sl|replicate|rep|observation|obs|subject|std|standard|formulation|unnamed"
+    "run|sample|mix|mixture|experiment|exp|expt|test|trial|batch|lot|specimen|source|study"
+    "|reference|ref|paper|citation|authors?|case|curve|series|lab|laboratory|row|index|entry"
+    "|record|serial|replicate|rep|observation|subject|formulation|unnamed"
 )
 TAGS = re.compile("no|nr|num|number|#|name|label|code|order|designation")
 IDS = re.compile("id|identifier|uuid|doi")
+# Only before a tag: `Sr. No.` and `StdOrder` count rows, but `Sr` and `Std` are measured.
+SERIALS = re.compile("s|sr|sl|std|standard|obs")
 # Before "ID" these words mean an inner diameter.
 BORES = re.compile("pipe|tube|tubing|capillary|nozzle|orifice")
 
 
 def words(name: object) -> list[str]:
-    """A column's name in lower-case words: `SampleID` and `sample_id` give the same."""
-    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", str(name))
-    return re.findall(r"[^\W\d_]+|[#%]", spaced.lower())
+    """A column's name in lower-case words: `SampleID`, `sampleid` and `sample_id` give the same."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", str(name)).lower()
+    return re.findall(r"[^\W\d_]+|[#%]", re.sub(rf"^({THINGS.pattern})(id|no)$", r"\1 \2", spaced))
 
 
 def is_identifier(column: pd.Series) -> bool:
     """Whether both the name and the values say that this column is a label and not a quantity."""
-    name = [word for word in words(column.name) if word != "of"]
-    values = column.dropna()
+    name, values = words(column.name), column.dropna()
     if not name or values.empty:
         return False
-    numeric = pd.api.types.is_numeric_dtype(values)
-    numbers = np.unique(values.to_numpy(float)) if numeric else np.zeros(0)
-    whole = bool(np.all((numbers == np.round(numbers)) & (numbers >= 0)))
-    things = [bool(THINGS.fullmatch(word)) for word in name]
-    tags = [bool(TAGS.fullmatch(word)) for word in name]
+    *before, last = name
+    numbered = before and (THINGS.fullmatch(before[-1]) or SERIALS.fullmatch(before[-1]))
+    if numbered and (IDS.fullmatch(last) or TAGS.fullmatch(last)):
+        return True  # `Mix No.`, even if it runs 1.1, 1.2, ...
 
-    if IDS.fullmatch(name[-1]):
-        if len(name) > 1 and things[-2]:
-            return True
-        return whole and not (numeric and any(BORES.fullmatch(word) for word in name))
-    if IDS.fullmatch(name[0]):  # `ID sample`, but not `ID (mm)`
-        return not numeric or all(things[1:])
-    if name in (["s", "no"], ["s", "n"]) or all(tags):  # `No.` counts rows; `NO` is also a gas
-        unique = not values.duplicated().any()
-        return unique and whole and (not numeric or np.ptp(numbers) < 2 * len(numbers))
-    if not all(thing or tag for thing, tag in zip(things, tags)):
+    text = not pd.api.types.is_numeric_dtype(values)
+    numbers = np.zeros(0) if text else np.unique(values.to_numpy(float))
+    if not np.all((numbers == np.round(numbers)) & (numbers >= 0) & np.isfinite(numbers)):
         return False
-    if name == ["source"] and not numeric:  # a citation has a year or a number; `river` has none
+    if IDS.fullmatch(last):
+        return text or not any(BORES.fullmatch(word) for word in before)
+    if IDS.fullmatch(name[0]):  # `ID sample`, but not `ID (mm)`
+        return text or all(THINGS.fullmatch(word) or TAGS.fullmatch(word) for word in name[1:])
+    if not before and TAGS.fullmatch(last):  # `No.` counts rows; `NO` is also a gas
+        return values.is_unique and (text or bool(np.ptp(numbers) < 2 * len(numbers)))
+    if not all(THINGS.fullmatch(word) for word in name):
+        return False
+    if name == ["source"] and text:  # a citation has a year or a number; `river` has none
         return bool(values.astype(str).str.contains(r"\d|et al").any())
-    return whole or (tags[-1] and "of" not in words(column.name))
+    # A `Batch` of 50, 100 or 200 is a size: counting does not go in fives.
+    return text or bool(np.any(numbers % 5))

@@ -8,6 +8,7 @@ import numpy as np
 from annlab.data.curves import equal_rows, fingerprints, first_rows
 from annlab.data.encoding import Encoding
 
+MOST_INPUTS = 30  # that one input is explained by
 LOOSEST = 0.1  # the misfit, as a share of an input's spread, beyond which it is only correlated
 EXACT = 1e-12  # a share of variance that is lost in the arithmetic
 BY_CHANCE = 1e-3  # the accepted odds of a relation in unrelated inputs
@@ -64,7 +65,7 @@ def _explaining(correlation: np.ndarray, subject: int, free: np.ndarray, rows: i
     chosen: list[int] = []
     factor = np.zeros((0, len(free)))  # the chosen inputs' rows of a Cholesky factor
     variance, covariance = np.ones(len(free)), correlation[subject].copy()
-    while variance[subject] > EXACT and len(chosen) < max(1, 2 * rows // 3):
+    while variance[subject] > EXACT and len(chosen) < min(MOST_INPUTS, 3 * rows // 4):
         usable = free & (variance > 100 * EXACT)
         if not usable.any():
             break

@@ -11,12 +11,13 @@ from annlab.data.relations import Relation, find_relations
 SAMPLE = 1500  # anchors drawn at random from a large table, before its outlying rows are added
 MOST_ANCHORS = 4000
 MOST_LEVELS = 12  # an input with more values than this was not set to levels
+CORRELATED = 0.7  # from here on, two inputs leave corners of their ranges empty
 SMALLEST_RADIUS = 0.05  # however dense the rows, a twentieth of the range is not far
 
 
 @dataclass(frozen=True)
 class Domain:
-    """Inside means: within each input's range, on every relation, and near a training row."""
+    """Inside means: within each input's range, on every relation and band, and near a row."""
 
     low: np.ndarray  # (features,)
     high: np.ndarray  # (features,)
@@ -24,6 +25,8 @@ class Domain:
     anchors: np.ndarray  # (anchors, features) distinct training rows, in the user's units
     radius: float  # the largest distance that is still near
     scale: np.ndarray  # (features,) the unit of distance: the range, or more for a spaced setting
+    bands: np.ndarray  # (features, bands) the direction across each pair of correlated inputs
+    band_limits: np.ndarray  # (2, bands) the least and the greatest of features @ bands
 
     @classmethod
     def of(cls, features: np.ndarray, encoding: Encoding) -> "Domain":
@@ -34,21 +37,22 @@ class Domain:
         low, high = rows.min(axis=0), rows.max(axis=0)
         # Another category is as far as the other end of a range: it changes two features by 1.
         scale = np.where(encoding.numeric, np.where(high > low, high - low, 1.0), np.sqrt(2))
-        unit = (rows - low) / scale
+        unit, varied = (rows - low) / scale, encoding.numeric & (high > low)
         order = np.random.default_rng(0).permutation(len(rows))
         spacing = max(_spacing(unit[order[:SAMPLE]]), SMALLEST_RADIUS)
 
         # Rows crowd along a curve while its settings stand far apart. Those get a longer unit, so
         # that one radius spans the gaps between settings without hiding holes in other inputs.
-        settings, reach = _settings(unit, prints[:, distinct], encoding.numeric & (high > low))
+        settings, reach = _settings(unit, prints[:, distinct], varied)
         scale[settings] *= max(1, reach / spacing)
         radius = float(np.hypot(spacing, min(reach, spacing)))
         chosen, radius = _cover((rows[order] - low) / scale, radius)
         anchors = rows[np.sort(order[chosen])]
-        return cls(low, high, tuple(find_relations(features, encoding)), anchors, radius, scale)
+        relations = tuple(find_relations(features, encoding))
+        return cls(low, high, relations, anchors, radius, scale, *_bands(rows, varied))
 
     def distance(self, features: np.ndarray) -> np.ndarray:
-        """(rows,) the length of (row - nearest anchor) / scale; NaN for a row that is not finite."""
+        """(rows,) the norm of (row - nearest anchor) / scale; NaN where a row is not finite."""
         finite = np.isfinite(features).all(axis=1)
         distance = np.full(len(features), np.nan)
         with np.errstate(over="ignore", invalid="ignore"):
@@ -63,6 +67,8 @@ class Domain:
         inside = ((features >= self.low - slack) & (features <= self.high + slack)).all(axis=1)
         for relation in self.relations:
             inside[inside] = relation.holds(features[inside])
+        across, (least, greatest) = features[inside] @ self.bands, self.band_limits
+        inside[inside] = ((across >= least) & (across <= greatest)).all(axis=1)
         inside[inside] = self.distance(features[inside]) <= self.radius
         return inside
 
@@ -89,7 +95,7 @@ def _spacing(points: np.ndarray) -> float:
 
 
 def _settings(unit: np.ndarray, prints: np.ndarray, varied: np.ndarray) -> tuple[np.ndarray, float]:
-    """The features that the experimenter set, and the distance that reaches between their values."""
+    """The features that the experimenter set, and the distance that spans their gaps."""
     half_gaps = np.zeros(len(varied))
     for place in np.flatnonzero(varied):
         levels = np.unique(unit[:, place])
@@ -106,6 +112,26 @@ def _settings(unit: np.ndarray, prints: np.ndarray, varied: np.ndarray) -> tuple
         reach = max(reach, float(np.hypot(between, half_gaps[axis])))
         settings |= conditions
     return settings, reach
+
+
+def _bands(rows: np.ndarray, varied: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The directions and limits of the strip that each input fills with its most correlated one.
+
+    Among many inputs all rows are far apart, and distance alone would miss a pair's empty corner.
+    """
+    places = np.flatnonzero(varied)
+    spread = rows[:, places].std(axis=0)
+    standard = (rows[:, places] - rows[:, places].mean(axis=0)) / spread
+    correlation = standard.T @ standard / len(rows) - np.eye(len(places))
+    pairs = {tuple(sorted((i, int(np.abs(r).argmax())))) for i, r in enumerate(correlation)}
+    strong = sorted(pair for pair in pairs if abs(correlation[pair]) > CORRELATED)
+    bands = np.zeros((len(varied), len(strong)))
+    for band, (first, second) in enumerate(strong):
+        bands[places[first], band] = 1 / spread[first]
+        bands[places[second], band] = -np.sign(correlation[first, second]) / spread[second]
+    across = rows @ bands
+    margin = np.maximum(0.25 * np.ptp(across, axis=0), 0.2)  # in standard deviations
+    return bands, np.array([across.min(axis=0) - margin, across.max(axis=0) + margin])
 
 
 def _cover(points: np.ndarray, radius: float) -> tuple[np.ndarray, float]:

@@ -34,7 +34,7 @@ BUILTIN = {
         _measured("concrete.csv"),
         ["compressive_strength_mpa"],
         simulated=False,
-        credit="Measured strengths compiled by I-Cheng Yeh (Cement and Concrete Research 28, 1998), "
+        credit="Measured strengths compiled by I-Cheng Yeh (1998), "
         "from the UCI Machine Learning Repository under CC BY 4.0.",
     ),
     "plastic_blends": Builtin(

@@ -39,8 +39,10 @@ def table() -> pd.DataFrame:
 
 
 def _relative_strength(mixes: pd.DataFrame) -> np.ndarray:
-    """Abrams' law, times the effects of the grading, of fibres that bridge and fibres that clump."""
-    matrix = 14.0 ** -(mixes.water_kg_m3 / mixes.binder_kg_m3)
+    """Abrams' law, times the effects of grading, of fibres that bridge and fibres that clump."""
+    ratio = mixes.water_kg_m3 / mixes.binder_kg_m3
+    # The law holds for compacted concrete. A mix that is too dry keeps air, and is weaker for it.
+    matrix = 14.0**-ratio / (1 + (0.2 / ratio) ** 4)
     sand = mixes.fine_aggregate_kg_m3 / (mixes.fine_aggregate_kg_m3 + mixes.coarse_aggregate_kg_m3)
     grading = 1 - 3 * (sand - 0.45) ** 2
     volume = 100 * mixes.fibre_kg_m3 / mixes.fibre_density_kg_m3  # percent

@@ -23,10 +23,10 @@ def table() -> pd.DataFrame:
     iron, goethite, peroxide = np.round(0.22 * phenol, 1), phenol / 50, ratio * phenol
 
     # Both catalysts split the peroxide, at first order. Iron and spare peroxide scavenge radicals.
-    split = peroxide * (1 - np.exp(-(0.0015 * iron + 0.005 * goethite) * time))
+    split = peroxide * (1 - np.exp(-(0.0006 * iron + 0.002 * goethite) * time))
     exposure = split / phenol / (1 + iron / 10 + peroxide / 700)
     # Radicals turn phenol into intermediates, and those more slowly into carbon dioxide.
-    fast, slow = 1.8, 0.3
+    fast, slow = 2.5, 0.42
     phenol_left = np.exp(-fast * exposure)
     carbon_left = (fast * np.exp(-slow * exposure) - slow * phenol_left) / (fast - slow)
 
