@@ -1,0 +1,140 @@
+"""The scikit-learn estimator: the only place that knows scikit-learn's API."""
+
+from dataclasses import fields
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import (
+    _check_sample_weight,
+    check_array,
+    check_consistent_length,
+    check_is_fitted,
+    validate_data,
+)
+
+from annlab.data.load import dataset_from_frames
+from annlab.model.validation import train_run
+from annlab.settings.dataset import DatasetSettings
+from annlab.settings.training import ModelSettings, OptimizerSettings, Settings, SplitSettings
+
+
+class Regressor(RegressorMixin, BaseEstimator):
+    """An average of small networks, validated as it is fitted. The settings are the command line's.
+
+    X may be a DataFrame, whose text columns are categories. After `fit`, `metrics_` holds what
+    metrics.json would, `model_` the model, and `run_` all that the explanations need.
+    """
+
+    def __init__(
+        self,
+        *,
+        hidden: Any = ModelSettings.hidden,
+        activation: Any = ModelSettings.activation,
+        output_activation: str = ModelSettings.output_activation,
+        members: Any = ModelSettings.members,
+        scaling: str = ModelSettings.scaling,
+        transforms: str = ModelSettings.transform,  # `transform` would make it a transformer
+        effort: float = ModelSettings.effort,
+        shared: bool = ModelSettings.shared,
+        optimizer: str = OptimizerSettings.name,
+        max_epochs: int | None = OptimizerSettings.max_epochs,
+        max_fail: int = OptimizerSettings.max_fail,
+        goal: float = OptimizerSettings.goal,
+        learning_rate: float = OptimizerSettings.learning_rate,
+        split: str = SplitSettings.name,
+        folds: int = SplitSettings.folds,
+        validation: float = SplitSettings.validation,
+        test: float = SplitSettings.test,
+        scramble: bool = SplitSettings.scramble,
+        categorical: Any = None,
+        bounds: Any = DatasetSettings.bounds,
+        seed: int = Settings.seed,
+        device: str = Settings.device,
+    ) -> None:
+        self.__dict__.update({k: v for k, v in locals().items() if k != "self"})
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """`groups` names each row's experiment; without it they are looked for, unless "none"."""
+        if y is None:
+            raise ValueError("Regressor requires y to be passed, but the target y is None")
+        x = self._table(X, reset=True)
+        lacking = "allow-nan" if np.ndim(np.asarray(y)) == 2 else True
+        values = check_array(
+            y, ensure_2d=False, dtype=float, ensure_all_finite=lacking, input_name="y"
+        )
+        check_consistent_length(x, values)
+        self._flat = values.ndim == 1
+        targets = pd.DataFrame(values, columns=_target_names(y, values), index=x.index)
+        weights = None
+        if sample_weight is not None:
+            weights = _check_sample_weight(
+                sample_weight, values, dtype=float, ensure_non_negative=True
+            )
+            used = weights > 0
+            x, targets, weights = x[used], targets[used], weights[used]
+            groups = (
+                groups if groups is None or isinstance(groups, str) else np.asarray(groups)[used]
+            )
+
+        given = self.get_params()
+        dataset = dataset_from_frames(
+            x,
+            targets,
+            groups=groups,
+            weights=weights,
+            categorical=given["categorical"],
+            bounds=given["bounds"],
+        )
+        given["transform"] = given["transforms"]
+
+        def part(kind: type, **named: Any) -> Any:
+            return kind(**{f.name: given[f.name] for f in fields(kind) if f.name in given}, **named)
+
+        settings = Settings(
+            model=part(ModelSettings),
+            optimizer=part(OptimizerSettings, name=given["optimizer"]),
+            split=part(SplitSettings, name=given["split"]),
+            seed=given["seed"],
+            device=given["device"],
+        )
+        self.run_ = train_run(dataset, settings)
+        self.model_, self.metrics_ = self.run_.model, self.run_.metrics
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self._shaped(self.model_.predict(self._table(X, reset=False)))
+
+    def predict_interval(self, X: Any, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
+        """The lower and upper ends of the interval for a new measurement."""
+        check_is_fitted(self)
+        lower, upper = self.model_.predict_interval(self._table(X, reset=False), level)
+        return self._shaped(lower), self._shaped(upper)
+
+    def _table(self, X: Any, reset: bool) -> pd.DataFrame:
+        """Named columns are matched by name, in any order; others by their place."""
+        named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
+        if named and not reset and hasattr(self, "feature_names_in_"):
+            return X
+        X = validate_data(self, X, reset=reset, skip_check_array=isinstance(X, pd.DataFrame))
+        names = getattr(self, "feature_names_in_", [f"x{i + 1}" for i in range(X.shape[1])])
+        return pd.DataFrame(X).set_axis(names, axis=1).reset_index(drop=True)
+
+    def _shaped(self, values: np.ndarray) -> np.ndarray:
+        return values if self._flat else values.reshape(len(values), -1)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+
+def _target_names(y: Any, values: np.ndarray) -> list[str]:
+    if isinstance(y, pd.DataFrame):
+        return [str(name) for name in y.columns]
+    if values.ndim == 2:
+        return [f"y{i + 1}" for i in range(values.shape[1])]
+    return [str(getattr(y, "name", None) or "y")]

@@ -1,0 +1,107 @@
+"""Dataclasses of arrays go to a safetensors file and back. Nothing is ever unpickled.
+
+The arrays are the file's tensors, and one more holds the rest as JSON, by field name. So the
+names of the stored classes' fields are the format: a new field needs a default, and any other
+change needs a new format number and a migration.
+"""
+
+import hashlib
+import json
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
+
+import numpy as np
+import pandas as pd
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from annlab.data.atomic import write_file
+from annlab.settings.errors import UserError
+
+FORMAT = 1
+Stored = TypeVar("Stored")
+Arrays = dict[str, np.ndarray]
+
+
+def write_archive(path: Path, value: Any) -> None:
+    arrays: Arrays = {}
+    outline = json.dumps(_pack(value, arrays))
+    arrays["outline"] = np.frombuffer(outline.encode(), np.uint8)
+    # One entry, as the order of several would differ from run to run.
+    header = json.dumps({"format": FORMAT, "sha256": _checksum(arrays)})
+    write_file(path, save(arrays, {"annlab": header}))
+
+
+def read_archive(path: Path, kind: type[Stored]) -> Stored:
+    if not path.is_file():
+        raise UserError(f"There is no {path.name} in {path.parent}. Name the folder of a run.")
+    try:
+        with safe_open(path, "numpy") as file:
+            header = json.loads(file.metadata()["annlab"])
+            if header["format"] > FORMAT:
+                raise UserError(
+                    f"{path} has format {header['format']}, from a newer annlab; this one reads "
+                    f"up to {FORMAT}. Upgrade annlab."
+                )
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        if header["sha256"] != _checksum(arrays):
+            raise ValueError("its checksum does not match")
+        return _unpack(json.loads(arrays["outline"].tobytes()), kind, arrays)
+    except UserError:
+        raise
+    except (SafetensorError, OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+        raise UserError(
+            f"{path} is cut off, damaged or not annlab's ({error}). Copy it again, or train again."
+        ) from error
+
+
+def _checksum(arrays: Arrays) -> str:
+    digest = hashlib.sha256()
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name} {array.dtype} {array.shape}".encode() + array.tobytes())
+    return digest.hexdigest()
+
+
+def _pack(value: Any, arrays: Arrays) -> Any:
+    if is_dataclass(value):
+        return {field.name: _pack(getattr(value, field.name), arrays) for field in fields(value)}
+    if isinstance(value, pd.DataFrame):
+        columns = [[name, _pack(column.to_numpy(), arrays)] for name, column in value.items()]
+        return {"index": _pack(value.index.to_numpy(), arrays), "columns": columns}
+    if isinstance(value, np.ndarray) and value.dtype.kind in "OU":
+        codes, labels = pd.factorize(value.astype(object), use_na_sentinel=False)
+        return {"codes": _pack(codes, arrays), "labels": _pack(labels.tolist(), arrays)}
+    if isinstance(value, np.ndarray):
+        name = str(len(arrays))
+        arrays[name] = np.ascontiguousarray(value)
+        return name
+    if isinstance(value, dict):
+        return {key: _pack(item, arrays) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_pack(item, arrays) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _unpack(outline: Any, kind: Any, arrays: Arrays) -> Any:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if outline is None:
+        return None
+    if origin in (Union, UnionType):
+        return _unpack(outline, next(a for a in arguments if a is not NoneType), arrays)
+    if isinstance(kind, type) and is_dataclass(kind):
+        hints = get_type_hints(kind)
+        return kind(**{k: _unpack(v, hints[k], arrays) for k, v in outline.items() if k in hints})
+    if kind is pd.DataFrame:
+        columns = {name: _unpack(item, np.ndarray, arrays) for name, item in outline["columns"]}
+        return pd.DataFrame(columns, _unpack(outline["index"], np.ndarray, arrays))
+    if kind is np.ndarray and isinstance(outline, dict):
+        return np.array(outline["labels"], object)[arrays[outline["codes"]]]
+    if kind is np.ndarray:
+        return arrays[outline]
+    if origin is dict:
+        return {key: _unpack(item, arguments[1], arrays) for key, item in outline.items()}
+    if origin in (list, tuple):
+        return origin(_unpack(item, arguments[0], arrays) for item in outline)
+    return outline

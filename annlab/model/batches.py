@@ -1,0 +1,113 @@
+"""Networks of one architecture are cut into batches, and each batch trains as one population."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from threading import Event
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from annlab.model.kinds import Kind
+from annlab.nn.mlp import Architecture
+from annlab.optim.choose import MATLAB_TRAINERS, method_for
+from annlab.optim.laplace import posterior
+from annlab.optim.population import batch_slices
+from annlab.optim.problem import Problem, network_problem
+from annlab.optim.training import Limits, Stop, train
+from annlab.settings.training import OptimizerSettings
+
+DRAWS = 64  # from the weights' posterior, over all the networks of a model
+
+
+@dataclass
+class Network:
+    """One network to train and, afterwards, what became of it."""
+
+    subsets: dict[str, tuple[Tensor, Tensor, Tensor]]  # x, y and factors, as `Rows.scaled` gives
+    weights: np.ndarray
+    seed: int
+    unit: float  # the user's squared units per squared residual
+    record: Callable[[dict[str, float]], None] | None = None  # told of each epoch
+
+    stop: Stop = Stop.INTERRUPTED
+    epochs: int = 0
+    best_epoch: int = 0
+    left_out: Tensor = field(init=False)  # (rows, outputs) each predicted without itself
+    noise: float = field(init=False)
+    draws: np.ndarray = field(init=False)
+
+
+@dataclass
+class Batch:
+    architecture: Architecture
+    kind: Kind
+    networks: list[Network]
+    draws: int
+
+    @property
+    def work(self) -> float:
+        """Roughly, its multiplications."""
+        residuals, size = self.networks[0].subsets["train"][1].numel(), self.architecture.size
+        return len(self.networks) * self.kind.epochs * residuals * size * min(residuals, size)
+
+    def cut(self, device: torch.device) -> list["Batch"]:
+        residuals = max(network.subsets["train"][1].numel() for network in self.networks)
+        parts = batch_slices(self.architecture, len(self.networks), residuals, device)
+        return [Batch(self.architecture, self.kind, self.networks[p], self.draws) for p in parts]
+
+    def train(self, settings: OptimizerSettings, device: torch.device, interrupt: Event) -> None:
+        networks = self.networks
+        watched = {i: network for i, network in enumerate(networks) if network.record}
+        names = {"train", "validation"}.union(*(network.subsets for network in watched.values()))
+        problems = {
+            name: self._problem(name, device)
+            for name in sorted(names)
+            if any(name in network.subsets for network in networks)
+        }
+        problem = problems.pop("train")
+
+        def watch(members: np.ndarray, seen: dict[str, np.ndarray]) -> None:
+            for member, network in watched.items():
+                place = np.searchsorted(members, member)
+                if network.record and place < len(members) and members[place] == member:
+                    units = dict.fromkeys(network.subsets, network.unit)
+                    network.record({k: v[place] * units.get(k, 1) for k, v in seen.items()})
+
+        start = torch.tensor(np.stack([network.weights for network in networks]), device=device)
+        goals = settings.goal / np.array([network.unit for network in networks])
+        least_gradient = MATLAB_TRAINERS.get(settings.name, 1e-12)
+        outcome = train(
+            method_for(settings, self.architecture, self.kind.prior, problem, start),
+            Limits(self.kind.epochs, settings.max_fail, goals, least_gradient),
+            problems,
+            watch if watched else None,
+            interrupt,
+        )
+
+        seeds = [network.seed for network in networks]
+        found = posterior(problem, outcome.weights, outcome.penalty, seeds, self.draws)
+        weights, noise, draws, leverages, residuals = (
+            t.cpu()
+            for t in (
+                outcome.weights,
+                found.noise,
+                found.draws.float(),
+                problem.by_row(found.leverages),
+                problem.by_row(problem.residuals(outcome.weights)),
+            )
+        )
+        for i, network in enumerate(networks):
+            _, y, factors = network.subsets["train"]
+            network.left_out = y + (residuals[i] / (1 - leverages[i]))[: len(y)] / factors
+            network.weights, network.draws = weights[i].numpy(), draws[i].numpy()
+            network.stop, network.noise = outcome.stops[i], float(noise[i])
+            network.epochs, network.best_epoch = int(outcome.epochs[i]), int(outcome.best_epochs[i])
+
+    def _problem(self, subset: str, device: torch.device) -> Problem:
+        """Members with fewer rows are padded, by rows whose residuals count for nothing."""
+        empty = tuple(part[:0] for part in self.networks[0].subsets["train"])
+        parts = zip(*(network.subsets.get(subset, empty) for network in self.networks))
+        x, y, factors = (pad_sequence(list(part), batch_first=True).to(device) for part in parts)
+        return network_problem(self.architecture, x, y, factors)

@@ -1,0 +1,88 @@
+"""How many of a model's own standard deviations an interval must span, learnt on unseen rows."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from annlab.data.dataset import Grouping
+from annlab.settings.errors import UserError
+
+MOST_ERRORS = 2000
+
+
+@dataclass(frozen=True)
+class Errors:
+    """One target's |error| / deviation on rows that the networks did not see, in rising order."""
+
+    ratios: np.ndarray
+    units: int  # the independent rows or groups that they came from
+
+    @classmethod
+    def of(cls, ratios: np.ndarray, units: np.ndarray) -> "Errors":
+        seen = np.isfinite(ratios)
+        ratios = np.sort(ratios[seen])
+        if len(ratios) > MOST_ERRORS:
+            ratios = np.quantile(ratios, np.arange(1, MOST_ERRORS + 1) / (MOST_ERRORS + 1))
+        return cls(ratios, len(np.unique(units[seen])))
+
+    def multiplier(self, level: float) -> float:
+        """The conformal quantile. Beyond what so few errors can show, a normal tail goes on."""
+        if not 0 < level < 1:
+            raise UserError(f"The level of an interval is between 0 and 1, but got {level!r}.")
+        count = len(self.ratios)
+        if not count:
+            return np.nan
+        shown = min(level, count / (count + 1))
+        normal = NormalDist().inv_cdf
+        tail = normal((1 + level) / 2) / normal((1 + shown) / 2)
+        return float(np.quantile(self.ratios, shown, method="weibull")) * tail
+
+
+@dataclass(frozen=True)
+class Experiments:
+    """The experiments that a model has seen, by the inputs that stay constant within each."""
+
+    places: np.ndarray  # those inputs among the features
+    settings: np.ndarray  # (experiments, places)
+    column: str | None  # their identifier, if they have one
+    labels: list[str]
+
+    @classmethod
+    def of(cls, features: np.ndarray, grouping: Grouping, rows: np.ndarray) -> "Experiments | None":
+        if grouping.groups is None:
+            return None
+        features = features[rows]
+        seen, first, group = np.unique(
+            grouping.groups[rows], return_index=True, return_inverse=True
+        )
+        steady = (features == features[first][group]).all(axis=0)
+        places = np.flatnonzero(steady & (np.ptp(features, axis=0) > 0))
+        labels = [grouping.labels[code] for code in seen] if grouping.column else []
+        return cls(places, features[first][:, places], grouping.column, labels)
+
+    def known(self, features: np.ndarray, labels: np.ndarray | None = None) -> np.ndarray:
+        """(rows,) whether each row is a further point of one of them."""
+        if labels is not None:
+            return np.isin(labels, self.labels)
+        if not len(self.places):
+            return np.zeros(len(features), bool)
+        both = np.vstack([self.settings, features[:, self.places]]).astype(np.float32) + 0.0
+        keys = np.ascontiguousarray(both).view(f"V{4 * len(self.places)}")[:, 0]
+        return np.isin(keys[len(self.settings) :], keys[: len(self.settings)])
+
+
+@dataclass(frozen=True)
+class Calibration:
+    new: list[Errors]  # for each target: on a new experiment, or any new row if there are none
+    known: list[Errors]  # on a further point of a known experiment
+    experiments: Experiments | None = None
+
+    def multipliers(
+        self, features: np.ndarray, level: float, labels: np.ndarray | None = None
+    ) -> np.ndarray:
+        """(rows, targets) the half-width of the interval, in deviations."""
+        new, known = ([e.multiplier(level) for e in kind] for kind in (self.new, self.known))
+        if self.experiments is None:
+            return np.tile(new, (len(features), 1))
+        return np.where(self.experiments.known(features, labels)[:, None], known, new)

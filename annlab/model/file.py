@@ -1,0 +1,70 @@
+"""A run's folder."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from annlab.data.atomic import write_file
+from annlab.data.read import read_table
+from annlab.data.write import write_table
+from annlab.model.archive import read_archive, write_archive
+from annlab.model.model import Model
+from annlab.model.run import Run
+
+MODEL = "model.safetensors"
+VALIDATION = "validation.safetensors"  # the rows, folds and settings, for explaining it later
+
+
+def load(run: str | Path) -> Model:
+    """The model in a run's folder, or in a model file."""
+    path = Path(run).expanduser()
+    return read_archive(path if path.is_file() else path / MODEL, Model)
+
+
+def save_model(model: Model, folder: Path) -> None:
+    write_archive(folder / MODEL, model)
+
+
+def load_run(folder: Path) -> Run:
+    model, run = load(folder), read_archive(folder / VALIDATION, Run)
+    dataset = replace(run.dataset, table=read_table(folder / "data.csv"))
+    return replace(run, model=model, dataset=dataset)
+
+
+def save_run(run: Run, folder: Path) -> None:
+    """The model comes first, so that nothing that fails later can lose it."""
+    save_model(run.model, folder)
+    write_file(folder / "metrics.json", json.dumps(run.metrics, indent=2, ensure_ascii=False))
+    write_table(run.dataset.table, folder / "data.csv")
+    write_table(row_predictions(run), folder / "predictions.csv")
+    external = run.dataset.external and replace(run.dataset.external, table=pd.DataFrame())
+    dataset = replace(run.dataset, table=pd.DataFrame(), external=external)
+    folds = [replace(fold, model=_without_intervals(fold.model)) for fold in run.folds]
+    model = replace(run.model, ensembles=[], domain=None, calibration=None)
+    write_archive(folder / VALIDATION, replace(run, model=model, dataset=dataset, folds=folds))
+
+
+def _without_intervals(model: Model) -> Model:
+    ensembles = [replace(ensemble, draws=None) for ensemble in model.ensembles]
+    return replace(model, ensembles=ensembles, domain=None, calibration=None)
+
+
+def row_predictions(run: Run) -> pd.DataFrame:
+    """Each row's subset or fold, and its prediction by the model that was scored on it."""
+    dataset = run.dataset
+    added = {"row": dataset.row_numbers, "subset": run.subsets}
+    for place, target in enumerate(run.model.targets):
+        for end in ("predicted", "lower", "upper"):
+            values = np.full(len(run.subsets), np.nan)
+            for subset in ("train", "validation", "test", "cv"):
+                if subset in run.predictions:
+                    column = getattr(run.predictions[subset], end)[:, place]
+                    values = np.where(np.isnan(column), values, column)
+            added[f"{target}_{end}"] = values
+    ours = pd.DataFrame(added, dataset.x.index)
+    theirs = pd.concat([dataset.x, dataset.y], axis=1)
+    theirs.columns = [f"{name} (data)" if name in ours else name for name in theirs]
+    return pd.concat([ours.iloc[:, :2], theirs, ours.iloc[:, 2:]], axis=1)

@@ -1,0 +1,177 @@
+"""A fitted model: a weighted average of networks, in the user's units."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from annlab.data.conform import conform
+from annlab.data.encoding import Encoding
+from annlab.model.calibration import Calibration
+from annlab.model.domain import Domain
+from annlab.model.ensemble import Ensemble
+from annlab.optim.cores import own_threads, spread
+from annlab.settings.errors import UserError
+
+BLOCK_ENTRIES = 2**18  # activations of an ensemble that exist at a time
+
+
+@dataclass(frozen=True)
+class Model:
+    """`predict`, `predict_interval` and `predict_table` take tables.
+
+    The other methods take features (rows, features) from `encoding.encode`, in the user's units.
+    Those on tensors can be differentiated with respect to the features.
+    """
+
+    encoding: Encoding
+    targets: tuple[str, ...]
+    ensembles: list[Ensemble]
+    bounds: np.ndarray  # (2, targets) lowest and highest prediction; may be infinite
+    domain: Domain | None = None
+    calibration: Calibration | None = None  # without it there are no intervals
+    simulated: bool = False
+    scaled: bool = True  # false for imported weights that came without their scaling
+
+    def forward(self, features: Tensor) -> Tensor:
+        """(rows, targets)"""
+        return self._bounded(self._average([e.forward(features) for e in self.ensembles]))
+
+    def moments(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The prediction, the variance of its own error, and the variance of a measurement.
+
+        The second is the networks' spread plus Laplace's approximation; it grows away from the
+        data. Each is (rows, targets), and the variances are not yet calibrated.
+        """
+        values, changes = zip(*(e.linearised(features) for e in self.ensembles))
+        mean = self._average(list(values))
+        doubts, noises = [], []
+        for ensemble, value, change in zip(self.ensembles, values, changes):
+            doubts.append((value - mean[:, ensemble.targets]) ** 2 + change.square().mean(1))
+            noises.append((ensemble.outputs.slope(value) * value.new_tensor(ensemble.noise)) ** 2)
+        return self._bounded(mean), self._average(doubts), self._average(noises)
+
+    def band(
+        self, features: Tensor, level: float = 0.95, labels: np.ndarray | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The prediction, and the ends of the interval for a new measurement (NaN if unknown)."""
+        if self.calibration is None:
+            mean = self.forward(features)
+            return mean, torch.full_like(mean, torch.nan), torch.full_like(mean, torch.nan)
+        mean, doubt, noise = self.moments(features)
+        multipliers = self.calibration.multipliers(features.detach().numpy(), level, labels)
+        half = torch.from_numpy(multipliers) * (doubt + noise).sqrt()
+        return mean, self._bounded(mean - half), self._bounded(mean + half)
+
+    def evaluate(self, features: np.ndarray) -> np.ndarray:
+        """`forward` for any number of rows."""
+        return self.in_blocks(lambda rows: [self.forward(torch.tensor(features[rows]))], features)[
+            0
+        ]
+
+    def interval(
+        self, features: np.ndarray, level: float = 0.95, labels: np.ndarray | None = None
+    ) -> list[np.ndarray]:
+        """`band` for any number of rows. `labels` name each row's experiment."""
+
+        def work(rows: slice) -> tuple[Tensor, ...]:
+            return self.band(
+                torch.tensor(features[rows]), level, None if labels is None else labels[rows]
+            )
+
+        return self.in_blocks(work, features)
+
+    def in_blocks(self, work: Callable[[slice], Any], features: np.ndarray) -> list[np.ndarray]:
+        """The tensors that `work` returns for some rows, for all, on all cores."""
+        widest = max(len(e.weights) * sum(e.architecture.sizes) for e in self.ensembles)
+        length = max(BLOCK_ENTRIES // widest, 64)
+        blocks = [slice(start, start + length) for start in range(0, len(features) or 1, length)]
+        with own_threads():
+            return [torch.cat(parts).numpy() for parts in zip(*spread(work, blocks))]
+
+    def predict(self, rows: Any) -> np.ndarray:
+        """(rows,) for one target, else (rows, targets). NaN where a row cannot be predicted.
+
+        `rows` is a DataFrame or a list of dicts by column name, or an array in the inputs' order.
+        """
+        return self._squeezed(self.evaluate(self._features(self._table(rows))[0]))
+
+    def predict_interval(self, rows: Any, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
+        """The lower and upper ends for a new measurement, shaped as `predict`."""
+        table = self._table(rows)
+        _, lower, upper = self.interval(self._features(table)[0], level, self._labels(table))
+        return self._squeezed(lower), self._squeezed(upper)
+
+    def predict_table(self, rows: Any, level: float = 0.95) -> pd.DataFrame:
+        """The rows, then each target's prediction and interval, `in_domain`, and any `note`."""
+        table = self._table(rows)
+        features, reasons = self._features(table)
+        ends = self.interval(features, level, self._labels(table))
+        added: dict[str, Any] = {
+            f"{target}_{name}": values[:, place]
+            for place, target in enumerate(self.targets)
+            for name, values in zip(("predicted", "lower", "upper"), ends)
+        }
+        added["in_domain"] = None if self.domain is None else self.domain.contains(features)
+        if any(reasons):
+            added["prediction_note"] = reasons
+        earlier = [name for name in [*added, "prediction_note"] if name in table]
+        return table.drop(columns=earlier).assign(**added)
+
+    def _table(self, rows: Any) -> pd.DataFrame:
+        if not self.scaled:
+            raise UserError(
+                "These weights came without their scaling, so they cannot predict. Import them "
+                "again with the ranges of the inputs and the target."
+            )
+        table = pd.DataFrame(
+            [rows]
+            if isinstance(rows, dict) and np.ndim(next(iter(rows.values()), 0)) == 0
+            else rows
+        )
+        if all(isinstance(name, int) for name in table.columns):
+            if table.shape[1] != len(self.encoding.names):
+                raise UserError(
+                    f"The rows have {table.shape[1]} columns, but the model's inputs are "
+                    f"{', '.join(self.encoding.names)}."
+                )
+            table = table.set_axis(self.encoding.names, axis=1).infer_objects()
+        return table
+
+    def _features(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+        x, reasons = conform(table, self.encoding)
+        return self.encoding.encode(x), np.asarray(reasons)
+
+    def _labels(self, table: pd.DataFrame) -> np.ndarray | None:
+        experiments = self.calibration and self.calibration.experiments
+        if experiments and experiments.column in table:
+            return table[experiments.column].astype(str).to_numpy()
+        return None
+
+    def _average(self, values: list[Tensor]) -> Tensor:
+        """Each ensemble's (members, rows, outputs) -> (rows, targets), by the members' shares."""
+        total = values[0].new_zeros((values[0].shape[1], len(self.targets)))
+        for ensemble, value in zip(self.ensembles, values):
+            weighted = torch.tensordot(value.new_tensor(ensemble.shares), value, 1)
+            total = total.index_add(1, torch.tensor(ensemble.targets), weighted)
+        return total
+
+    def _bounded(self, values: Tensor) -> Tensor:
+        return values.clamp(*values.new_tensor(self.bounds))
+
+    def _squeezed(self, values: np.ndarray) -> np.ndarray:
+        return values[:, 0] if len(self.targets) == 1 else values
+
+    def describe(self) -> str:
+        """Such as "an average of 12 tanh networks (8-12-1, 8-10-6-1)"."""
+        count = sum(len(ensemble.weights) for ensemble in self.ensembles)
+        shapes = ", ".join(dict.fromkeys(str(e.architecture) for e in self.ensembles))
+        names = dict.fromkeys(a for e in self.ensembles for a in e.architecture.activations[:-1])
+        kind = "/".join(names) or "linear"
+        if count == len({ensemble.targets for ensemble in self.ensembles}):
+            return f"one {kind} network ({shapes})" + (" for each target" if count > 1 else "")
+        return f"an average of {count} {kind} networks ({shapes})"

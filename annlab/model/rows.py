@@ -1,0 +1,88 @@
+"""The training rows of one model for some of its targets, ready for networks of one kind."""
+
+from dataclasses import dataclass
+from math import isfinite
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from annlab.model.kinds import Kind
+from annlab.model.scaling import RANGES, Scaling
+from annlab.settings.activations import ACTIVATIONS, activation_name
+from annlab.settings.training import ModelSettings
+
+
+@dataclass(frozen=True)
+class Rows:
+    features: np.ndarray  # (rows, features), in the user's units
+    y: np.ndarray  # (rows, targets); NaN where a value is missing
+    weights: np.ndarray  # (rows,)
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: np.ndarray, targets: tuple[int, ...]) -> "Rows":
+        """Those of `rows` that say something about `targets`."""
+        y = self.y[rows][:, targets]
+        useful = np.isfinite(y).any(axis=1) & (self.weights[rows] > 0)
+        return Rows(self.features[rows[useful]], y[useful], self.weights[rows[useful]])
+
+    def merged(self) -> "Rows":
+        """Replicates become one row, at their mean and with their summed weight, in sorted order.
+
+        The least-squares fit is the same. But replicates are rarely independent: counted one by
+        one they make the evidence overfit, and each gives away its twin when that is left out.
+        """
+        keys = np.column_stack([self.features, np.isnan(self.y)])
+        order = np.lexsort(np.column_stack([keys, self.y])[:, ::-1].T)
+        keys, y, weights = keys[order], self.y[order], self.weights[order]
+        fresh = np.append(True, (keys[1:] != keys[:-1]).any(axis=1))
+        starts = np.flatnonzero(fresh)
+        totals = np.add.reduceat(weights, starts)
+        shifts = (y - y[starts][np.cumsum(fresh) - 1]) * weights[:, None]
+        means = y[starts] + np.add.reduceat(shifts, starts) / totals[:, None]
+        return Rows(self.features[order[starts]], means, totals)
+
+    def scaled(self, inputs: Scaling, outputs: Scaling) -> tuple[Tensor, Tensor, Tensor]:
+        """x, y and the factor on each residual, which is zero where y is missing."""
+        y = outputs.apply(torch.from_numpy(self.y))
+        factors = torch.from_numpy(np.sqrt(self.weights / self.weights.mean()))[:, None]
+        return (
+            inputs.apply(torch.from_numpy(self.features)),
+            y.nan_to_num(0),
+            factors * y.isfinite(),
+        )
+
+
+def scalings(
+    rows: Rows, numeric: np.ndarray, kind: Kind, settings: ModelSettings
+) -> tuple[Scaling, Scaling]:
+    """Of the inputs and of the targets."""
+    input_knees = knees(rows.features) * numeric * kind.warp_inputs
+    target_knees = knees(rows.y) * kind.warp_target
+    span = RANGES.get(settings.scaling)
+    low, high = ACTIVATIONS[activation_name(settings.output_activation)].output
+    target_span = (low, min(high, 1.0)) if isfinite(low) else span
+    return (
+        Scaling.onto(rows.features, input_knees, *span)
+        if span
+        else Scaling.standard(rows.features, input_knees, numeric),
+        Scaling.onto(rows.y, target_knees, *target_span)
+        if target_span
+        else Scaling.standard(rows.y, target_knees, np.array(True)),
+    )
+
+
+def knees(values: np.ndarray) -> np.ndarray:
+    """(columns,) where a skewed, non-negative column should turn logarithmic; else zero."""
+    found = np.zeros(values.shape[1])
+    for place, column in enumerate(values.T):
+        column = column[np.isfinite(column)]
+        if column.min() >= 0 and len(np.unique(column)) > 2 and _skew(column) > 1:
+            found[place] = np.quantile(column[column > 0], 0.1)
+    return found
+
+
+def _skew(column: np.ndarray) -> float:
+    return float(np.mean(((column - column.mean()) / column.std()) ** 3))

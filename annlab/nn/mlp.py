@@ -1,0 +1,95 @@
+"""A population of multilayer perceptrons of one shape."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+FUNCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
+    "tanh": torch.tanh,
+    "sigmoid": torch.sigmoid,
+    "linear": lambda n: n,
+    "relu": torch.relu,
+    "satlin": lambda n: functional.hardtanh(n, 0.0, 1.0),
+    "satlins": functional.hardtanh,
+    "gaussian": lambda n: torch.exp(-n * n),
+}
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """The shape of a network whose weights are one flat vector.
+
+    The vector holds each layer in turn as an (inputs + 1, units) matrix, with the biases last.
+    """
+
+    sizes: tuple[int, ...]  # inputs, hidden units..., outputs
+    activations: tuple[str, ...]  # one for each layer
+
+    @cached_property
+    def shapes(self) -> list[tuple[int, int]]:
+        return [(inputs + 1, units) for inputs, units in pairwise(self.sizes)]
+
+    @cached_property
+    def counts(self) -> list[int]:
+        return [inputs * units for inputs, units in self.shapes]
+
+    @property
+    def size(self) -> int:
+        return sum(self.counts)
+
+    def __str__(self) -> str:
+        return "-".join(map(str, self.sizes))
+
+    def layers(self, weights: Tensor) -> list[Tensor]:
+        """Views (members, inputs + 1, units) of weights (members, size)."""
+        parts = weights.split_with_sizes(self.counts, 1)
+        return [part.view(-1, *shape) for part, shape in zip(parts, self.shapes)]
+
+    def propagate(
+        self, weights: Tensor, columns: Tensor, track: bool = False
+    ) -> tuple[Tensor, list[Tensor], list[Tensor]]:
+        """The outputs (members, outputs, rows), and each layer's inputs and pre-activations.
+
+        `columns` comes from `as_columns`. With `track`, autograd follows the pre-activations.
+        """
+        inputs: list[Tensor] = []
+        sums: list[Tensor] = []
+        signal, ones = columns, columns.narrow(1, -1, 1)
+        for layer, activation in zip(self.layers(weights), self.activations):
+            inputs.append(torch.cat((signal, ones), 1) if inputs else signal)
+            sums.append(torch.bmm(layer.mT, inputs[-1]))  # (members, units, rows)
+            signal = FUNCTIONS[activation](sums[-1].requires_grad_() if track else sums[-1])
+        return signal, inputs, sums
+
+
+def as_columns(x: Tensor, members: int) -> Tensor:
+    """([members,] rows, inputs) becomes (members, inputs + 1, rows), with ones for the biases.
+
+    Rows run along the last axis so that elementwise work is vectorised however narrow a layer is.
+    """
+    return functional.pad(x.mT, (0, 0, 0, 1), value=1.0).contiguous().expand(members, -1, -1)
+
+
+class MLP(nn.Module):
+    """Networks of one architecture, along a leading member axis."""
+
+    def __init__(self, architecture: Architecture, weights: Tensor) -> None:
+        super().__init__()
+        self.architecture = architecture
+        self.weights = nn.Parameter(weights, requires_grad=False)  # (members, size)
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def layers(self) -> list[tuple[Tensor, Tensor]]:
+        """Each layer's weights (members, inputs, units) and biases (members, units)."""
+        return [(both[:, :-1], both[:, -1]) for both in self.architecture.layers(self.weights)]
+
+    def forward(self, x: Tensor) -> Tensor:
+        """([members,] rows, inputs) -> (members, rows, outputs)"""
+        return self.architecture.propagate(self.weights, as_columns(x, len(self)))[0].mT

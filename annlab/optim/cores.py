@@ -1,0 +1,51 @@
+"""Work is spread over the cores in whole pieces.
+
+Threads inside one small matrix product gain little, and collapse when another program takes a
+core. So every library runs on one thread, and our own threads take a piece each.
+"""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache
+from typing import TypeVar
+
+import torch
+from threadpoolctl import ThreadpoolController
+
+Piece = TypeVar("Piece")
+Result = TypeVar("Result")
+
+_here = threading.local()
+_libraries = cache(ThreadpoolController)
+
+
+@contextmanager
+def own_threads() -> Iterator[None]:
+    """Inside, `spread` has as many threads as torch had, and torch and BLAS have one."""
+    if hasattr(_here, "pool"):
+        yield
+        return
+    count = torch.get_num_threads()
+    torch.set_num_threads(1)
+    _here.pool = ThreadPoolExecutor(count, initializer=_start_worker) if count > 1 else None
+    try:
+        with _libraries().limit(limits=1, user_api="blas"):
+            yield
+    finally:
+        pool = _here.__dict__.pop("pool")
+        if pool:
+            pool.shutdown(wait=False, cancel_futures=True)
+        torch.set_num_threads(count)
+
+
+def _start_worker() -> None:
+    _here.pool = None
+    torch.set_num_threads(1)
+
+
+def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Iterator[Result]:
+    """The results in order. Work that is already one of several pieces stays on its thread."""
+    pool = getattr(_here, "pool", None)
+    return pool.map(work, pieces) if pool and len(pieces) > 1 else map(work, pieces)

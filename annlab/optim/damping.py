@@ -1,0 +1,85 @@
+"""Rules that say how cautious each member's next step is. They keep their state on the host."""
+
+import numpy as np
+
+from annlab.optim.members import PerMember
+
+
+class GainRatio(PerMember):
+    """Nielsen's rule (1999): damp less the better the linear model foretold the last gain."""
+
+    per_member: tuple[str, ...] = ("value", "growth")
+    geodesic = True  # whether steps bend with the residuals' curvature
+    exact = False  # whether J'J must be in float64 throughout
+    length: np.ndarray | None = None  # the share of the step that is taken, if not all
+
+    def start(self, curvature: np.ndarray, count: np.ndarray) -> None:
+        """From the mean diagonal of J'J, and the number of measured values."""
+        self.value = np.maximum(1e-1 * curvature, 1e-30)
+        self.growth = np.full_like(self.value, 2.0)
+
+    def update(self, accepted: np.ndarray, ratio: np.ndarray) -> None:
+        """`ratio` is the gain over the gain foretold; NaN if the step could not be computed."""
+        shrink = np.maximum(1 / 3, 1 - (2 * np.minimum(ratio, 1) - 1) ** 3)
+        self.value = np.maximum(self.value * np.where(accepted, shrink, self.growth), 1e-100)
+        self.growth = np.where(accepted, 2.0, 2 * self.growth)
+
+    def exhausted(self) -> np.ndarray:
+        """Fifteen failures in a row have multiplied the damping by 1e36."""
+        return self.growth > 2.0**15
+
+    def shown(self) -> np.ndarray:
+        return self.value
+
+
+class LineSearch(GainRatio):
+    """Gauss-Newton: halve the step until the error falls.
+
+    A network's J'J is singular, so a trace of damping stays. It grows only when the system cannot
+    be solved, or when the direction is so poor that a tiny step along it fails too.
+    """
+
+    per_member = ("value", "growth", "length", "floor")
+    geodesic = False
+    exact = True
+    length: np.ndarray
+
+    def start(self, curvature: np.ndarray, count: np.ndarray) -> None:
+        self.value = self.floor = np.maximum(1e-8 * curvature, 1e-30)
+        self.growth = np.full_like(self.value, 2.0)
+        self.length = np.ones_like(self.value)
+
+    def update(self, accepted: np.ndarray, ratio: np.ndarray) -> None:
+        hopeless = ~accepted & (np.isnan(ratio) | (self.length < 0.1))
+        relaxed = np.where(accepted & (self.length == 1), self.value / 10, self.value)
+        self.value = np.where(hopeless, 100 * self.value, np.maximum(relaxed, self.floor))
+        self.growth = np.where(accepted, 2.0, self.growth * (1 + hopeless))
+        self.length = np.where(accepted | hopeless, 1.0, self.length / 2)
+
+
+class Tenfold(GainRatio):
+    """MATLAB's rule: mu falls tenfold after a success and grows tenfold after a failure."""
+
+    per_member = ("mu", "unit")
+    geodesic = False
+    exact = True
+
+    def __init__(self, first: float) -> None:
+        self.first = first
+
+    def start(self, curvature: np.ndarray, count: np.ndarray) -> None:
+        self.mu = np.full(len(count), self.first)
+        self.unit = count.astype(float)  # MATLAB damps J'J / N
+
+    @property
+    def value(self) -> np.ndarray:  # type: ignore[override]
+        return self.mu * self.unit
+
+    def update(self, accepted: np.ndarray, ratio: np.ndarray) -> None:
+        self.mu = np.where(accepted, np.maximum(self.mu * 0.1, 1e-20), self.mu * 10)
+
+    def exhausted(self) -> np.ndarray:
+        return self.mu > 1e10
+
+    def shown(self) -> np.ndarray:
+        return self.mu

@@ -1,0 +1,48 @@
+"""How many networks train as one batch, and on which device."""
+
+import torch
+
+from annlab.nn.mlp import Architecture
+from annlab.settings.errors import UserError
+
+CPU_BATCH_BYTES = 2**23  # small enough to stay in cache, large enough to dwarf Python's calls
+MOST_BYTES = 2**32  # for one network
+GPU_WORK = 2e12  # multiplications; with fewer, starting CUDA costs more than it saves
+
+
+def member_bytes(architecture: Architecture, residuals: int) -> int:
+    """The memory that one network takes while it trains, apart from a chunk of its Jacobian."""
+    system = min(residuals, architecture.size) ** 2
+    return 8 * (4 * system + 4 * residuals * sum(architecture.sizes) + 16 * architecture.size)
+
+
+def batch_slices(
+    architecture: Architecture, members: int, residuals: int, device: torch.device
+) -> list[slice]:
+    """The cuts do not depend on the number of cores, so that neither do the results."""
+    each = member_bytes(architecture, residuals)
+    if each > MOST_BYTES:
+        raise UserError(
+            f"A {architecture} network has {architecture.size:,} weights; on {residuals:,} values "
+            f"it would need {each / 2**30:,.0f} GB, and the limit is {MOST_BYTES // 2**30}. "
+            "Choose fewer units with model.hidden."
+        )
+    if residuals >= architecture.size:
+        each += min(8 * residuals * architecture.size, 2**30)
+    room = torch.cuda.mem_get_info(device)[1] // 4 if device.type == "cuda" else CPU_BATCH_BYTES
+    batches = -(-members * each // room)
+    if device.type == "cpu" and members * each > room // 4:
+        batches += batches % 2
+    length = -(-members // batches)
+    return [slice(start, start + length) for start in range(0, members, length)]
+
+
+def choose_device(name: str, work: float) -> torch.device:
+    if name == "auto":
+        name = "cuda" if work > GPU_WORK and torch.cuda.is_available() else "cpu"
+    if name == "cuda" and not torch.cuda.is_available():
+        raise UserError(
+            "device=cuda was asked for, but PyTorch sees no GPU. Use device=cpu, or install a "
+            "CUDA build of PyTorch."
+        )
+    return torch.device(name)

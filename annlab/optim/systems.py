@@ -1,0 +1,114 @@
+"""The damped normal equations (J'J + diag(d)) v = J'u + c, in the smaller of two spaces."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import cast
+
+import torch
+from torch import Tensor
+
+from annlab.nn.jacobian import LayerJacobian
+from annlab.optim.problem import Jacobian
+
+# solve(u, c) gives v. A `u` of None stands for the residuals, and a `c` of None for zero.
+Solve = Callable[[Tensor | None, Tensor | None], Tensor]
+
+
+def cholesky(matrix: Tensor) -> Tensor:
+    """The lower factor. Where a member has none it holds NaN, which spoils only that member."""
+    factor, failed = torch.linalg.cholesky_ex(matrix.mT)
+    factor[:, 0, 0].masked_fill_(failed != 0, torch.nan)
+    return factor
+
+
+def substitute(factor: Tensor, b: Tensor) -> Tensor:
+    """(LL')^-1 b. Two triangular solves are quicker than `torch.cholesky_solve`."""
+    half = torch.linalg.solve_triangular(factor, b.to(factor.dtype).unsqueeze(2), upper=False)
+    return torch.linalg.solve_triangular(factor.mT, half, upper=True).squeeze(2).to(b.dtype)
+
+
+def inverse_of(factor: Tensor) -> Tensor:
+    """L^-1"""
+    identity = torch.eye(factor.shape[1], dtype=factor.dtype, device=factor.device)
+    return torch.linalg.solve_triangular(factor, identity, upper=False)
+
+
+class System:
+    """A problem linearised at some weights. This one solves for the weights directly."""
+
+    def __init__(self, residuals: Tensor, jacobian: Jacobian, dtype: torch.dtype) -> None:
+        self.residuals, self.jacobian, self.dtype = residuals, jacobian, dtype
+        self.gradient = jacobian.transposed_times(residuals)
+
+    @cached_property
+    def gram(self) -> Tensor:
+        return self.jacobian.gram(self.dtype)
+
+    def curvature(self) -> Tensor:
+        """(members,) the trace of J'J."""
+        return self.gram.diagonal(0, 1, 2).sum(1).double()
+
+    def _factor(self, diagonal: Tensor) -> Tensor:
+        matrix = self.gram.clone()
+        matrix.diagonal(0, 1, 2).add_(diagonal)
+        return cholesky(matrix)
+
+    def solver(self, diagonal: Tensor) -> Solve:
+        factor = self._factor(diagonal)
+
+        def solve(u: Tensor | None, c: Tensor | None) -> Tensor:
+            b = self.gradient if u is None else self.jacobian.transposed_times(u)
+            return substitute(factor, b if c is None else b + c)
+
+        return solve
+
+    def determined(self, penalty: Tensor) -> Tensor:
+        """(members, weights): how far the data, not the penalty, settle each weight, in 0..1."""
+        return 1 - penalty * inverse_of(self._factor(penalty)).square_().sum(1)
+
+    def leverages(self, penalty: Tensor) -> Tensor:
+        """(members, residuals): the diagonal of J (J'J + diag(penalty))^-1 J'."""
+        inverse = inverse_of(self._factor(penalty))
+        chunks = cast(list[LayerJacobian], getattr(self.jacobian, "chunks", [self.jacobian]))
+        parts = [torch.bmm(inverse, c.transposed(self.dtype)).square_().sum(1) for c in chunks]
+        return torch.cat(parts, 1).double()
+
+
+class RowSystem(System):
+    """With fewer residuals than weights, solves with K = I + J diag(1/d) J' and never forms J."""
+
+    jacobian: LayerJacobian
+
+    def curvature(self) -> Tensor:
+        return self.jacobian.kernel(torch.ones_like(self.gradient)).diagonal(0, 1, 2).sum(1)
+
+    def _factor(self, diagonal: Tensor) -> Tensor:
+        matrix = self.jacobian.kernel(diagonal.reciprocal())
+        matrix.diagonal(0, 1, 2).add_(1)
+        return cholesky(matrix)
+
+    def solver(self, diagonal: Tensor) -> Solve:
+        factor = self._factor(diagonal)
+
+        def solve(u: Tensor | None, c: Tensor | None) -> Tensor:
+            # v = (c + J' K^-1 (u - J c/d)) / d, a form that does not cancel when d is tiny.
+            u = self.residuals if u is None else u
+            u = u if c is None else u - self.jacobian.times(c / diagonal)
+            v = self.jacobian.transposed_times(substitute(factor, u))
+            return (v if c is None else v + c) / diagonal
+
+        return solve
+
+    def determined(self, penalty: Tensor) -> Tensor:
+        inverse = inverse_of(self._factor(penalty))
+        return self.jacobian.quadratic_forms(torch.bmm(inverse.mT, inverse)) / penalty
+
+    def leverages(self, penalty: Tensor) -> Tensor:
+        return 1 - inverse_of(self._factor(penalty)).square_().sum(1)
+
+
+def linearise(residuals: Tensor, jacobian: Jacobian, dtype: torch.dtype = torch.float64) -> System:
+    """The smaller system. `dtype` is that of J'J; residuals and gradient stay in float64."""
+    if isinstance(jacobian, LayerJacobian) and residuals.shape[1] < jacobian.architecture.size:
+        return RowSystem(residuals, jacobian, torch.float64)
+    return System(residuals, jacobian, dtype)

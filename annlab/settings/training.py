@@ -1,0 +1,132 @@
+"""The settings of a run. Each default stands here once, for Hydra and the Python API alike."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from numbers import Integral, Real
+from typing import Any
+
+from annlab.settings.activations import activation_name
+from annlab.settings.dataset import DatasetSettings
+from annlab.settings.errors import UserError, unknown
+from annlab.settings.explain import ExplainSettings
+
+OPTIMIZERS = ("bayes", "lm", "gauss_newton", "scg", "adam", "trainlm", "trainbr", "trainscg")
+SPLITS = ("auto", "kfold", "holdout", "matlab", "none")
+
+
+@dataclass
+class ModelSettings:
+    hidden: Any = "auto"  # `auto`, the units of one layer, or a list of layers
+    activation: Any = "tanh"  # one name, or one for each hidden layer
+    output_activation: str = "linear"
+    members: Any = "auto"  # networks averaged in the model
+    scaling: str = "standard"
+    transform: str = "auto"
+    effort: float = 1.0  # multiplies the time that `auto` may spend
+    shared: bool = False  # one network for all targets, instead of networks for each
+
+    @property
+    def layers(self) -> tuple[int, ...] | None:
+        """The hidden layers' units, or None if they are to be chosen."""
+        if isinstance(self.hidden, str) and self.hidden == "auto":
+            return None
+        many = isinstance(self.hidden, Iterable) and not isinstance(self.hidden, str)
+        units = self.hidden if many else [self.hidden]
+        return tuple(_whole("model.hidden", count, 1, "auto, 19 or [15,10]") for count in units)
+
+    def activations(self, depth: int) -> tuple[str, ...]:
+        """One for each of `depth` hidden layers, then the output's."""
+        many = isinstance(self.activation, list | tuple)
+        names = list(self.activation) if many else [self.activation] * depth
+        if len(names) != depth:
+            raise UserError(
+                f"model.activation names {len(names)} layers. Give model.hidden as many, or name "
+                "one activation for all."
+            )
+        return tuple(activation_name(str(name)) for name in [*names, self.output_activation])
+
+    def check(self) -> None:
+        self.activations(1 if self.layers is None else len(self.layers))
+        if self.members != "auto":
+            _whole("model.members", self.members, 1, "auto or 10")
+        _one_of("model.scaling", self.scaling, ("standard", "minmax", "unit"))
+        _one_of("model.transform", self.transform, ("auto", "none"))
+        _between("model.effort", self.effort, 0.01, 1000)
+
+
+@dataclass
+class OptimizerSettings:
+    name: str = "bayes"
+    max_epochs: int | None = None  # 1000; `bayes` sets its own from the effort
+    max_fail: int = 6
+    goal: float = 0.0  # a mean squared error on the training rows, in the target's units
+    learning_rate: float = 0.01  # of `adam`
+
+    @property
+    def stops_early(self) -> bool:
+        """Whether validation rows are needed to say when to stop."""
+        return self.name not in ("bayes", "trainbr")
+
+    def check(self) -> None:
+        _one_of("optimizer", self.name, OPTIMIZERS)
+        if self.max_epochs is not None:
+            _whole("optimizer.max_epochs", self.max_epochs, 0, "1000")
+        _whole("optimizer.max_fail", self.max_fail, 1, "6")
+        _between("optimizer.goal", self.goal, 0, float("inf"))
+        _between("optimizer.learning_rate", self.learning_rate, 1e-9, 10)
+
+
+@dataclass
+class SplitSettings:
+    name: str = "auto"
+    folds: int = 5
+    validation: float = 0.15
+    test: float = 0.15
+    scramble: bool = False  # also score the model on shuffled targets, which it should fail
+
+    def check(self) -> None:
+        _one_of("split", self.name, SPLITS)
+        _whole("split.folds", self.folds, 2, "5")
+        _between("split.validation", self.validation, 0, 0.9)
+        _between("split.test", self.test, 0, 0.9)
+        _between("split.validation + split.test", self.validation + self.test, 0, 0.9)
+
+
+@dataclass
+class Settings:
+    dataset: DatasetSettings = field(default_factory=DatasetSettings)
+    model: ModelSettings = field(default_factory=ModelSettings)
+    optimizer: OptimizerSettings = field(default_factory=OptimizerSettings)
+    split: SplitSettings = field(default_factory=SplitSettings)
+    explain: ExplainSettings = field(default_factory=ExplainSettings)
+    seed: int = 0
+    repeats: int = 1
+    device: str = "auto"
+    report: bool = True
+
+    def check(self) -> None:
+        for part in (self.model, self.optimizer, self.split):
+            part.check()
+        _whole("seed", self.seed, 0, "0")
+        _between("seed", self.seed, 0, 2**31)
+        _whole("repeats", self.repeats, 1, "3")
+        _between("repeats", self.repeats, 1, 10_000)
+        _one_of("device", self.device, ("auto", "cpu", "cuda"))
+
+
+def _one_of(key: str, value: str, valid: tuple[str, ...]) -> None:
+    if value not in valid:
+        raise unknown(key, value, valid)
+
+
+def _whole(key: str, value: Any, least: int, example: str) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise UserError(
+            f"{key} needs whole numbers of at least {least}, but got {value!r}. Try {example}."
+        )
+    return int(value)
+
+
+def _between(key: str, value: Any, low: float, high: float) -> None:
+    if not isinstance(value, Real) or not low <= float(value) <= high:
+        raise UserError(f"{key} must be between {low:g} and {high:g}, but is {value!r}.")
