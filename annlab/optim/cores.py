@@ -45,6 +45,16 @@ def _start_worker() -> None:
     torch.set_num_threads(1)
 
 
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Inside `own_threads`: for work that threads must not share."""
+    pool, _here.pool = _here.pool, None
+    try:
+        yield
+    finally:
+        _here.pool = pool
+
+
 def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Iterator[Result]:
     """The results in order. Work that is already one of several pieces stays on its thread."""
     pool = getattr(_here, "pool", None)

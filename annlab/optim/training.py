@@ -37,6 +37,7 @@ class Limits:
 @dataclass
 class Outcome:
     weights: Tensor  # (members, size): the best that each member found
+    errors: np.ndarray  # its mean squared error there, on validation rows if there were any
     epochs: np.ndarray
     best_epochs: np.ndarray
     stops: list[Stop]
@@ -64,7 +65,8 @@ def train(
     subsets = subsets or {}
     total, reasons = len(method.weights), list(Stop)
     epochs = np.zeros(total, int)
-    outcome = Outcome(method.weights.clone(), epochs, epochs.copy(), [Stop.INTERRUPTED] * total)
+    stops = [Stop.INTERRUPTED] * total
+    outcome = Outcome(method.weights.clone(), np.zeros(total), epochs, epochs.copy(), stops)
     if method.penalty is not None:
         outcome.penalty = method.penalty.clone()
     # The rest has one entry for each member that is still training.
@@ -80,7 +82,8 @@ def train(
         better = moved if outcome.penalty is not None else error < best_error
         if "validation" in seen:
             fails = np.where(better, 0, fails + (moved & (error > best_error)))
-        best_error, best_epoch = np.fmin(error, best_error), np.where(better, epoch, best_epoch)
+        best_error = np.where(better, error, best_error)
+        best_epoch = np.where(better, epoch, best_epoch)
         if better.all():
             best = method.weights
         elif better.any():
@@ -107,7 +110,7 @@ def train(
 
         done = holds.any(0)
         leaving, places, staying = members[done], np.flatnonzero(done), np.flatnonzero(~done)
-        outcome.weights[leaving] = best[places]
+        outcome.weights[leaving], outcome.errors[leaving] = best[places], best_error[done]
         outcome.epochs[leaving], outcome.best_epochs[leaving] = epoch[done], best_epoch[done]
         if outcome.penalty is not None and method.penalty is not None:
             outcome.penalty[leaving] = method.penalty[places]
