@@ -1,0 +1,145 @@
+"""A model's prediction as a list of steps, which every export and the profiler render.
+
+Steps read and write variables that hold a vector for each row. `features` holds the inputs, with
+each category one-hot. `total` starts at zero and ends as the prediction.
+
+A formula uses + - * /, the functions tanh, exp, asinh, sinh, min and max, the value `x`, and
+named constants. That is valid in each of the languages once its names are replaced.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from annlab.model.ensemble import Ensemble
+from annlab.model.model import Model
+from annlab.settings.errors import UserError
+
+FUNCTIONS = ("tanh", "exp", "asinh", "sinh", "min", "max")
+ACTIVATION_FORMULAS = {
+    "tanh": "tanh(x)",
+    "sigmoid": "(1 + tanh(x / 2)) / 2",  # 1 / (1 + exp(-x)), which overflows in a spreadsheet
+    "linear": "x",
+    "relu": "max(x, 0)",
+    "satlin": "min(max(x, 0), 1)",
+    "satlins": "min(max(x, -1), 1)",
+    "gaussian": "exp(-x * x)",
+}
+
+
+@dataclass(frozen=True)
+class Map:
+    """result = source, with `formula` applied to the `columns`."""
+
+    title: str
+    result: str
+    source: str
+    width: int
+    formula: str
+    columns: np.ndarray
+    constants: dict[str, np.ndarray] = field(default_factory=dict)  # each is (columns,)
+
+    @property
+    def whole(self) -> bool:
+        return len(self.columns) == self.width
+
+
+@dataclass(frozen=True)
+class Layer:
+    """result = source @ weights + biases"""
+
+    title: str
+    result: str
+    source: str
+    weights: np.ndarray  # (inputs, units)
+    biases: np.ndarray  # (units,)
+
+
+@dataclass(frozen=True)
+class Share:
+    """result[columns] += share * source"""
+
+    title: str
+    result: str
+    source: str
+    columns: np.ndarray
+    share: float
+
+
+Step = Map | Layer | Share
+
+
+def steps_of(model: Model) -> list[Step]:
+    if not model.scaled:
+        raise UserError(
+            "These weights came without their scaling, so they cannot predict. Import them again "
+            "with the ranges of the inputs and the target, or export them with format=weights."
+        )
+    steps: list[Step] = []
+    count = 0
+    for ensemble in model.ensembles:
+        members = np.flatnonzero(ensemble.shares)
+        steps += input_steps(ensemble) if len(members) else []
+        for member in members:
+            count += 1
+            name, share = f"Network {count}", float(ensemble.shares[member])
+            steps += layer_steps(ensemble, member, name)
+            steps += output_steps(ensemble, name)
+            columns = np.array(ensemble.targets)
+            steps.append(Share(f"{name}: add its share", "total", "signal", columns, share))
+    return [*steps, *bound_steps(model)]
+
+
+def input_steps(ensemble: Ensemble) -> Iterator[Map]:
+    scaling, source = ensemble.inputs, "features"
+    if (warped := scaling.knee > 0).any():
+        title = "Compress skewed inputs"
+        yield _map(title, "scaled", source, "asinh(x / knee)", warped, knee=scaling.knee)
+        source = "scaled"
+    constants = {"offset": scaling.offset, "unit": scaling.unit}
+    every = np.ones_like(warped)
+    yield _map("Scale the inputs", "scaled", source, "(x - offset) / unit", every, **constants)
+
+
+def layer_steps(ensemble: Ensemble, member: int, name: str) -> Iterator[Layer | Map]:
+    source = "scaled"
+    layers = zip(ensemble.network.layers(), ensemble.architecture.activations)
+    for number, ((weights, biases), activation) in enumerate(layers, 1):
+        title = f"{name}, layer {number}"
+        yield Layer(title, "signal", source, weights[member].numpy(), biases[member].numpy())
+        source = "signal"
+        if (formula := ACTIVATION_FORMULAS[activation]) != "x":
+            every = np.ones(biases.shape[1], bool)
+            yield _map(f"{title}: {activation}", source, source, formula, every)
+
+
+def output_steps(ensemble: Ensemble, name: str) -> Iterator[Map]:
+    scaling = ensemble.outputs
+    warped = scaling.knee > 0
+    constants = {"offset": scaling.offset, "unit": scaling.unit}
+    title, every = f"{name}: undo the target's", np.ones_like(warped)
+    yield _map(f"{title} scaling", "signal", "signal", "x * unit + offset", every, **constants)
+    if warped.any():
+        formula = "knee * sinh(x)"
+        yield _map(f"{title} compression", "signal", "signal", formula, warped, knee=scaling.knee)
+
+
+def bound_steps(model: Model) -> Iterator[Map]:
+    for name, function, bound in zip(("lowest", "highest"), ("max", "min"), model.bounds):
+        if (finite := np.isfinite(bound)).any():
+            title, formula = f"Keep to the {name} possible value", f"{function}(x, {name})"
+            yield _map(title, "total", "total", formula, finite, **{name: bound})
+
+
+def _map(
+    title: str, result: str, source: str, formula: str, where: np.ndarray, **constants: np.ndarray
+) -> Map:
+    chosen = {name: values[where].astype(float) for name, values in constants.items()}
+    return Map(title, result, source, len(where), formula, np.flatnonzero(where), chosen)
+
+
+def spell(formula: str, names: Mapping[str, str]) -> str:
+    """`formula` in another language. Names that `names` lacks stay as they are."""
+    return re.sub(r"[a-z]+", lambda found: names.get(found[0], found[0]), formula)
