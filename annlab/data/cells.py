@@ -12,6 +12,8 @@ from annlab.data.limits import check_shape
 from annlab.data.numbers import MISSING, UNMEASURED, matches
 
 EMPTY, VALUE, MARK, WORD = range(4)
+# Spreadsheets run CSV text that starts like a formula, unless an apostrophe comes first.
+FORMULA = r"'*[=+\-@]"
 
 # Loose on purpose: a date, "<0.5" and "12..5" are all data, and none of them is a heading.
 _VALUE = (
@@ -71,9 +73,13 @@ class Cells:
         first, last = codes.take(offsets[:-1], mode="clip"), codes[offsets[1:] - 1]
         plain = (offsets[1:] > offsets[:-1]) & (first <= ord("9")) & (last - ord("0") < 10)
         # The codes from + to 9 are the digits and +,-./
-        other = np.flatnonzero((codes - ord("+") > 14) & (codes | 32 != ord("e")))
-        plain[np.searchsorted(offsets, other.astype(np.int32), "right") - 1] = False
-        return plain
+        other = (codes - ord("+") > 14) & (codes | 32 != ord("e"))
+        if np.count_nonzero(other) < 1000:
+            plain[np.searchsorted(offsets, np.flatnonzero(other).astype(np.int32), "right") - 1] = (
+                False
+            )
+            return plain
+        return plain & ~np.logical_or.reduceat(np.r_[other, False], offsets[:-1])
 
     def row(self, row: int) -> list[str]:
         return self.text.slice(self.starts[row], self.sizes[row]).to_pylist()

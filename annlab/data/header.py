@@ -7,14 +7,15 @@ from annlab.data.labels import tidy
 from annlab.data.units import is_unit
 
 UNNAMED = re.compile(r"Unnamed: \d+")  # as pandas calls them too
+_SYMBOL = re.compile(
+    "[a-z]|[A-Z][a-z]?|(?i:time|days?|years?|months?|weeks?|hours?|vol|wt|percent)"
+)
 
 
 def is_units(line: list[str]) -> bool:
-    cells = [cell for cell in line if cell]
-    return 2 * sum(map(is_unit, cells)) > len(cells) or (
-        2 * sum(map(is_unit, cells)) == len(cells) > 0 and any(len(c) < 4 for c in cells)
-        and sum(is_unit(c) and not c.isalpha() for c in cells) > 0
-    )  # fmt: skip
+    """Whether at least half the cells are units, and one cannot be a symbol such as T or Mg."""
+    units = [cell for cell in line if is_unit(cell)]
+    return 2 * len(units) >= _count(line) and not all(map(_SYMBOL.fullmatch, units))
 
 
 def combine(lines: list[list[str]]) -> list[str]:
@@ -23,7 +24,8 @@ def combine(lines: list[list[str]]) -> list[str]:
     units = [""] * len(names)
     while above and not any(above[-1]) and is_units(names):
         above.pop()
-    if above and is_units(names) and 2 * _count(above[-1]) > _count(names) and _heads(above[-1]):
+    named = above and _heads(above[-1]) and 2 * _count(above[-1]) > _count(names)
+    if named and (is_units(names) or (all(above[-1]) and all(map(is_unit, filter(None, names))))):
         units, names = names, above.pop()
     for _ in range(2):
         if above and _continues(

@@ -8,17 +8,13 @@ import pandas as pd
 
 _LETTERS = re.compile(r"[^\W\d_]+")
 _INVISIBLE = re.compile("[\u200b\ufeff\u00ad]")
-# Spreadsheets run text that starts like a formula, unless an apostrophe comes first.
-FORMULA = r"'*[=+\-@]"
-_ESCAPED = re.compile(f"^'(?={FORMULA})")
 
 
 def tidy(text: str) -> str:
-    """`text` with single spaces, composed accents and no guard against spreadsheets."""
+    """`text` with single spaces and composed accents."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
-    text = " ".join(text.split())
-    return _ESCAPED.sub("", text) if text.startswith("'") else text
+    return " ".join(text.split())
 
 
 def as_label(value: object) -> str:

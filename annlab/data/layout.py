@@ -112,6 +112,7 @@ class _Finder:
         self.remark = misplaced & (short | (self.words > np.maximum(self.numbers, 1)))
         self.data = (self.numbers > 0) & ~self.remark & ~self.heading
         self.solid = self.data & (2 * self.numbers > count) & ~misplaced
+        self.solid = self.solid if self.solid.any() else self.data
 
     def _largest_block(self) -> tuple[np.ndarray, np.ndarray, int]:
         """The numeric columns, the filled columns and the last row of the largest block."""
@@ -137,8 +138,6 @@ class _Finder:
             line = self.cells.row(row)
             is_text = row in header or (self.filled[row] and not self.numbers[row])
             wide = is_text and (row in header or len(line) > self.numeric[-1])
-            if self.filled[row] and not self.kinds[row].any():
-                continue
             if not self.filled[row] and any(line):  # a ruled line
                 continue
             lines.append([line[p] if wide and p < len(line) else "" for p in places])
@@ -150,7 +149,7 @@ class _Finder:
         if not self.has_numbers:
             top = int(self.present[0] if self.first else self.filled.argmax())
             return [_Table([top], [], [(top + 1, end)])]
-        data = np.flatnonzero(self.data)
+        data = np.flatnonzero(self.solid)
         tables = {(): (table := _Table([], []))}  # type: dict[tuple[str, ...], _Table]
         start = 0
         # Only the rows between two rows of data can be a header.
@@ -163,7 +162,7 @@ class _Finder:
             running = self.solid[max(start, top - 50) : top].any() and table.header
             if not header or (running and names != table.names and not self._is_new(header, top)):
                 continue
-            table.parts.append((start, top))
+            table.parts.append((start, header[0]))
             table = tables.setdefault(tuple(names), _Table(header, names))
             start = header[-1] + 1
         table.parts.append((start, end))
@@ -171,14 +170,16 @@ class _Finder:
 
     def _header(self, top: int, bottom: int) -> list[int]:
         """The rows of the last heading between two rows, and of the lines that complete it."""
-        last = top + int(np.flatnonzero(self.heading[top:bottom])[-1])
+        headings = top + np.flatnonzero(self.heading[top:bottom])
+        # "Control, none, none, 41" is a row of data if a line of nothing but words comes before it.
+        last = int([*headings, *headings[self.numbers[headings] == 0]][-1])
         rows = [last]
         below = [row for row in range(last + 1, min(bottom, last + 50)) if self.filled[row]]
         for row in below[:2]:
             adjoins = row == rows[-1] + 1 and self.kinds[row, self.used[0] + 1 :].any()
-            if self.words[row] and not self.numbers[row]:
-                if adjoins or is_units(self.cells.row(row)):
-                    rows.append(row)
+            worded = self.words[row] and not self.numbers[row]
+            if worded and (adjoins or is_units(self.cells.row(row))):
+                rows.append(row)
         # A heading that remarks cut off from the numbers must fit them exactly.
         cut_off = any(self.remark[row] for row in below if row > rows[-1])
         fits = self.words[last] == len(self.numeric) and len(below) < 4
@@ -220,15 +221,16 @@ class _Finder:
     def _with_numeric_names(self, table: _Table) -> _Table:
         """The table, with its first row in the header if that holds names such as 7, 14 and 28."""
         start, end = table.parts[0]
-        rows = start + np.flatnonzero(self.data[start:end])
+        rows = start + np.flatnonzero((self.data if table.header else self.solid)[start:end])
         if not len(rows):
             return table
-        if not table.header:
-            # Facts above the table may hold numbers too.
-            row = int(next((r for r in rows if self.kinds[r, self.numeric[1:]].all()), rows[0]))
-            header = [row] if self.words[row] and self.kinds[row, self.used[1:]].all() else []
-            return _Table(header, [], [(row + len(header), end), *table.parts[1:]])
         row = int(rows[0])
+        if not table.header:
+            row -= bool(row and self.data[row - 1] and self.kinds[row - 1, self.used[1:]].all())
+            header = [row] if self.words[row] and self.kinds[row, self.used[1:]].all() else []
+            while not header and row and self.data[row - 1]:
+                row -= 1
+            return _Table(header, [], [(row + len(header), end), *table.parts[1:]])
         upper, lower = self.cells.row(row - 1), self.cells.row(row)
         pairs = [(upper[p], lower[p]) for p in self.used if p < min(len(upper), len(lower))]
         spans = [not a and bool(b) for a, b in pairs]

@@ -46,7 +46,7 @@ def _divisions(x: pd.DataFrame, experiments: pd.DataFrame) -> list[np.ndarray]:
 
 
 def _explained(values: np.ndarray, target: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """(columns,) the share of the target's variance within groups that each column's lines explain."""
+    """(columns,) the share of the target's variance within groups that each column explains."""
     order = np.argsort(groups, kind="stable")
     starts = np.flatnonzero(np.diff(groups[order], prepend=-1))
     sizes = np.diff(starts, append=len(groups))

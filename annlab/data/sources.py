@@ -15,20 +15,17 @@ from annlab.settings.dataset import DatasetSettings
 from annlab.settings.errors import UserError
 
 FILE_COLUMN = "file_id"
+READING = ("sheet", "header", "columns", "decimal")
 
 
-def read_entry(entry: Any, settings: DatasetSettings, sheet: Any = None) -> Rows:
-    """One file: a path, or a mapping of `path`, its own reading settings and constant columns."""
+def read_entry(entry: Any, **reading: Any) -> Rows:
+    """One file: a path, or a mapping of `path`, its own READING settings and constant columns."""
     given = dict(entry) if isinstance(entry, Mapping) else {"path": entry}
     if not isinstance(given.get("path"), str | Path):
         raise UserError(f"The file entry {entry} has no path. Write it as {{path: run1.csv, ...}}.")
-    rows = read_rows(
-        given.pop("path"),
-        given.pop("sheet", sheet),
-        header=given.pop("header", settings.header),
-        columns=as_list(given.pop("columns", settings.columns)) or None,
-        decimal=given.pop("decimal", settings.decimal),
-    )
+    reading = {key: given.pop(key, reading.get(key)) for key in READING}
+    reading["columns"] = as_list(reading["columns"]) or None
+    rows = read_rows(given.pop("path"), **reading)
     for name, value in given.items():
         if name_key(str(name)) in map(name_key, rows.table.columns):
             raise UserError(f"{rows.source} has a column {name!r} already. Rename the constant.")
@@ -39,19 +36,25 @@ def read_entry(entry: Any, settings: DatasetSettings, sheet: Any = None) -> Rows
 
 
 def read_files(settings: DatasetSettings) -> Rows:
-    """The files one below the other, with a column that says which file each row is from."""
+    """The file, or the files one below the other with a column that says which each row is from."""
+    reading = {key: getattr(settings, key) for key in READING}
+    if settings.path and settings.files:
+        raise UserError("Both dataset.path and dataset.files are set. Keep one of them.")
+    if settings.path:
+        return read_entry(settings.path, **reading)
     files = settings.files
     entries = [files] if isinstance(files, Mapping) else as_list(files)
-    parts = [read_entry(entry, settings, settings.sheet) for entry in entries]
+    parts = [read_entry(entry, **reading) for entry in entries]
     labels = [part.source for part in parts]
     if len(set(labels)) < len(labels):  # such as data.txt in several folders
         labels = [f"{label} (file {number})" for number, label in enumerate(labels, 1)]
     spellings: dict[str, str] = {}
     for part in parts:
         own = [name_key(name) for name in part.table.columns]
-        for key, name in zip(own, part.table.columns):
-            if own.count(key) == 1 and spellings.setdefault(key, name) != name:
-                part.table.rename(columns={name: spellings[key]}, inplace=True)
+        part.table.columns = [
+            spellings.setdefault(key, name) if own.count(key) == 1 else name
+            for key, name in zip(own, part.table.columns)
+        ]
     lengths = [len(part.table) for part in parts]
     width = len({name for part in parts for name in part.table.columns})
     check_shape("dataset.files", sum(lengths), width)

@@ -10,7 +10,8 @@ _PLAIN = (
 )
 _SYMBOL = rf"(?:[pnµμumcdkG]?(?:{_PREFIXED})|{_PLAIN})(?:\^?[-−⁻]?[1-4¹²³])?"
 # Bounded, so that no text takes long to match.
-UNIT = rf"(?i:(?:1?/)?{_SYMBOL}(?:(?:[/·*_ ]\(?|\.? ?(?=%)){_SYMBOL}\)?){{0,3}})"
+UNIT = rf"(?i:(?:1?/)?{_SYMBOL}(?:(?:/\(?|[·*_ ]|\.? ?(?=%)){_SYMBOL}\)?){{0,3}})"
+_WIDE = str.maketrans("（）［］", "()[]")
 _BRACKETED = r"\(.*\)|\[.*\]"
 _ONLY_UNIT = re.compile(f"{_BRACKETED}|{UNIT}|[-–—]")
 _LAST_UNIT = re.compile(rf"\s*(?:{_BRACKETED})$|(?:\s*[/,]\s*|[ _]|(?=[%°])){UNIT}$")
@@ -22,5 +23,5 @@ def is_unit(text: str) -> bool:
 
 def without_unit(name: str) -> str:
     """`Strength (MPa)`, `Strength/MPa` and `strength_mpa` lose their ends."""
-    found = _LAST_UNIT.search(name, 1) if len(name) < 200 else None
+    found = _LAST_UNIT.search(name.translate(_WIDE), 1) if len(name) < 200 else None
     return name[: found.start()].rstrip("/ ") if found else name

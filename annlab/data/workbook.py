@@ -14,6 +14,15 @@ from annlab.data.cells import EMPTY, VALUE, Cells
 from annlab.data.limits import check_limit, check_shape
 from annlab.settings.errors import UserError, unknown
 
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    RuntimeError,
+    ValueError,
+)
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><(?!/)')
 
 
@@ -38,9 +47,9 @@ def read_workbook(raw: bytes, source: str, sheet: object = None) -> Cells:
             for name in names
         }
     except BaseException as error:
-        damage = (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
         # The parser's panics derive from BaseException, and cannot be imported.
-        if not isinstance(error, damage) and type(error).__name__ != "PanicException":
+        damaged = isinstance(error, _DAMAGE) or type(error).__name__ == "PanicException"
+        if isinstance(error, UserError) or not damaged:
             raise
         raise UserError(
             f"{source} cannot be opened as a workbook ({error}). It may be cut off, or have a "

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from annlab.data.atomic import write_file
-from annlab.data.labels import FORMULA
+from annlab.data.cells import FORMULA
 from annlab.data.numbers import POINT_FORM, as_text, matches
 from annlab.settings.errors import UserError
 

@@ -1,13 +1,52 @@
-"""Rows with an empty input: a few are left out, but never many, and empty is never zero."""
+"""Which rows can be used. A few incomplete ones are left out, never many; empty is never zero."""
 
 import numpy as np
 import pandas as pd
 
 from annlab.data.columns import setting_line
+from annlab.data.roles import as_numbers
 from annlab.data.rows import Rows
 from annlab.settings.errors import UserError, unknown
 
 FEW_SHARE, FEW_AT_MOST = 0.05, 100
+
+
+def measured_rows(rows: Rows, targets: list[str]) -> tuple[pd.DataFrame, np.ndarray, list[str]]:
+    """The targets, the rows that have one, and a note of those that have none."""
+    everything = np.ones(len(rows.table), bool)
+    y = pd.concat([as_numbers(rows, name, everything) for name in targets], axis=1)
+    chosen = y.notna().any(axis=1).to_numpy(copy=True)
+    files = rows.files if rows.files is not None else np.full(len(y), rows.source, object)
+    if unmeasured := sorted(set(files) - set(files[chosen])):
+        raise UserError(
+            f"{unmeasured[0]} has no value of {' or '.join(map(repr, targets))}. Check "
+            "dataset.target, and that the column has this name and unit in every file."
+        )
+    return y, chosen, [] if chosen.all() else [f"Left out {rows.listing(~chosen)}: no target."]
+
+
+def row_weights(
+    rows: Rows, names: list[str], chosen: np.ndarray, notes: list[str]
+) -> np.ndarray | None:
+    """Each row's weight. Rows of weight zero are taken out of `chosen`, and noted."""
+    if len(names) > 1:
+        raise UserError(f"dataset.weight names {len(names)} columns. Name one.")
+    if not names:
+        return None
+    weights = checked_weights(rows, as_numbers(rows, names[0], chosen).to_numpy(), chosen)
+    if (weightless := chosen & (weights == 0)).any():
+        notes.append(f"Left out {rows.listing(weightless)}: the weight is zero.")
+        chosen &= ~weightless
+    return weights
+
+
+def checked_weights(rows: Rows, weights: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    if (bad := chosen & ~(np.isfinite(weights) & (weights >= 0))).any():
+        row = int(bad.argmax())
+        raise UserError(f"{rows.where(row)}: the weight is {weights[row]}. Give one of 0 or more.")
+    if not weights[chosen].any():
+        raise UserError(f"{rows.source}: every weight is zero. Give some rows a weight above zero.")
+    return weights
 
 
 def complete_rows(
@@ -27,10 +66,10 @@ def complete_rows(
         return x.fillna(fills), chosen, notes
     lost = empty.any(axis=1).to_numpy()
     if policy == "auto" and lost.any() and not _are_few(x[chosen], lost[chosen]):
-        shown = lost & (lost.cumsum() <= 20)
+        shown = rows.listing(lost & (lost.cumsum() <= 20)) + ", ..." * int(lost.sum() > 20)
         raise UserError(
             f"{rows.source}: {lost.sum():,} of {chosen.sum():,} rows have an empty "
-            f"{', '.join(map(repr, gaps))} ({rows.listing(shown)}{', ...' * int(lost.sum() > 20)}). "
+            f"{', '.join(map(repr, gaps))} ({shown}). "
             "Leaving them out would change what the model learns. Fill in the cells, or choose: "
             "dataset.empty=zero if empty means none, as for a control mix; "
             f"{setting_line('ignore', [*ignored, *gaps])} to do without the columns; "

@@ -1,0 +1,74 @@
+"""What stops a run before it trains, or is worth pointing out."""
+
+import pandas as pd
+
+from annlab.data.columns import setting_line
+from annlab.data.dataset import Grouping
+from annlab.data.leaks import find_leak
+from annlab.data.rows import Rows
+from annlab.settings.errors import UserError
+
+FEWEST_ROWS = 5
+
+
+def check_trainable(rows: Rows, x: pd.DataFrame, y: pd.DataFrame, notes: list[str]) -> None:
+    for name, target in y.items():
+        if target.count() < FEWEST_ROWS:
+            problem = (
+                f"too few rows can be used for {name!r}: {target.count()}. Add rows; at least "
+                f"{FEWEST_ROWS} are needed, and 30 for a model that can be trusted."
+            )
+        elif target.nunique() == 1:
+            problem = (
+                f"the target {name!r} is constant (always {target.max():g}), so there is nothing "
+                "to learn. Check dataset.target."
+            )
+        elif not any((column != column.iloc[0]).any() for _, column in x.items()):
+            problem = (
+                "no input is left that varies, and nothing can be learned from constant inputs. "
+                "Add columns that differ from row to row, or name them in dataset.inputs."
+            )
+        else:
+            continue
+        raise UserError(" ".join([f"{rows.source}: {problem}", *notes]))
+
+
+def stop_leak(
+    rows: Rows, x: pd.DataFrame, y: pd.DataFrame, experiments: pd.DataFrame, ignored: list[str]
+) -> None:
+    leaks = []
+    while leak := find_leak(x, y, experiments):
+        leaks.append(leak)
+        x = x.drop(columns=leak[0])
+    if leaks:
+        found = "; ".join(
+            f"{name!r} restates the target {target!r}{' within each experiment' * (not overall)}"
+            for name, target, overall in leaks
+        )
+        line = setting_line("ignore", [*ignored, *(name for name, _, _ in leaks)])
+        raise UserError(
+            f"{rows.source}: {found}, to within rounding. A model would copy the answer from it "
+            f"and predict nothing. Add {line} or, if it is truly known beforehand, list the "
+            "inputs in dataset.inputs."
+        )
+
+
+def possible_outputs(x: pd.DataFrame, grouping: Grouping, ignored: list[str]) -> list[str]:
+    """A note if several inputs vary along a curve, since only one can be what was set."""
+    if grouping.groups is None:
+        return []
+    spread = x.select_dtypes(float).groupby(grouping.groups).nunique()
+    long = spread[spread.max(axis=1) >= 5]
+    varying = [str(name) for name in long if (long[name] >= 5).mean() > 0.5]
+    # In a compilation, a source varies many inputs; along a curve, one of them only rises.
+    rising = [
+        name
+        for name in varying
+        if (x[name].groupby(grouping.groups).diff().dropna() >= 0).mean() > 0.9
+    ]
+    if len(varying) < 2 or not (grouping.along or rising):
+        return []
+    return [
+        f"{', '.join(map(repr, varying))} all vary along each curve, so some are possible outputs. "
+        f"Leave out any that is measured, not set: {setting_line('ignore', [*ignored, 'NAME'])}."
+    ]

@@ -1,0 +1,37 @@
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from annlab.data.read import read_table
+from annlab.data.write import write_table
+
+LABELS = ["=1+1", "@x", "-a", "+b", "'=2", 'a "b", c; d', "Façonné", "None", "-", "1,5 x"]
+
+
+@pytest.fixture
+def table():
+    rng = np.random.default_rng(0)
+    floats = rng.normal(size=10) * 10.0 ** rng.integers(-300, 300, 10)
+    gaps = [1.223, np.nan, *rng.random(8)]
+    return pd.DataFrame({"=x": floats, "T (°C), ${y}": gaps, "n": range(10), "label": LABELS})
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx", ".parquet"])
+def test_round_trip(tmp_path, table, suffix):
+    write_table(table, tmp_path / f"t{suffix}")
+    pd.testing.assert_frame_equal(read_table(tmp_path / f"t{suffix}"), table, check_exact=True)
+
+
+def test_whole_floats_stay_floats(tmp_path):
+    write_table(pd.DataFrame({"a": [1.0, -2.0], "b": [1, -2]}), tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text() == "a,b\n1.0,1\n-2.0,-2\n"
+
+
+def test_spreadsheets_see_no_formula(tmp_path, table):
+    write_table(table, tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_bytes().startswith(b"\xef\xbb\xbf'=x,")
+    assert pd.read_csv(tmp_path / "t.csv")["label"][:4].str.startswith("'").all()
+    write_table(table, tmp_path / "t.xlsx")
+    sheet = openpyxl.load_workbook(tmp_path / "t.xlsx").active
+    assert (sheet["D2"].value, sheet["D2"].data_type) == ("=1+1", "s")
