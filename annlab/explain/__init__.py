@@ -1,1 +1,1 @@
-"""What a model has learnt, a method a file. Each returns a DataFrame."""
+"""What a model has learnt: each method takes (model, table) and returns a DataFrame."""

@@ -1,0 +1,154 @@
+"""The things that can be given an importance: an input, or several that only change together."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from annlab.data.curves import equal_rows, fingerprints
+from annlab.data.encoding import Encoding
+from annlab.data.relations import Relation
+
+TWINS = 0.995  # the correlation from which two numbers are as good as one
+FEWEST_ROWS = 8  # of evidence, before a tie that is not a relation is believed
+
+
+@dataclass(frozen=True)
+class Factor:
+    """Numbers have `follow`; a category, with all that its level decides, has `states`."""
+
+    inputs: tuple[str, ...]  # the first one leads
+    places: np.ndarray  # among the features
+    free: np.ndarray  # the places of the numbers that can be set apart from each other
+    follow: np.ndarray  # (free, places) how each place changes per unit of each free one
+    states: np.ndarray  # (levels, places) the features at each level that occurs
+    frequencies: np.ndarray  # (levels,) they sum to 1
+    levels: tuple[str, ...] = ()
+    marks: tuple[int, ...] = ()  # the place of the feature that is 1 at each level
+
+    @property
+    def name(self) -> str:
+        return " & ".join(self.inputs)
+
+    def level_of(self, features: np.ndarray) -> np.ndarray:
+        """(rows,) each row's index among `levels`."""
+        return features[:, self.marks].argmax(axis=1)
+
+
+def find_factors(
+    encoding: Encoding, rows: np.ndarray, relations: list[Relation], near: bool = True
+) -> tuple[list[Factor], list[np.ndarray]]:
+    """The factors of these rows (rows, features), and the places of each set of fractions.
+
+    With `near`, numbers that are all but perfectly correlated are one factor too.
+    """
+    names = encoding.names
+    places = {name: np.arange(s.start, s.stop) for name, s in encoding.slices.items()}
+    sums = [
+        r.inputs
+        for r in relations
+        if r.kind == "sum"
+        and len(r.inputs) > 2
+        and r.constant > 0
+        and (rows[:, r.coefficients != 0] >= 0).all()
+    ]
+    ties = [r.inputs for r in relations if r.inputs not in sums]
+    ties += _twins(encoding, rows) if near else []
+    decided = _decided(encoding, rows)
+    # Fractions stay apart unless one of them is bound by something else as well.
+    bound = [name for tie in [*ties, *sums, *decided] for name in tie]
+    mixtures = [tie for tie in sums if all(bound.count(name) == 1 for name in tie)]
+    ties += [tie for tie in sums if tie not in mixtures]
+
+    sets = {name: {name} for name in names}
+    for tie in ties + decided:
+        merged = set().union(*(sets[name] for name in tie))
+        sets |= dict.fromkeys(merged, merged)
+    groups = dict.fromkeys(tuple(n for n in names if n in sets[name]) for name in names)
+    levels = {column.name: column.levels for column in encoding.inputs}
+    factors = []
+    for group in groups:
+        inputs = tuple(sorted(group, key=lambda name: -len(levels[name])))
+        own = np.concatenate([places[name] for name in inputs])
+        factors.append(
+            _category(inputs, own, rows[:, own], levels[inputs[0]])
+            if levels[inputs[0]]
+            else _numbers(inputs, own, rows[:, own])
+        )
+    return factors, [np.concatenate([places[name] for name in tie]) for tie in mixtures]
+
+
+def _numbers(inputs: tuple[str, ...], places: np.ndarray, values: np.ndarray) -> Factor:
+    """An input is free if the ones before it leave more than a tenth of its spread open."""
+    free, follow = [0], np.ones((1, 1))
+    if len(places) > 1:
+        spread = values.std(axis=0)
+        standard = (values - values.mean(axis=0)) / spread
+        for place in range(1, len(places) + 1):
+            slopes = np.linalg.lstsq(standard[:, free], standard)[0]
+            left_over = (standard - standard[:, free] @ slopes).std(axis=0)
+            if place < len(places) and left_over[place] > 0.1:
+                free.append(place)
+        follow = slopes * spread / spread[free, None]
+    return Factor(inputs, places, places[free], follow, np.empty((0, len(places))), np.empty(0))
+
+
+def _category(
+    inputs: tuple[str, ...], places: np.ndarray, values: np.ndarray, levels: tuple[str, ...]
+) -> Factor:
+    if not len(values):
+        values = np.eye(len(levels))
+    codes = values[:, : len(levels)].argmax(axis=1)
+    seen, first, counts = np.unique(codes, return_index=True, return_counts=True)
+    return Factor(
+        inputs,
+        places,
+        places[:0],
+        np.empty((0, len(places))),
+        values[first],
+        counts / len(values),
+        tuple(levels[code] for code in seen),
+        tuple(places[seen]),
+    )
+
+
+def _twins(encoding: Encoding, rows: np.ndarray) -> list[tuple[str, ...]]:
+    """Pairs such as two thermometers in one bath."""
+    if len(rows) < FEWEST_ROWS:
+        return []
+    names = np.repeat(encoding.names, [column.width for column in encoding.inputs])
+    usable = encoding.numeric & (np.ptp(rows, axis=0) > 0)
+    values = rows[:, usable]
+    if values.shape[1] < 2:
+        return []
+    close = np.triu(np.abs(np.corrcoef(values.T)) > TWINS, 1)
+    # One far row can make any two inputs correlate, so their ranks must agree as well.
+    return [
+        tuple(names[usable][pair].tolist())
+        for pair in np.argwhere(close)
+        if abs(np.corrcoef([_ranks(values[:, place]) for place in pair])[0, 1]) > 0.95
+    ]
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    return np.searchsorted(np.sort(values), values)
+
+
+def _decided(encoding: Encoding, rows: np.ndarray) -> list[tuple[str, ...]]:
+    """Each category with the inputs that never change within a level, as a material's density."""
+    ties: list[tuple[str, ...]] = []
+    for column in sorted(encoding.inputs, key=lambda column: -len(column.levels)):
+        taken = {name for tie in ties for name in tie}
+        if not column.levels or column.name in taken or not len(rows):
+            continue
+        codes = equal_rows(fingerprints(rows[:, encoding.slices[column.name]].T))
+        _, first, level = np.unique(codes, return_index=True, return_inverse=True)
+        steady = (rows == rows[first][level]).all(axis=0)
+        varied = np.ptp(rows, axis=0) > 0
+        tie = tuple(
+            name
+            for name, place in encoding.slices.items()
+            if steady[place].all() and varied[place].any() and name not in taken
+        )
+        if len(tie) > 1 and len(rows) - len(first) >= FEWEST_ROWS:
+            ties.append(tie)
+    return ties

@@ -1,0 +1,99 @@
+"""The values at which the other inputs are held while one or two are varied."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from annlab.data.columns import match_column
+from annlab.data.conform import conform
+from annlab.data.encoding import Encoding
+from annlab.explain.space import Space
+from annlab.explain.tables import usable_rows
+from annlab.model.model import Model
+from annlab.settings.errors import UserError, unknown
+
+
+def held_values(
+    model: Model, table: pd.DataFrame | None = None, at: dict[str, Any] | None = None
+) -> dict[str, Any]:
+    """A number or a level for each input: those in `at`, and typical ones for the rest.
+
+    Typical are the medians and the commonest levels. If no row like that was measured, the row
+    nearest to it stands in.
+    """
+    features, _ = usable_rows(model, table)
+    row = held_row(model, Space.of(model, features), features, at)
+    return model.encoding.decode(row).to_dict("records")[0]
+
+
+def held_row(
+    model: Model, space: Space, features: np.ndarray, at: dict[str, Any] | None
+) -> np.ndarray:
+    """(1, features)"""
+    row = quantile_row(space, features, 0.5)
+    if model.domain is not None and not model.domain.contains(row)[0]:
+        gaps = (features - row) / model.domain.scale
+        row = features[[(gaps**2).sum(axis=1).argmin()]]
+    return with_values(space, row, at)
+
+
+def quantile_row(space: Space, features: np.ndarray, quantile: float) -> np.ndarray:
+    """(1, features) each free number at a quantile, the commonest levels, and the mean blend."""
+    row = features.mean(axis=0, keepdims=True)
+    fractions = {place for places in space.mixtures for place in places}
+    free = [place for factor in space.factors for place in factor.free if place not in fractions]
+    # A value that was measured, so that an input of 0 or 1 is not held at a half.
+    values = np.quantile(features[:, free], quantile, axis=0, method="lower") if free else []
+    row = space.assign(row, dict(zip(free, values)))
+    for factor in space.factors:
+        if factor.levels:
+            row[:, factor.places] = factor.states[features[:, factor.marks].sum(axis=0).argmax()]
+    return row
+
+
+def with_values(space: Space, row: np.ndarray, at: dict[str, Any] | None) -> np.ndarray:
+    """(1, features) the row with the values that a user gave, and all that follows from them."""
+    encoding, row = space.encoding, row.copy()
+    given = given_values(encoding, at)
+    for factor in space.factors:
+        for name in given.keys() & factor.inputs if factor.levels else ():
+            where = np.isin(factor.places, np.arange(len(row.T))[encoding.slices[name]])
+            for state in factor.states[(factor.states[:, where] == given[name]).all(axis=1)][:1]:
+                row[:, factor.places] = state
+    numbers = {}
+    for name, values in given.items():
+        place = encoding.slices[name]
+        if encoding.numeric[place.start]:
+            numbers[place.start] = values[0]
+        else:
+            row[:, place] = values
+    moved = space.assign(row, numbers)
+    for places in space.mixtures:
+        total, found = row[0, places].sum(), moved[0, places].sum()
+        if abs(found / total - 1) > 0.02 or moved[0, places].min() < 0:
+            names = ", ".join(space.input_at[place] for place in places)
+            raise UserError(
+                f"explain.at: {names} are parts of a total of {total:.3g}, and these values do "
+                "not fit that. Give smaller ones, or leave one out to fill the rest."
+            )
+    return moved
+
+
+def given_values(encoding: Encoding, at: dict[str, Any] | None) -> dict[str, np.ndarray]:
+    """The features of each input that `at` names."""
+    given = {}
+    for key, value in (at or {}).items():
+        try:
+            name = match_column(key, encoding.names)
+        except UserError as error:
+            raise UserError(f"explain.at: {error}") from None
+        column = encoding.inputs[encoding.names.index(name)]
+        alone = Encoding((column,))
+        x, (reason,) = conform(pd.DataFrame({name: [value]}), alone)
+        if reason and column.levels:
+            raise unknown(f"explain.at level of {name}", value, column.levels)
+        if reason:
+            raise UserError(f"explain.at: {reason}. Give one number.")
+        given[name] = alone.encode(x)[0]
+    return given

@@ -1,0 +1,193 @@
+"""Every importance of a run in one table, each with its 95% interval."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, partial
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from annlab.explain.derivatives import mean_derivative, pad_terms
+from annlab.explain.intervals import Refits, Variance, half_width, row_variance
+from annlab.explain.linear import correlations
+from annlab.explain.permutation import draw_donors, error_terms, rise, shuffled
+from annlab.explain.shapley import ring_values
+from annlab.explain.space import Space
+from annlab.explain.tables import long_table, sample, shares
+from annlab.explain.weights import garson_values, olden_values
+from annlab.model.ensemble import Ensemble
+from annlab.model.model import Model
+from annlab.model.run import Run
+from annlab.nn.mlp import MLP
+from annlab.optim.cores import own_threads
+from annlab.settings.explain import IMPORTANCES
+
+COLUMNS = ["target", "method", "input", "value", "low", "high"]
+RANKED_BY = ("permutation", "shapley", "pad", "garson", "olden", "pearson")  # the first present
+Estimate = tuple[np.ndarray, np.ndarray, np.ndarray]  # value, low and high: (factors, targets)
+
+
+def importances(run: Run, methods: Sequence[str] | None = None) -> pd.DataFrame:
+    """Columns `target, method, input, value, low, high`, for the methods of `explain.methods`.
+
+    pearson: r with the measured target. garson, pad: shares that sum to 1. olden: signed, in
+    scaled units. pad_mean: the mean derivative in the user's units. permutation: the rise in RMSE
+    on unseen rows, left out if the run has none. shapley: the mean |value| in the target's units.
+    Tied inputs are one `input`, named "a & b". An end that cannot be estimated is NaN.
+    """
+    chosen = run.settings.explain.chosen if methods is None else methods
+    parts = []
+    with own_threads():
+        study = _Study(run)
+        for method in (m for m in IMPORTANCES if m in chosen and (run.folds or m != "permutation")):
+            value, low, high = getattr(study, method)()
+            labels = {"method": method, "input": study.space.names}
+            parts.append(long_table(run.model.targets, labels, value=value, low=low, high=high))
+    if not parts:
+        return pd.DataFrame(columns=COLUMNS)
+    found = pd.concat(parts)
+    order = np.argsort(pd.factorize(found["target"])[0], kind="stable")
+    return found.iloc[order].reset_index(drop=True)
+
+
+def ranking(importance: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the most trustworthy method present, each target's largest |value| first."""
+    method = next((m for m in RANKED_BY if (importance["method"] == m).any()), None)
+    rows = importance[importance["method"] == method]
+    size = rows["value"] if method == "permutation" else rows["value"].abs()
+    order = np.lexsort((-size.to_numpy(float), pd.factorize(rows["target"])[0]))
+    return rows.iloc[order].reset_index(drop=True)
+
+
+class _Single(Ensemble):
+    """Twice as fast in single precision, whose rounding is far below the error of sampling."""
+
+    @cached_property
+    def network(self) -> MLP:
+        return MLP(self.architecture, torch.tensor(self.weights, dtype=torch.float32))
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.outputs.invert(self.network(self.inputs.apply(features).float()).double())
+
+
+def _quick(model: Model) -> Model:
+    ensembles: list[Ensemble] = [
+        _Single(**{field.name: getattr(e, field.name) for field in fields(e)})
+        for e in model.ensembles
+    ]
+    return replace(model, ensembles=ensembles)
+
+
+@dataclass
+class _Study:
+    """What the methods share, and a method for each of IMPORTANCES."""
+
+    run: Run
+
+    def __post_init__(self) -> None:
+        dataset, self.model = self.run.dataset, self.run.model
+        self.features = self.model.encoding.encode(dataset.x)
+        self.y = dataset.y[list(self.model.targets)].to_numpy(float)
+        grouping = dataset.grouping
+        self.units = grouping.replicates if grouping.groups is None else grouping.groups
+        self.space = Space.of(self.model, self.features)
+        self.refits = Refits.of(self.model, self.run.folds)
+        self.seed = self.run.settings.seed
+
+    def pearson(self) -> Estimate:
+        found = correlations(self.model, self.space, self.features, self.y, self.units)
+        r, low, high = found[["r", "low", "high"]].to_numpy().T.reshape(3, len(self.y.T), -1)
+        return r.T, low.T, high.T
+
+    def garson(self) -> Estimate:
+        value, low, high = self._of_weights(garson_values)
+        return value, low.clip(0), high.clip(0, 1)
+
+    def olden(self) -> Estimate:
+        return self._unsigned(self._of_weights(olden_values))
+
+    def pad(self) -> Estimate:
+        # The roots of the shares are about normal, even for an input that does nothing.
+        root = self._of_rows(*self._slopes, lambda means: np.sqrt(shares(means[1])))
+        value, low, high = np.clip(root, 0, 1) ** 2
+        return value, low, high
+
+    def pad_mean(self) -> Estimate:
+        return self._unsigned(self._of_rows(*self._slopes, partial(mean_derivative, self.space)))
+
+    def shapley(self) -> Estimate:
+        rows, partners = self._effort(2 * len(self.space.factors), 8_000, 2, 12)
+        terms = [
+            abs(ring_values(_quick(model), self.space, self.features[rows], partners, self.seed))
+            for model in (self.model, *self.refits.models)
+        ]
+        value, low, high = self._of_rows(rows, terms, lambda means: means)
+        return value, low.clip(0), high
+
+    def permutation(self) -> Estimate:
+        """Each row is predicted by the model that did not see it."""
+        folds, count = self.run.folds, len(self.space.factors)
+        unseen = np.concatenate([fold.test for fold in folds])
+        chosen, repeats = self._effort(count, 16_000, 2, 24, len(unseen))
+        rows = unseen[chosen]
+        donors = draw_donors(self.features, rows, repeats, self.seed)
+        terms = np.empty((len(rows), 2 + count, self.y.shape[1]))
+        for fold in folds:
+            if (own := np.isin(rows, fold.test)).any():
+                found = shuffled(
+                    _quick(fold.model), self.space, self.features[rows[own]], donors[:, own]
+                )
+                terms[own] = error_terms(*found, self.y[rows[own]])
+        means = terms.mean(axis=0)
+
+        # The other models have seen these rows. Had they not, each squared error would rise by
+        # about the square of the change in the prediction.
+        few, refitted = sample(len(rows), 200, self.seed), []
+        for model in self.refits.models:
+            predicted, changed = shuffled(
+                _quick(model), self.space, self.features[rows[few]], donors[:2, few]
+            )
+            change = ((changed - predicted[:, None]) ** 2).mean(axis=(0, 1))
+            refitted.append(rise(np.vstack([means[:2], means[1] + means[0] * change])))
+        variances = row_variance(terms, self.units[rows], rise) + self.refits.variance(refitted)
+        return _around(rise(means), variances)
+
+    @cached_property
+    def _slopes(self) -> tuple[np.ndarray, list[np.ndarray]]:
+        levels = sum(min(len(factor.levels), 16) for factor in self.space.factors)
+        rows = sample(len(self.features), max(20_000 // (10 + levels), 200), self.seed)
+        models = (self.model, *map(_quick, self.refits.models))
+        return rows, [pad_terms(model, self.space, self.features[rows]) for model in models]
+
+    def _effort(
+        self, cost: int, evaluations: int, least: int, most: int, count: int | None = None
+    ) -> tuple[np.ndarray, int]:
+        """Rows, and the number of partners for each, at `cost` evaluations for a pair."""
+        count = len(self.features) if count is None else count
+        rows = sample(count, max(evaluations // (cost * least), 200), self.seed)
+        return rows, int(np.clip(evaluations // (cost * len(rows)), least, most))
+
+    def _of_weights(self, values: Callable[[Model, Space], np.ndarray]) -> Estimate:
+        refitted = [values(model, self.space) for model in self.refits.models]
+        return _around(values(self.model, self.space), self.refits.variance(refitted))
+
+    def _of_rows(
+        self, rows: np.ndarray, terms: list[np.ndarray], figure: Callable[[np.ndarray], np.ndarray]
+    ) -> Estimate:
+        """figure(mean of terms), from the terms of the saved model and then of each refit."""
+        value, *refitted = (figure(each.mean(axis=0)) for each in terms)
+        variances = row_variance(terms[0], self.units[rows], figure)
+        return _around(value, variances + self.refits.variance(refitted))
+
+    def _unsigned(self, estimate: Estimate) -> Estimate:
+        """A category's figure is a size, which cannot be negative."""
+        value, low, high = estimate
+        category = np.array([[bool(factor.levels)] for factor in self.space.factors])
+        return value, np.where(category, low.clip(0), low), high
+
+
+def _around(value: np.ndarray, variances: list[Variance]) -> Estimate:
+    half = half_width(variances)
+    return value, value - half, value + half

@@ -1,0 +1,56 @@
+"""How much worse the predictions get when an input's values are shuffled among the rows."""
+
+import numpy as np
+import pandas as pd
+
+from annlab.explain.space import Space
+from annlab.explain.tables import long_table, measured_rows, sample
+from annlab.model.model import Model
+
+
+def permutation(
+    model: Model, table: pd.DataFrame, rows: int = 1000, repeats: int = 10, seed: int = 0
+) -> pd.DataFrame:
+    """Columns `target, input, value`: the rise in RMSE, in the target's units.
+
+    The table needs the target, and should hold rows that the model has not seen. Each of at most
+    `rows` rows takes the input from `repeats` others in turn.
+    """
+    features, y, _ = measured_rows(model, table)
+    chosen = sample(len(features), rows, seed)
+    space, donors = Space.of(model, features), draw_donors(features, chosen, repeats, seed)
+    terms = error_terms(*shuffled(model, space, features[chosen], donors), y[chosen])
+    return long_table(model.targets, {"input": space.names}, value=rise(terms.mean(axis=0)))
+
+
+def draw_donors(features: np.ndarray, chosen: np.ndarray, repeats: int, seed: int) -> np.ndarray:
+    """(repeats, chosen, features). In a shuffled ring, each row takes from rows further on."""
+    random = np.random.default_rng(seed)
+    ring = random.permutation(len(features))
+    ahead = 1 + random.permutation(max(len(ring) - 1, 1))[:repeats]
+    return features[ring[(np.argsort(ring)[chosen] + ahead[:, None]) % len(ring)]]
+
+
+def shuffled(
+    model: Model, space: Space, features: np.ndarray, donors: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The predictions (rows, targets), and (repeats, rows, factors, targets) with one factor from
+    the donor."""
+    predicted = model.evaluate(features)
+    one = np.eye(len(space.factors), dtype=bool)
+    mixed = (space.mix(features[:, None], donor[:, None], one) for donor in donors)
+    changed = [model.evaluate(rows.reshape(-1, features.shape[1])) for rows in mixed]
+    return predicted, np.reshape(changed, (len(donors), len(features), len(one), -1))
+
+
+def error_terms(predicted: np.ndarray, changed: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """(rows, 2 + factors, targets) whether the row is measured, its squared error, and the mean
+    of that with each factor shuffled."""
+    errors = [(predicted - y)[:, None] ** 2, ((changed - y[:, None]) ** 2).mean(axis=0)]
+    return np.nan_to_num(np.concatenate([~np.isnan(y)[:, None], *errors], axis=1))
+
+
+def rise(means: np.ndarray) -> np.ndarray:
+    """(factors, targets) from the mean of `error_terms`."""
+    with np.errstate(invalid="ignore"):
+        return np.sqrt(means[2:] / means[0]) - np.sqrt(means[1] / means[0])

@@ -1,0 +1,71 @@
+"""Lek's profiles: the prediction along one input, with the others held."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from annlab.explain.derivatives import lever_names
+from annlab.explain.held import held_row, quantile_row, with_values
+from annlab.explain.space import Space
+from annlab.explain.tables import long_table, usable_rows
+from annlab.model.model import Model
+
+
+def profiles(
+    model: Model,
+    table: pd.DataFrame | None = None,
+    at: dict[str, Any] | None = None,
+    points: int = 41,
+    quantiles: Sequence[float] = (),
+) -> pd.DataFrame:
+    """Columns `target, input, x, level, in_domain, predicted, lower, upper`.
+
+    A number runs over its range in `x`, and a category over its levels in `level`. For tied
+    inputs, `x` is the first one's value. The others are at `held_values`. `lower` and `upper` span
+    95% of new measurements, and are NaN if the model has no intervals.
+
+    With `quantiles`, such as Lek's (0, 0.25, 0.5, 0.75, 1), the other numbers are held at each of
+    those in turn, and a column `quantile` says at which.
+    """
+    features, _ = usable_rows(model, table)
+    space = Space.of(model, features)
+    if not len(quantiles):
+        return _through(model, space, held_row(model, space, features, at), points)
+    rows = [with_values(space, quantile_row(space, features, q), at) for q in quantiles]
+    parts = [_through(model, space, r, points).assign(quantile=q) for r, q in zip(rows, quantiles)]
+    return pd.concat(parts, ignore_index=True)
+
+
+def in_domain(model: Model, space: Space, features: np.ndarray) -> np.ndarray:
+    """(rows,) by the model's domain or, if it has none, by the ranges of the table."""
+    if model.domain is not None:
+        return model.domain.contains(features)
+    return ((features >= space.rows.min(axis=0)) & (features <= space.rows.max(axis=0))).all(axis=1)
+
+
+def ends(model: Model, space: Space) -> np.ndarray:
+    """(2, features) the least and the greatest value of each."""
+    if model.domain is not None:
+        return np.array([model.domain.low, model.domain.high])
+    return np.array([space.rows.min(axis=0), space.rows.max(axis=0)])
+
+
+def _through(model: Model, space: Space, row: np.ndarray, points: int) -> pd.DataFrame:
+    grids, labels = [], []
+    low, high = ends(model, space)
+    for factor in space.factors:
+        if factor.levels:
+            grids.append(row.repeat(len(factor.levels), axis=0))
+            grids[-1][:, factor.places] = factor.states
+            labels += [(factor.name, np.nan, level) for level in factor.levels]
+        for name, place in zip(lever_names(space, factor), factor.free):
+            values = np.linspace(low[place], high[place], points)
+            grids.append(space.assign(row.repeat(points, axis=0), {place: values}))
+            labels += [(name, value, "") for value in values]
+    features = np.vstack(grids)
+    predicted, lower, upper = model.interval(features)
+    columns: dict[str, Any] = dict(zip(("input", "x", "level"), zip(*labels)))
+    columns["in_domain"] = in_domain(model, space, features)
+    return long_table(model.targets, columns, predicted=predicted, lower=lower, upper=upper)

@@ -1,0 +1,134 @@
+"""How inputs can be changed without making a row that cannot exist."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from annlab.data.encoding import Encoding
+from annlab.data.relations import find_relations
+from annlab.explain.factors import Factor, find_factors
+from annlab.model.model import Model
+from annlab.settings.errors import UserError
+
+
+@dataclass(frozen=True)
+class Space:
+    """Tied inputs move together. When a fraction changes, the others keep their proportions and
+    fill the rest (Cox's direction). Features are (..., features), in the user's units."""
+
+    encoding: Encoding
+    rows: np.ndarray  # (rows, features) that show what is possible; none for bare weights
+    factors: list[Factor]
+    mixtures: list[np.ndarray]  # the places of each set of fractions
+
+    @classmethod
+    def of(cls, model: Model, features: np.ndarray | None = None, near: bool = True) -> "Space":
+        """That of the model's training rows or, if it has no record of them, of `features`."""
+        encoding = model.encoding
+        if model.domain is not None:
+            rows, relations = model.domain.anchors, list(model.domain.relations)
+        elif features is not None:
+            rows, relations = features, find_relations(features, encoding)
+        else:
+            rows, relations = np.empty((0, len(encoding.numeric))), []
+        return cls(encoding, rows, *find_factors(encoding, rows, relations, near))
+
+    @property
+    def names(self) -> list[str]:
+        return [factor.name for factor in self.factors]
+
+    @cached_property
+    def spans(self) -> np.ndarray:
+        """(features,) each one's range."""
+        return np.ptp(self.rows, axis=0)
+
+    @cached_property
+    def owners(self) -> np.ndarray:
+        """(features,) the index of each one's factor."""
+        owners = np.empty(self.rows.shape[1], int)
+        for index, factor in enumerate(self.factors):
+            owners[factor.places] = index
+        return owners
+
+    @cached_property
+    def input_at(self) -> list[str]:
+        """The name of each feature's input."""
+        return [column.name for column in self.encoding.inputs for _ in range(column.width)]
+
+    def mix(self, own: np.ndarray, other: np.ndarray, taken: np.ndarray) -> np.ndarray:
+        """`own` with the `taken` (..., factors) factors of `other`. The three broadcast."""
+        return self._merge(own, other, taken[..., self.owners])
+
+    def assign(self, features: np.ndarray, values: dict[int, np.ndarray | float]) -> np.ndarray:
+        """(rows, features) with the numbers at some places set, each to one value or one a row."""
+        moved, taken = features.copy(), np.zeros(features.shape[1], bool)
+        taken[list(values)] = True
+        for place, value in values.items():
+            moved[:, place] = value
+        for factor in self.factors:
+            given = taken[factor.places]
+            if given.any() and not given.all() and len(factor.free):
+                # The least change of the free inputs, in ranges, that gives the values.
+                follow = factor.follow * self.spans[factor.free, None]
+                asked, others = factor.places[given], factor.places[~given]
+                change = (moved - features)[:, asked] / self.spans[asked]
+                free = change @ np.linalg.pinv(follow[:, given] / self.spans[asked], 1e-6)
+                moved[:, others] += free @ follow[:, ~given]
+                taken[others] = True
+        return self._merge(features, moved, taken)
+
+    def along(self, gradient: np.ndarray, features: np.ndarray) -> np.ndarray:
+        """Partial derivatives (..., rows, features, targets) become those along `assign`'s moves.
+
+        Only the places of free numbers have a meaning.
+        """
+        slopes = gradient.copy()
+        for factor in self.factors:
+            if len(factor.places) > 1 and len(factor.free):
+                slopes[..., factor.free, :] = factor.follow @ gradient[..., factor.places, :]
+        for places in self.mixtures:
+            others = self._parts(features, places)[:, None] * (1 - np.eye(len(places)))
+            others /= others.sum(axis=2, keepdims=True)
+            slopes[..., places, :] -= others @ gradient[..., places, :]
+        return slopes
+
+    def _merge(self, own: np.ndarray, other: np.ndarray, taken: np.ndarray) -> np.ndarray:
+        merged = np.where(taken, other, own)
+        for places in self.mixtures:
+            fixed, values = taken[..., places], merged[..., places]
+            rest = own[..., places].sum(-1, keepdims=True) - (values * fixed).sum(-1, keepdims=True)
+            parts = self._parts(own, places) * ~fixed
+            filled = rest.clip(0) * parts / parts.sum(-1, keepdims=True).clip(1e-300)
+            changed = fixed.any(-1, keepdims=True) & ~fixed
+            merged[..., places] = np.where(changed, filled, values)
+        return merged
+
+    def _parts(self, features: np.ndarray, places: np.ndarray) -> np.ndarray:
+        """Where the other fractions are all zero, they come in as they do on average."""
+        return features[..., places].clip(0) + 1e-12 * self.rows[:, places].mean(axis=0)
+
+    def notes(self) -> list[str]:
+        """A sentence for each set of inputs that cannot be changed one at a time."""
+        tied = [
+            f"The data cannot tell {_listed(list(f.inputs))} apart, as they change together. "
+            "They have one joint importance."
+            for f in self.factors
+            if len(f.inputs) > 1
+        ]
+        return tied + [
+            f"{_listed([self.input_at[place] for place in places])} have a fixed total. When one "
+            "is varied, the others fill the rest in their own proportions."
+            for places in self.mixtures
+        ]
+
+    def number(self, name: str) -> int:
+        """The place of an input that must be a number."""
+        place = self.encoding.slices[name].start
+        if not self.encoding.numeric[place]:
+            raise UserError(f"{name!r} is a category, and an axis needs a number.")
+        return place
+
+
+def _listed(names: list[str]) -> str:
+    return f"{', '.join(names[:-1])} and {names[-1]}"

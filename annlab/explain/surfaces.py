@@ -1,0 +1,171 @@
+"""The prediction over two inputs, with the others held, and a panel for each level."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from annlab.data.columns import match_column
+from annlab.data.encoding import Encoding
+from annlab.explain.derivatives import pad_terms
+from annlab.explain.factors import Factor
+from annlab.explain.held import given_values, held_row
+from annlab.explain.profiles import ends, in_domain
+from annlab.explain.space import Space
+from annlab.explain.tables import long_table, sample, usable_rows
+from annlab.model.model import Model
+from annlab.settings.errors import UserError
+from annlab.settings.explain import ExplainSettings, axis_pairs
+
+MOST_PANELS = 6
+COLUMNS = ["target", "surface", "x_name", "y_name", "category", "level", "x", "y", "in_domain"]
+
+
+@dataclass(frozen=True)
+class Axis:
+    name: str
+    place: int
+    per: int | None = None  # the place of a ratio's denominator
+
+
+def surfaces(
+    model: Model,
+    table: pd.DataFrame | None = None,
+    pairs: Any = "auto",
+    at: dict[str, Any] | None = None,
+    points: int = 31,
+) -> pd.DataFrame:
+    """Columns `target, surface, x_name, y_name, category, level, x, y, in_domain, predicted`.
+
+    `pairs` is a pair of axes or a list of pairs. An axis is an input, or a ratio "a/b", in which
+    a varies and b is held. `auto` takes up to two pairs of the numbers that matter most.
+
+    `surface` numbers the pairs from 1. Each has a panel for each of the commonest `level`s of the
+    `category` that matters most and is not in `at`; both are "" if there is none. A panel has
+    points x points rows, and x changes fastest.
+    """
+    features, _ = usable_rows(model, table)
+    space = Space.of(model, features)
+    row, limits = held_row(model, space, features, at), ends(model, space)
+    terms = pad_terms(model, space, features[sample(len(features), 100)])[:, 1].mean(axis=0)
+    weight = (terms / terms.sum(axis=0).clip(1e-300)).sum(axis=1)
+    ranked = [space.factors[index] for index in np.argsort(-weight, kind="stable")]
+    named = axis_pairs(pairs)
+    chosen = _choose(space, ranked) if named is None else _axes(model.encoding, named)
+    given = given_values(model.encoding, at).keys()
+    category = next((f for f in ranked if len(f.levels) > 1 and not given & f.inputs), None)
+    parts = []
+    for number, (across, up) in enumerate(chosen, 1):
+        for level, start in _panels(category, row).items():
+            x, y = np.meshgrid(
+                *(
+                    _values(axis, other, start[0], limits, space.rows, points)
+                    for axis, other in ((across, up), (up, across))
+                )
+            )
+            grid = _grid(space, start, {across: x.ravel(), up: y.ravel()})
+            labels = [number, across.name, up.name, category.name if category else "", level]
+            labels += [x.ravel(), y.ravel(), in_domain(model, space, grid)]
+            columns = dict(zip(COLUMNS[1:], labels))
+            parts.append(long_table(model.targets, columns, predicted=model.evaluate(grid)))
+    if not parts:
+        return pd.DataFrame(columns=[*COLUMNS, "predicted"])
+    return pd.concat(parts, ignore_index=True)
+
+
+def check_settings(settings: ExplainSettings, encoding: Encoding) -> None:
+    """Raises if the settings name what the inputs do not have. It needs no trained model."""
+    settings.check()
+    given_values(encoding, settings.at)
+    _axes(encoding, axis_pairs(settings.surfaces) or [])
+
+
+def _choose(space: Space, ranked: list[Factor]) -> list[tuple[Axis, Axis]]:
+    """The first number with the second and the third. Inputs of two values make no surface."""
+    places = [p for f in ranked for p in f.free if len(np.unique(space.rows[:, p])) > 2]
+    axes = [Axis(space.input_at[place], place) for place in places[:3]]
+    return list(combinations(axes, 2))[:2]
+
+
+def _axes(encoding: Encoding, pairs: list[tuple[str, str]]) -> list[tuple[Axis, Axis]]:
+    try:
+        found = [(_axis(encoding, first), _axis(encoding, second)) for first, second in pairs]
+    except UserError as error:
+        raise UserError(f"explain.surfaces: {error}") from None
+    for across, up in found:
+        if {across.place, across.per} == {up.place, up.per} or across.place == across.per:
+            raise UserError(
+                f"explain.surfaces: {across.name} and {up.name} cannot vary apart. Name two "
+                "different inputs."
+            )
+    return found
+
+
+def _axis(encoding: Encoding, text: str) -> Axis:
+    """Units hold slashes too, so a name is tried whole, and then cut at each slash."""
+
+    def number(name: str) -> int:
+        if not encoding.numeric[place := encoding.slices[name].start]:
+            raise UserError(f"{name!r} is a category. It makes panels; an axis needs a number.")
+        return place
+
+    readings = [[text]] + [[text[:i], text[i + 1 :]] for i, c in enumerate(text) if c == "/"]
+    if text not in encoding.names:
+        readings.append(readings.pop(0))  # or `a/m` would be the input a, in metres
+    errors = []
+    for reading in readings:
+        try:
+            names = [match_column(part.strip(), encoding.names) for part in reading]
+        except UserError as error:
+            errors.append(error)
+        else:
+            return Axis(" / ".join(names), *map(number, names))
+    raise errors[0] if len(errors) == 2 else errors[-1]
+
+
+def _panels(category: Factor | None, row: np.ndarray) -> dict[str, np.ndarray]:
+    if category is None:
+        return {"": row}
+    panels = {}
+    for level in np.sort(np.argsort(-category.frequencies, kind="stable")[:MOST_PANELS]):
+        panels[category.levels[level]] = start = row.copy()
+        start[:, category.places] = category.states[level]
+    return panels
+
+
+def _values(
+    axis: Axis, other: Axis, row: np.ndarray, limits: np.ndarray, rows: np.ndarray, points: int
+) -> np.ndarray:
+    """Over an input's range, or the measured ratios that its numerator's range can reach."""
+    low, high = limits[:, axis.place]
+    if axis.per is not None:
+        usable = rows[rows[:, axis.per] != 0]
+        if not row[axis.per] or not len(usable):
+            raise UserError(
+                f"explain.surfaces: the denominator of {axis.name} is held at 0. Give it another "
+                "value with explain.at."
+            )
+        ratios = usable[:, axis.place] / usable[:, axis.per]
+        reach = np.sort(limits[:, axis.place] / row[axis.per])
+        low, high = ratios.min(), ratios.max()
+        shared = {axis.place, axis.per} & {other.place, other.per}
+        if not shared and reach[0] < high and reach[1] > low:
+            low, high = max(low, reach[0]), min(high, reach[1])
+    return np.linspace(low, high, points)
+
+
+def _grid(space: Space, row: np.ndarray, axes: dict[Axis, np.ndarray]) -> np.ndarray:
+    """(points, features). A ratio sets its numerator, unless the other axis has done so."""
+    first, second = axes
+    values: dict[int, Any] = {}
+    for axis in (second, first) if second.per is None or first.per == second.place else axes:
+        if axis.per is None:
+            values[axis.place] = axes[axis]
+        elif axis.place in values:
+            with np.errstate(all="ignore"):
+                values[axis.per] = np.where(axes[axis], values[axis.place] / axes[axis], np.nan)
+        else:
+            values[axis.place] = axes[axis] * values.setdefault(axis.per, row[0, axis.per])
+    return space.assign(row.repeat(len(axes[first]), axis=0), values)

@@ -1,0 +1,85 @@
+"""Importances that are read off the weights, and need no data: Garson's and Olden's."""
+
+from collections.abc import Callable
+from functools import reduce
+
+import numpy as np
+import pandas as pd
+
+from annlab.explain.factors import Factor
+from annlab.explain.space import Space
+from annlab.explain.tables import long_table, shares
+from annlab.model.model import Model
+
+Layers = list[np.ndarray]  # each (members, inputs, units), without the biases
+
+
+def garson(model: Model) -> pd.DataFrame:
+    """Columns `target, input, value`: shares that sum to 1 for each target.
+
+    Each hidden unit divides its |output weight| among its inputs by their |weights|. With more
+    layers, each unit passes on what it received in the same way.
+    """
+    space = Space.of(model)
+    return long_table(model.targets, {"input": space.names}, value=garson_values(model, space))
+
+
+def olden(model: Model) -> pd.DataFrame:
+    """Columns `target, input, value`: the signed sum, over all paths, of the weights' product.
+
+    It is in the networks' scaled units. A category has no sign, and is given as positive.
+    """
+    space = Space.of(model)
+    return long_table(model.targets, {"input": space.names}, value=olden_values(model, space))
+
+
+def garson_values(model: Model, space: Space) -> np.ndarray:
+    """(factors, targets)"""
+
+    def of_members(layers: Layers) -> np.ndarray:
+        first = [
+            _contrast(factor, layers[0])
+            if factor.levels
+            else abs(layers[0][:, factor.places]).sum(1)
+            for factor in space.factors
+        ]
+        sizes = [np.stack(first, axis=1), *map(np.abs, layers[1:])]
+        return reduce(np.matmul, map(shares, sizes))
+
+    return shares(_averaged(model, of_members))
+
+
+def olden_values(model: Model, space: Space) -> np.ndarray:
+    """(factors, targets). Tied numbers add up, with the sign of their tie to the first."""
+    products = _averaged(model, lambda layers: reduce(np.matmul, layers))
+    return np.array(
+        [
+            _contrast(factor, products)
+            if factor.levels
+            else np.sign(factor.follow[0].round(12)) @ products[factor.places]
+            for factor in space.factors
+        ]
+    )
+
+
+def _contrast(factor: Factor, weights: np.ndarray) -> np.ndarray:
+    """(..., features, units) -> (..., units) the root mean square difference of two levels.
+
+    For two levels, this is the weight of the one input that would replace them. More levels do
+    not make it larger.
+    """
+    if len(factor.levels) < 2:
+        return np.zeros_like(weights[..., 0, :])
+    states = factor.states - factor.states.min(axis=0)
+    states = states / np.where(states.any(axis=0), states.max(axis=0), 1)
+    return np.sqrt(2) * (states @ weights[..., factor.places, :]).std(axis=-2, ddof=1)
+
+
+def _averaged(model: Model, of_members: Callable[[Layers], np.ndarray]) -> np.ndarray:
+    """(entries, targets) from each ensemble's (members, entries, outputs), by their shares."""
+    total: np.ndarray | float = 0.0
+    for ensemble in model.ensembles:
+        values = of_members([weights.numpy() for weights, _ in ensemble.network.layers()])
+        to_targets = np.eye(len(model.targets))[list(ensemble.targets)]
+        total = total + np.tensordot(ensemble.shares, values, 1) @ to_targets
+    return np.asarray(total)
