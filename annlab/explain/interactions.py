@@ -1,85 +1,80 @@
-"""Which pairs of inputs act together: the mixed second derivatives of the prediction."""
+"""Which pairs of inputs act together, by mixed second differences and second derivatives."""
+
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
 from annlab.explain.derivatives import gradient
-from annlab.explain.factors import Factor
+from annlab.explain.permutation import Swaps
 from annlab.explain.space import Space
-from annlab.explain.tables import long_table, sample, shares, usable_rows
+from annlab.explain.tables import long_table, shares, usable_rows
 from annlab.model.model import Model
 
-STEP = 0.005  # of an input's range, to each side
+STEP = 0.002  # of an input's range, to each side
 
 
-def interactions(model: Model, table: pd.DataFrame | None = None, rows: int = 100) -> pd.DataFrame:
+def interactions(model: Model, table: pd.DataFrame | None = None, most: int = 12) -> pd.DataFrame:
     """Columns `target, first, second, mean, strength, share`; each target's strongest pair first.
 
-    At each of at most `rows` rows, the mixed second derivative times both inputs' ranges says by
-    how much, in the target's units, one input's effect over its range changes over the other's.
-    `mean` is its mean (NaN with a category), `strength` its root mean square, and `share` the
-    pair's part of all squared strengths. For a category, a change of level stands for the range.
+    The pairs are those of the `most` inputs that move the prediction most, since no interaction
+    is larger than its inputs' whole effect. `strength` is the standard deviation, in the target's
+    units, of what the two do together beyond the sum of what each does. `share` is the pair's part
+    of all squared strengths. `mean` is the mean mixed second derivative in the user's units:
+    positive where raising one input raises the other's slope, and NaN with a category.
     """
     features, _ = usable_rows(model, table)
     space = Space.of(model, features)
-    mixed = second_derivatives(model, space, features[sample(len(features), rows)])
-    first, second = np.triu_indices(len(space.factors), 1)
-    category = np.array([bool(factor.levels) for factor in space.factors])
-    mixed, names = mixed[:, first, second], np.array(space.names)
+    swaps = Swaps.of(model, space, features)
+    leading = sorted(swaps.ranked()[:most])
+    pairs = list(combinations(leading, 2))
+    strength = strengths(swaps, pairs)
+    curvature = {index: _curvature(model, space, swaps.rows[:100], index) for index in leading}
+    mean = np.reshape([curvature[first][second] for first, second in pairs], strength.shape)
+    first, second = np.array(space.names)[np.array(pairs, int).reshape(-1, 2).T]
     found = long_table(
         model.targets,
-        {"first": names[first], "second": names[second]},
-        mean=np.where((category[first] | category[second])[:, None], np.nan, mixed.mean(axis=0)),
-        strength=np.sqrt((mixed**2).mean(axis=0)),
-        share=shares((mixed**2).mean(axis=0)),
+        {"first": first, "second": second},
+        mean=mean,
+        strength=strength,
+        share=shares(strength**2),
     )
     order = np.lexsort((-found["strength"], pd.factorize(found["target"])[0]))
     return found.iloc[order].reset_index(drop=True)
 
 
-def second_derivatives(model: Model, space: Space, features: np.ndarray) -> np.ndarray:
-    """(rows, factors, factors, targets) times both ranges; the diagonal has no meaning.
+def strengths(swaps: Swaps, pairs: list[tuple[int, int]]) -> np.ndarray:
+    """(pairs, targets) half the root mean square of f(both swapped) - f(first) - f(second) + f.
 
-    They are central differences of autograd's first derivatives. Unlike a second pass of autograd,
-    these see the corners of relu and of the target's bounds, and they serve categories too.
+    The steps are those between real rows. Derivatives times ranges would favour small wiggles,
+    and inputs with a long tail.
     """
-    random = np.random.default_rng(0)
-    other = {
-        index: _other_level(factor, features, random)
-        for index, factor in enumerate(space.factors)
-        if factor.levels
-    }
-    leads = [factor.places[0] for factor in space.factors]
-
-    def switched(rows: np.ndarray, index: int) -> np.ndarray:
-        rows = rows.copy()
-        rows[..., space.factors[index].places] = other[index]
-        return rows
-
-    ends = []  # (2, rows, features) for each factor
-    for index, lead in enumerate(leads):
-        step = STEP * space.spans[lead]
-        ends.append(
-            [features, switched(features, index)]
-            if index in other
-            else [space.assign(features, {lead: features[:, lead] + s}) for s in (-step, step)]
-        )
-    moved = np.array(ends)
-    slopes = gradient(model, moved.reshape(-1, features.shape[1])).reshape(*moved.shape, -1)
-    change = space.along(slopes[:, 1] - slopes[:, 0], features)[:, :, leads]
-    widths = np.array([1 if index in other else 2 * STEP for index in range(len(leads))])
-    mixed = change.swapaxes(0, 1) * (space.spans[leads] / widths[:, None])[..., None]
-    for index in other:
-        mixed[:, :, index] = mixed[:, index]
-    for index in other:
-        for earlier in (i for i in other if i < index):
-            corners = np.vstack([*moved[earlier], *switched(moved[earlier], index)])
-            neither, one, two, both = np.split(model.evaluate(corners), 4)
-            mixed[:, index, earlier] = mixed[:, earlier, index] = both - one - two + neither
-    return mixed
+    model, space, rows = swaps.model, swaps.space, swaps.rows
+    found = np.empty((len(pairs), len(model.targets)))
+    for place, pair in enumerate(pairs):
+        one, two = (swaps.changes[index] for index in pair)
+        steps = [swaps.swapped(index) - rows for index in pair]
+        size = 1.0
+        if any(set(pair) <= set(space.owners[places]) for places in space.mixtures):
+            size = 0.5  # two whole steps could leave the blends, but their mean is a blend
+            one, two = (model.evaluate(rows + size * step) - swaps.predicted for step in steps)
+        both = model.evaluate(rows + size * sum(steps)) - swaps.predicted
+        found[place] = np.sqrt(((both - one - two) ** 2).mean(axis=0)) / (2 * size**2)
+    return found
 
 
-def _other_level(factor: Factor, features: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """(rows, places) a level other than each row's own, drawn by how often it occurs."""
-    odds = factor.frequencies * (features[:, factor.marks] == 0)
-    return factor.states[(odds / random.exponential(size=odds.shape)).argmax(axis=1)]
+def _curvature(model: Model, space: Space, rows: np.ndarray, index: int) -> np.ndarray:
+    """(factors, targets) how each mean derivative changes per unit of one factor.
+
+    These are central differences of autograd's first derivatives. A second pass of autograd would
+    find no curvature at all in a relu network.
+    """
+    lead = space.factors[index].places[0]
+    found = np.full((len(space.factors), len(model.targets)), np.nan)
+    if step := STEP * space.spans[lead] * bool(len(space.factors[index].free)):
+        below, above = (space.assign(rows, {lead: rows[:, lead] + s}) for s in (-step, step))
+        change = space.along(gradient(model, above) - gradient(model, below), rows).mean(axis=0)
+        for other, factor in enumerate(space.factors):
+            if len(factor.free):
+                found[other] = change[factor.free[0]] / (2 * step)
+    return found

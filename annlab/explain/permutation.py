@@ -1,11 +1,15 @@
 """How much worse the predictions get when an input's values are shuffled among the rows."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
 from annlab.explain.space import Space
-from annlab.explain.tables import long_table, measured_rows, sample
+from annlab.explain.tables import long_table, measured_rows, sample, shares
 from annlab.model.model import Model
+
+SWAPS = 260
 
 
 def permutation(
@@ -54,3 +58,32 @@ def rise(means: np.ndarray) -> np.ndarray:
     """(factors, targets) from the mean of `error_terms`."""
     with np.errstate(invalid="ignore"):
         return np.sqrt(means[2:] / means[0]) - np.sqrt(means[1] / means[0])
+
+
+@dataclass(frozen=True)
+class Swaps:
+    """A few hundred shuffles that need no target: a quick look at what moves the prediction."""
+
+    model: Model
+    space: Space
+    rows: np.ndarray  # (swaps, features)
+    donors: np.ndarray  # (swaps, features)
+    predicted: np.ndarray  # (swaps, targets)
+    changes: np.ndarray  # (factors, swaps, targets) in the prediction, with one factor swapped
+
+    @classmethod
+    def of(cls, model: Model, space: Space, features: np.ndarray) -> "Swaps":
+        chosen = sample(len(features), SWAPS)
+        donors = draw_donors(features, chosen, SWAPS // len(chosen), 0)
+        rows, donors = np.tile(features[chosen], (len(donors), 1)), np.vstack(list(donors))
+        predicted, (changed,) = shuffled(model, space, rows, donors[None])
+        return cls(model, space, rows, donors, predicted, changed.swapaxes(0, 1) - predicted)
+
+    def swapped(self, factor: int) -> np.ndarray:
+        """(swaps, features)"""
+        return self.space.mix(self.rows, self.donors, np.arange(len(self.changes)) == factor)
+
+    def ranked(self) -> list[int]:
+        """The factors, by their share of the squared changes, added over the targets."""
+        weight = shares((self.changes**2).mean(axis=1)).sum(axis=1)
+        return np.argsort(-weight, kind="stable").tolist()

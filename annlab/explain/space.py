@@ -9,7 +9,6 @@ from annlab.data.encoding import Encoding
 from annlab.data.relations import find_relations
 from annlab.explain.factors import Factor, find_factors
 from annlab.model.model import Model
-from annlab.settings.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -121,13 +120,6 @@ class Space:
             "is varied, the others fill the rest in their own proportions."
             for places in self.mixtures
         ]
-
-    def number(self, name: str) -> int:
-        """The place of an input that must be a number."""
-        place = self.encoding.slices[name].start
-        if not self.encoding.numeric[place]:
-            raise UserError(f"{name!r} is a category, and an axis needs a number.")
-        return place
 
 
 def _listed(names: list[str]) -> str:

@@ -9,12 +9,13 @@ import pandas as pd
 
 from annlab.data.columns import match_column
 from annlab.data.encoding import Encoding
-from annlab.explain.derivatives import pad_terms
 from annlab.explain.factors import Factor
 from annlab.explain.held import given_values, held_row
+from annlab.explain.interactions import strengths
+from annlab.explain.permutation import Swaps
 from annlab.explain.profiles import ends, in_domain
 from annlab.explain.space import Space
-from annlab.explain.tables import long_table, sample, usable_rows
+from annlab.explain.tables import long_table, shares, usable_rows
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 from annlab.settings.explain import ExplainSettings, axis_pairs
@@ -40,7 +41,8 @@ def surfaces(
     """Columns `target, surface, x_name, y_name, category, level, x, y, in_domain, predicted`.
 
     `pairs` is a pair of axes or a list of pairs. An axis is an input, or a ratio "a/b", in which
-    a varies and b is held. `auto` takes up to two pairs of the numbers that matter most.
+    a varies and b is held. `auto` takes the two numbers that matter most, and then the other pair
+    of the first five that interacts most.
 
     `surface` numbers the pairs from 1. Each has a panel for each of the commonest `level`s of the
     `category` that matters most and is not in `at`; both are "" if there is none. A panel has
@@ -49,11 +51,9 @@ def surfaces(
     features, _ = usable_rows(model, table)
     space = Space.of(model, features)
     row, limits = held_row(model, space, features, at), ends(model, space)
-    terms = pad_terms(model, space, features[sample(len(features), 100)])[:, 1].mean(axis=0)
-    weight = (terms / terms.sum(axis=0).clip(1e-300)).sum(axis=1)
-    ranked = [space.factors[index] for index in np.argsort(-weight, kind="stable")]
-    named = axis_pairs(pairs)
-    chosen = _choose(space, ranked) if named is None else _axes(model.encoding, named)
+    swaps, named = Swaps.of(model, space, features), axis_pairs(pairs)
+    ranked = [space.factors[index] for index in swaps.ranked()]
+    chosen = _choose(swaps) if named is None else _axes(model.encoding, named)
     given = given_values(model.encoding, at).keys()
     category = next((f for f in ranked if len(f.levels) > 1 and not given & f.inputs), None)
     parts = []
@@ -82,11 +82,20 @@ def check_settings(settings: ExplainSettings, encoding: Encoding) -> None:
     _axes(encoding, axis_pairs(settings.surfaces) or [])
 
 
-def _choose(space: Space, ranked: list[Factor]) -> list[tuple[Axis, Axis]]:
-    """The first number with the second and the third. Inputs of two values make no surface."""
-    places = [p for f in ranked for p in f.free if len(np.unique(space.rows[:, p])) > 2]
-    axes = [Axis(space.input_at[place], place) for place in places[:3]]
-    return list(combinations(axes, 2))[:2]
+def _choose(swaps: Swaps) -> list[tuple[Axis, Axis]]:
+    """An input with only two values makes no surface."""
+    space = swaps.space
+    places = [
+        place
+        for index in swaps.ranked()
+        for place in space.factors[index].free
+        if len(np.unique(space.rows[:, place])) > 2
+    ]
+    pairs = list(combinations(places[:5], 2))
+    if others := [(a, b) for a, b in pairs[1:] if space.owners[a] != space.owners[b]]:
+        found = strengths(swaps, [(space.owners[a], space.owners[b]) for a, b in others])
+        pairs[1] = others[shares(found**2).sum(axis=1).argmax()]
+    return [(Axis(space.input_at[a], a), Axis(space.input_at[b], b)) for a, b in pairs[:2]]
 
 
 def _axes(encoding: Encoding, pairs: list[tuple[str, str]]) -> list[tuple[Axis, Axis]]:
