@@ -1,1 +1,6 @@
-"""The best inputs, and the next experiments."""
+"""The best inputs for a goal, and the experiments to run next."""
+
+from annlab.design.best import optimize
+from annlab.design.experiments import suggest
+
+__all__ = ["optimize", "suggest"]

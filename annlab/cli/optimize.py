@@ -1,0 +1,76 @@
+"""Find the inputs that best meet a goal, or the experiments to run next.
+
+  annlab optimize run=DIR maximize=strength fix.age=28 output=best.csv
+  annlab optimize run=DIR maximize=fibre at_least.strength=45
+  annlab optimize run=DIR maximize=strength suggest=4
+
+  maximize, minimize    a target or a numeric input
+  hit.TARGET=VALUE      a value to reach; several targets may have one
+  fix.INPUT=VALUE       a value or a category, or a list to choose from
+  at_least.NAME=VALUE, at_most.NAME=VALUE    limits on inputs and on targets
+  candidates    how many distinct answers (5)
+  suggest       propose this many experiments instead; with no goal, where the model knows least
+  continuous    inputs that may leave their whole-number levels, or all
+  extrapolate   true leaves the model's domain, and lets limits go beyond the data (false; true
+                with suggest)
+  cautious      a target's limit holds at its interval's end (true), or for the prediction (false)
+  level         of the interval (0.95)
+  output        .csv, .tsv, .xlsx or .parquet; the result is printed too
+  seed          of the search (0)
+
+Quote a whole argument if a name has spaces or brackets: "at_least.Strength (MPa)=45".
+"""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from annlab.cli.arguments import parse
+from annlab.settings.design import CANDIDATES, DesignSettings
+from annlab.settings.errors import UserError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(kw_only=True)
+class OptimizeSettings(DesignSettings):
+    run: str
+    output: str | None = None
+    candidates: int = CANDIDATES
+    suggest: int | None = None
+
+
+def main(arguments: list[str]) -> None:
+    settings = parse(OptimizeSettings, arguments)
+    settings.check()
+    output = Path(settings.output).expanduser() if settings.output else None
+    data = Path(settings.run).expanduser() / "data.csv"
+    if output and output.resolve() == data.resolve():
+        raise UserError("output is the run's own data, which would be lost. Try output=best.csv.")
+
+    from annlab.data.write import write_table
+    from annlab.design import optimize, suggest
+    from annlab.model.file import load
+
+    model = load(settings.run)
+    asked = {field.name: getattr(settings, field.name) for field in fields(DesignSettings)}
+    if settings.suggest is None:
+        table = optimize(model, settings.candidates, **asked)
+    else:
+        table = suggest(model, settings.suggest, **asked)
+    if output:
+        write_table(table, output)
+    print(_shown(table, model.encoding.names), *table.attrs["notes"], sep="\n")
+    if output:
+        print(f"Wrote {output}")
+
+
+def _shown(table: "pd.DataFrame", inputs: list[str]) -> str:
+    """A column for each candidate, since a recipe is read downwards. Inputs are shown in full."""
+    cells = table.dropna(axis=1, how="all")
+    for name in cells.select_dtypes(float):
+        cells = cells.assign(
+            **{name: cells[name].map(("{:.12g}" if name in inputs else "{:.5g}").format)}
+        )
+    return cells.set_axis(range(1, len(cells) + 1)).T.to_string()

@@ -1,0 +1,154 @@
+"""A model's domain and the user's limits on its inputs become a space to search."""
+
+from dataclasses import dataclass, field
+from math import inf
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from annlab.data.columns import as_list
+from annlab.data.conform import conform
+from annlab.data.encoding import Encoding, Input
+from annlab.design.space import Choice, Space
+from annlab.model.model import Model
+from annlab.settings.errors import UserError
+
+MOST_LEVELS = 20
+LIFT = "add extrapolate=true"
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Each goes by the input's own name."""
+
+    fix: dict[str, Any] = field(default_factory=dict)
+    at_least: dict[str, Any] = field(default_factory=dict)
+    at_most: dict[str, Any] = field(default_factory=dict)
+
+    def each(self) -> dict[str, "Limits"]:
+        """For each limit, as it is typed, all the other limits."""
+        return {
+            f"{key}.{name}={value}": Limits(
+                **vars(self) | {key: {k: v for k, v in given.items() if k != name}}
+            )
+            for key, given in vars(self).items()
+            for name, value in given.items()
+        }
+
+
+def values_of(key: str, column: Input, given: Any) -> np.ndarray:
+    """(values, features of the column) for what was typed as `key.NAME=given`."""
+    encoding = Encoding((column,))
+    cells = pd.Series([str(v).lower() if isinstance(v, bool) else v for v in as_list(given)])
+    table, reasons = conform(pd.DataFrame({column.name: cells}), encoding)
+    if not len(table) or any(reasons):
+        wanted = f"one of: {', '.join(column.levels)}" if column.levels else "a number"
+        raise UserError(f"{key}.{column.name} is {given!r}. Give {wanted}.")
+    return np.unique(encoding.encode(table), axis=0)
+
+
+def number_of(key: str, name: str, given: Any) -> float:
+    if len(as_list(given)) > 1:
+        raise UserError(f"{key}.{name} is {given!r}. Give one number.")
+    return values_of(key, Input(name), given).item()
+
+
+def space_of(model: Model, limits: Limits, continuous: list[str], extrapolate: bool) -> Space:
+    domain, width = model.domain, len(model.encoding.numeric)
+    if domain is None:
+        _require_bounds(model.encoding, limits)
+    rows = domain.anchors if domain else np.zeros((0, width))
+    low, high = (domain.low.copy(), domain.high.copy()) if domain else np.zeros((2, width))
+    choices = []
+    for column, place in zip(model.encoding.inputs, model.encoding.slices.values()):
+        name, at, options = column.name, place.start, None
+        if name in limits.fix:
+            options = values_of("fix", column, limits.fix[name])
+        if column.levels:
+            if name in limits.at_least | limits.at_most:
+                raise UserError(f"{name} is a category, so it has no limits. Use fix.{name}=.")
+            if options is None:
+                options = np.eye(column.width)[high[place] > 0 if domain else slice(None)]
+        else:
+            known = (low[at], high[at])
+            low[at], high[at] = _ends(name, known, options, limits, extrapolate or not domain)
+            if options is None and name not in continuous:
+                options = _levels(name, rows[:, at], low[at], high[at])
+        if options is not None:
+            low[place], high[place] = options.min(axis=0), options.max(axis=0)
+            choices.append(Choice(name, place, options, not column.levels))
+
+    span = np.where(high > low, high - low, domain.high - domain.low if domain else 0.0)
+    span[span == 0] = 1.0
+    decimals = np.array([_decimals(size, column) for size, column in zip(span, rows.T)])
+    relations = domain.relations if domain else ()
+    if extrapolate:  # to fix all of a relation's inputs is to overrule it
+        relations = tuple(r for r in relations if not set(r.inputs) <= set(limits.fix))
+    inside = None if extrapolate else domain
+    return Space(low, high, span, decimals, tuple(choices), relations, rows, inside)
+
+
+def _require_bounds(encoding: Encoding, limits: Limits) -> None:
+    bounded = set(limits.fix) | (set(limits.at_least) & set(limits.at_most))
+    if missing := [c.name for c in encoding.inputs if not c.levels and c.name not in bounded]:
+        raise UserError(
+            "This model came without its data, so it does not know where it can be trusted. Give "
+            f"both limits, or a value, for {', '.join(missing)}: at_least.{missing[0]}=LOW "
+            f"at_most.{missing[0]}=HIGH, or fix.{missing[0]}=VALUE."
+        )
+
+
+def _ends(
+    name: str, known: tuple[float, float], fixed: np.ndarray | None, limits: Limits, beyond: bool
+) -> tuple[float, float]:
+    """A numeric input's lowest and highest value. Limits may go `beyond` the `known` range."""
+    least = number_of("at_least", name, limits.at_least[name]) if name in limits.at_least else -inf
+    most = number_of("at_most", name, limits.at_most[name]) if name in limits.at_most else inf
+    if least > most:
+        raise UserError(f"at_least.{name}={least:g} is above at_most.{name}={most:g}. Swap them.")
+    if fixed is not None:
+        if fixed.min() < least or fixed.max() > most:
+            raise UserError(f"fix.{name}={limits.fix[name]} is outside its own limits. Drop one.")
+        least, most = fixed.min(), fixed.max()
+    if beyond:
+        low = min(known[0], most) if least == -inf else least
+        return low, max(known[1], low) if most == inf else most
+    low, high = max(least, known[0]), min(most, known[1])
+    if low > high or (fixed is not None and (low, high) != (least, most)):
+        key = "fix" if fixed is not None else "at_least" if least > known[1] else "at_most"
+        raise UserError(
+            f"Nothing is feasible: {key}.{name}={getattr(limits, key)[name]} is outside the "
+            f"data, where {name} runs from {known[0]:g} to {known[1]:g}. Change it, or {LIFT}."
+        )
+    return low, high
+
+
+def _levels(name: str, seen: np.ndarray, low: float, high: float) -> np.ndarray | None:
+    """(levels, 1) if the input was `seen` at only a few whole numbers."""
+    levels = np.unique(seen)
+    if low == high or len(levels) < 2 or (levels != levels.round()).any():
+        return None
+    if len(levels) > min(MOST_LEVELS, max(3, len(seen) // 2)):
+        if np.ptp(levels) > MOST_LEVELS:
+            return None
+        levels = np.arange(levels[0], levels[-1] + 1)  # a count, too seldom repeated to show all
+    further = [end for end in (np.ceil(low), np.floor(high)) if not levels[0] <= end <= levels[-1]]
+    allowed = np.union1d(levels, further)
+    allowed = allowed[(allowed >= low) & (allowed <= high)]
+    if not len(allowed):
+        raise UserError(
+            f"Nothing is feasible: {name} keeps to {listed(levels)}, and none of these is between "
+            f"{low:g} and {high:g}. Widen its limits, or add continuous={name}."
+        )
+    return allowed[:, None]
+
+
+def _decimals(span: float, seen: np.ndarray) -> int:
+    """Enough for 1/10,000 of the span, and for the small values of an input that spans decades."""
+    small = np.quantile(np.abs(seen[seen != 0]), 0.1) if seen.any() else span
+    return int(-np.floor(np.log10(np.clip(small / 100, span / 1e9, span / 1e4))))
+
+
+def listed(values: np.ndarray) -> str:
+    return ", ".join(f"{value:g}" for value in values.ravel())

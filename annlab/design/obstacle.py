@@ -1,0 +1,87 @@
+"""Why nothing is feasible, in words that say what to change."""
+
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from annlab.design.limits import LIFT
+from annlab.design.question import Question, Score
+from annlab.design.search import Search
+from annlab.settings.errors import UserError
+
+
+def feasible_search(question: Question, score: Score) -> tuple[Search, np.ndarray]:
+    """A search that has climbed and found something, and its summits; or else the obstacle."""
+    search = Search(question, score)
+    summits = search.climb()
+    if not len(search.points):
+        summits = search.climb(_footholds(question))
+    return search, summits
+
+
+def _footholds(question: Question) -> np.ndarray:
+    """Feasible points, found by pushing each demand as far as those before it allow."""
+    points = _any_inputs(question)
+    if not len(points):
+        raise UserError(f"Nothing is feasible: {_input_obstacle(question)}")
+    for count, demand in enumerate(question.demands):
+        alone = replace(question, demands=(demand,))
+        search = Search(replace(question, demands=question.demands[:count]), _slack(alone))
+        search.visit(points)
+        search.climb(np.vstack([points, search.pool]))
+        if search.scores[0] < 0:
+            raise UserError(f"Nothing is feasible: {_demand_obstacle(question, count, search)}")
+        points = search.points[search.scores >= 0]
+    return points
+
+
+def _slack(question: Question) -> Score:
+    return lambda points: -question.shortfalls(points)[0]
+
+
+def _any_inputs(question: Question) -> np.ndarray:
+    def indifferent(points: Tensor) -> Tensor:
+        return 0 * points[:, 0]
+
+    search = Search(replace(question, demands=()), indifferent)
+    if not len(search.points):
+        search.climb()
+    return search.points
+
+
+def _input_obstacle(question: Question) -> str:
+    space, others = question.space, question.limits.each()
+    points = space.sample(100, np.random.default_rng(0))
+    for relation in space.relations:
+        if not relation.holds(points).any():
+            typed = [t for t in others if any(f".{name}=" in t for name in relation.inputs)]
+            return (
+                f"in the data, {relation.description}, which {' '.join(typed)} does not allow. "
+                f"Change a limit; or fix all of these inputs and {LIFT}."
+            )
+    culprits = (t for t, rest in others.items() if len(_any_inputs(replace(question, limits=rest))))
+    culprit = next(culprits, None)
+    remedy = f"Without {culprit} something is. Change it" if culprit else "Drop some of them"
+    if not space.domain:
+        return f"nothing with {' '.join(others)} keeps the data's relations. {remedy}."
+    return f"nothing with {' '.join(others)} is close to the model's rows. {remedy}, or {LIFT}."
+
+
+def _demand_obstacle(question: Question, count: int, search: Search) -> str:
+    """Demand number `count` fails even at the search's best point."""
+    demand, level = question.demands[count], question.settings.level
+    ends = question.model.band(torch.tensor(search.points[:1]), level)
+    predicted, lower, upper = (float(end[0, demand.target]) for end in ends)
+    side, end = ("lower", lower) if demand.sign > 0 else ("upper", upper)
+    given = [*map(str, question.demands[:count]), *question.limits.each()]
+    text = f"{demand} is out of reach" + (f" with {' '.join(given)}" if given else "")
+    if not question.settings.cautious or np.isnan(end):
+        return f"{text}. The best prediction is {predicted:.5g}. Ask for no more than that."
+    lenient = demand.sign * (predicted - demand.value) >= 0
+    return (
+        f"{text}. At best the {side} end of its {100 * level:g}% interval is {end:.5g}, where the "
+        f"prediction is {predicted:.5g}. Relax it"
+        + (", lower level=, or add cautious=false to limit the prediction." if lenient else ".")
+    )

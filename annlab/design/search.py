@@ -1,0 +1,137 @@
+"""The search for feasible points with a high score: sample, then switch choices and climb."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from annlab.design.ascent import Measure, ascend
+from annlab.design.question import Question, Score
+from annlab.design.space import Space
+
+SAMPLE = 600
+ROUNDS = ((48, 14), (20, 16), (10, 20))  # starts and steps: the best go on to the next round
+APART = ((16, 14), (8, 10))  # likewise, in a search for alternatives
+GAP = 0.1  # two points are distinct if some input differs by this share of its span
+PENALTY = 10.0  # on a missed constraint, in spreads of the score
+SWITCHES = 24  # options of one input that are tried at a time
+
+
+@dataclass
+class Search:
+    """Remembers each feasible point that it meets, as it would be written down."""
+
+    question: Question
+    score: Score
+    points: np.ndarray = field(init=False)  # (points, features), best first
+    scores: np.ndarray = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.space = self.question.space
+        self.rng = np.random.default_rng(self.question.settings.seed)
+        self.points, self.scores, self._worst = self.space.rows[:0], np.zeros(0), np.zeros(0)
+        self.pool = self.space.sample(SAMPLE, self.rng)
+        self.values = self.visit(self.pool)
+        # The upper half sets the unit, since a logarithm's lower tail is endless.
+        self.unit = np.ptp(np.quantile(self.values[:, 0], [0.5, 0.99])) or 1.0
+
+    def climb(self, starts: np.ndarray | None = None) -> np.ndarray:
+        """Go up from the best of the sample, or from `starts`. Returns the summits, best first."""
+        return self._rounds(self._measure, self.pool if starts is None else starts, ROUNDS, starts)
+
+    def climb_apart(self, taken: np.ndarray, gap: float) -> np.ndarray:
+        """Go up to the best points that are distinct from those `taken`."""
+
+        def measure(points: Tensor) -> list[Tensor]:
+            return [*self._measure(points), self.space.crowding(points, taken, 1.01 * gap)]
+
+        # Each start is a taken point with a few inputs from a random one.
+        near = taken[np.arange(4 * APART[0][0]) % len(taken)]
+        others = self.pool[self.rng.integers(len(self.pool), size=len(near))]
+        for place in self.question.model.encoding.slices.values():
+            changed = self.rng.random(len(near)) < min(0.6, 2 / near.shape[1])
+            near[changed, place] = others[changed, place]
+        starts = np.vstack([self.space.settled(near), self.points[:200]])
+        return self._rounds(measure, starts, APART, starts)
+
+    def _rounds(
+        self,
+        measure: Measure,
+        points: np.ndarray,
+        rounds: tuple[tuple[int, int], ...],
+        starts: np.ndarray | None,
+    ) -> np.ndarray:
+        space = self.space
+        values = self.values if starts is None else self._evaluate(measure, points)
+        costs = np.zeros(values[:, 1:].shape)
+        for number, (count, steps) in enumerate(rounds):
+            order = np.argsort(-self._merit(values, 0 * costs), kind="stable")
+            kept = order[distinct(space, points[order], count, GAP / 4 if number else 2 * GAP)]
+            points, costs = points[kept], costs[kept]
+            if number:
+                points = self._switch(measure, points, costs)
+            # At first levels are ignored, which lets inputs that are tied together move together.
+            movable = space.movable(levels=not number)
+            if movable.any():
+                points, costs = ascend(measure, space, points, movable, steps)
+            points = space.settled(points)
+            self.visit(points)
+            values = self._evaluate(measure, points)
+        feasible = (values[:, 1:] <= 0).all(axis=1) & space.contains(points)
+        return points[feasible][np.argsort(-values[feasible, 0], kind="stable")]
+
+    def _switch(self, measure: Measure, points: np.ndarray, costs: np.ndarray) -> np.ndarray:
+        """Each category or levelled input in turn takes its best option, given the others."""
+        for choice in self.space.choices:
+            if len(choice.options) > 1 and not self.space.related[choice.place].any():
+                options = self.rng.permutation(choice.options)[:SWITCHES]
+                tried = np.tile(points, (len(options) + 1, 1, 1))
+                tried[1:, :, choice.place] = options[:, None]
+                values = self._evaluate(measure, tried.reshape(-1, points.shape[1]))
+                merit = self._merit(values.reshape(*tried.shape[:2], -1), costs)
+                points = tried[merit.argmax(axis=0), np.arange(len(points))]
+        return points
+
+    def _merit(self, values: np.ndarray, costs: np.ndarray) -> np.ndarray:
+        """The augmented Lagrangian: room to spare in a constraint is worth what it can buy."""
+        penalty = PENALTY * self.unit
+        charged = np.maximum(costs + penalty * values[..., 1:], 0) ** 2 - costs**2
+        if not self.space.movable().any():  # nothing could make up for a miss
+            charged = 1e6 * penalty**2 * np.maximum(values[..., 1:], 0)
+        return values[..., 0] - charged.sum(axis=-1) / (2 * penalty)
+
+    def _measure(self, points: Tensor) -> list[Tensor]:
+        shortfalls = self.question.shortfalls(points)
+        return [self.score(points), *shortfalls, *self.space.remoteness(points)]
+
+    def _evaluate(self, measure: Measure, points: np.ndarray) -> np.ndarray:
+        """(points, measures)"""
+
+        def work(rows: slice) -> list[Tensor]:
+            return [torch.stack(measure(torch.tensor(points[rows])), 1)]
+
+        return self.question.model.in_blocks(work, points)[0]
+
+    def visit(self, points: np.ndarray) -> np.ndarray:
+        values = self._evaluate(self._measure, points)
+        worst = values[:, 1 : 1 + len(self.question.demands)].max(axis=1, initial=-np.inf)
+        feasible = (worst <= 0) & self.space.contains(points)
+        self.points = np.vstack([self.points, points[feasible]])
+        self.scores = np.concatenate([self.scores, values[feasible, 0]])
+        self._worst = np.concatenate([self._worst, worst[feasible]])
+        order = np.lexsort((self._worst, -self.scores))  # of equals, the one with most to spare
+        self.points, self.scores, self._worst = (
+            kept[order] for kept in (self.points, self.scores, self._worst)
+        )
+        return values
+
+
+def distinct(space: Space, points: np.ndarray, count: int, gap: float) -> list[int]:
+    """The places of the first `count` points that differ by `gap` from all those before them."""
+    places: list[int] = []
+    open_ = np.ones(len(points), bool)
+    while open_.any() and len(places) < count:
+        places.append(int(open_.argmax()))
+        open_ &= space.differences(points, points[places[-1]]) >= gap
+    return places
