@@ -1,0 +1,161 @@
+"""How the prediction moves with the inputs: profiles, derivatives and surfaces."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from annlab.report.figures.importance import factor_label
+from annlab.report.figures.plot import (
+    MOST_LEVELS,
+    MOST_PANELS,
+    Plot,
+    dots,
+    name_levels,
+    rule,
+    shown_of,
+)
+from annlab.report.labels import in_unit_of, label, number
+from annlab.report.learnt import Learnt
+from annlab.report.style import (
+    BLUE,
+    GREY,
+    SKY,
+    add_legend,
+    ends_column,
+    fitted,
+    inches,
+    name_axes,
+    panels,
+    share_y,
+    starts_row,
+)
+from annlab.report.subject import Subject
+
+MOST_DERIVATIVES = 8
+OUTSIDE = "Outside the data"
+
+
+def _ranked(subject: Subject, learnt: Learnt, table: pd.DataFrame) -> list[str]:
+    """The inputs of `table`, the most important first."""
+    order = learnt.order((subject.target,), subject.run.model.encoding.names)
+    return sorted(table["input"].unique(), key=lambda name: order.index(learnt.inputs_of(name)[0]))
+
+
+def profiles(subject: Subject, learnt: Learnt) -> Plot | None:
+    if (table := learnt.about(subject.target, "profiles")) is None:
+        return None
+    names = _ranked(subject, learnt, table)[:MOST_PANELS]
+    figure, axes = panels(len(names), between=0.16)
+    for panel, name in zip(axes, names):
+        rows, column = (
+            table[table["input"] == name],
+            subject.run.dataset.x[learnt.inputs_of(name)[0]],
+        )
+        if rows["x"].isna().all():
+            _levels(panel, rows.sort_values("predicted")[-MOST_LEVELS:].sort_index())
+        else:
+            panel.fill_between(rows["x"], rows["lower"], rows["upper"], color=SKY, alpha=0.3)
+            panel.plot(rows["x"], rows["predicted"], "--", color=GREY, linewidth=0.8)
+            inside = rows["predicted"].where(rows["in_domain"])
+            alone = inside.notna() & inside.shift(1).isna() & inside.shift(-1).isna()
+            panel.plot(rows["x"], inside, "o-", color=BLUE, linewidth=1.5, markevery=list(alone))
+            rug = np.unique(np.quantile(column, np.linspace(0, 1, 101), method="nearest"))
+            panel.plot(rug, 0.02 + 0 * rug, "|", color=GREY, markeredgewidth=0.4, scaley=False,
+                       transform=panel.get_xaxis_transform())  # fmt: skip
+        name_axes(panel, factor_label(learnt, name))
+    # Far from the data the band can be so wide that it would flatten every curve.
+    ends = table.loc[table["in_domain"], ["lower", "upper"]]
+    share_y(axes, np.append(table["predicted"], ends), subject.label)
+    keys = {"Model": Line2D([], [], color=BLUE, linewidth=1.5)}
+    keys |= {OUTSIDE: Line2D([], [], color=GREY, linewidth=0.8, linestyle="--")}
+    banded = {"95% interval": Patch(color=SKY, alpha=0.3)} if table["lower"].notna().any() else {}
+    add_legend(figure, keys | banded)
+    caption = (
+        "The prediction along each input, most important first, with the others held. Marks on "
+        "the axis show where the rows lie."
+    )
+    caption += " The band is for a new measurement." * bool(banded)
+    return Plot(figure, table, caption + shown_of(len(names), table["input"].nunique()))
+
+
+def _levels(panel: Axes, rows: pd.DataFrame) -> None:
+    places, inside = np.arange(len(rows)), rows["in_domain"].to_numpy()
+    panel.vlines(places, rows["lower"], rows["upper"], SKY, alpha=0.4, linewidth=2.5)
+    panel.plot(places[inside], rows["predicted"][inside], "o", color=BLUE, markersize=3.5)
+    panel.plot(places[~inside], rows["predicted"][~inside], "o", color="white", markersize=3,
+               markeredgecolor=GREY, markeredgewidth=0.7)  # fmt: skip
+    name_levels(panel, list(rows["level"]))
+
+
+def derivatives(subject: Subject, learnt: Learnt) -> Plot | None:
+    table = learnt.about(subject.target, "pad")
+    if table is None or (table := table.dropna(subset="x")).empty:
+        return None
+    names, x = _ranked(subject, learnt, table), subject.run.dataset.x
+    spans = {name: np.ptp(x[learnt.inputs_of(name)[0]]) for name in names}
+    table = table[table["input"].isin(names[:MOST_DERIVATIVES])].drop(columns="level")
+    table = table.assign(
+        row=subject.run.dataset.row_numbers[table["row"]],
+        times_range=table["derivative"] * table["input"].map(spans),
+    )
+    figure, axes = panels(len(names[:MOST_DERIVATIVES]), between=0.16, top=0.12)
+    for panel, name in zip(axes, names):
+        rows = table[table["input"] == name]
+        dots(panel, rows["x"], rows["times_range"])
+        rule(panel, y=0)
+        name_axes(panel, factor_label(learnt, name))
+    text = in_unit_of("Derivative × range", subject.target)
+    share_y(axes, np.append(table["times_range"], 0), text)
+    caption = (
+        "The partial derivative at rows of the table (PaD), times the input's range so that panels "
+        "compare. Above zero, more of the input raises the prediction. Spread at one value means "
+        "that its effect depends on other inputs."
+    )
+    return Plot(figure, table, caption + shown_of(len(axes), len(names)))
+
+
+def surface(subject: Subject, table: pd.DataFrame) -> Plot:
+    """`table` holds one pair of axes, for one target."""
+    across, up, category = table[["x_name", "y_name", "category"]].iloc[0]
+    levels = list(table["level"].unique())
+    figure, axes = panels(len(levels), 4 if len(levels) == 4 else 3, right=0.85, between=0.14,
+                          top=0.42 if category else 0.26, below=0.3,
+                          height={1: 1.9, 4: 1.3}.get(len(levels)))  # fmt: skip
+    low, high = table["predicted"].min(), table["predicted"].max()
+    steps = MaxNLocator(12, steps=[1, 2, 2.5, 5, 10]).tick_values(low, high)
+    for panel, level in zip(axes, levels):
+        rows = table[table["level"] == level]
+        x, y, predicted, inside = (
+            rows[name].to_numpy(float).reshape(round(len(rows) ** 0.5), -1)
+            for name in ("x", "y", "predicted", "in_domain")
+        )
+        filled = panel.contourf(x, y, predicted, steps, cmap="viridis")
+        if not inside.all():
+            veil = panel.contourf(
+                x, y, inside, [-1, 0.5], colors=[(1, 1, 1, 0.45)], hatches=["///"]
+            )
+            veil.set_edgecolor("white")
+        first, last = starts_row(panel), ends_column(panel)
+        name_axes(panel, _axis(across) * last, _axis(up) * first, level)
+        panel.set(**({} if first else {"yticks": []}), **({} if last else {"xticks": []}))
+    width, corner = figure.get_figwidth(), axes[0].get_position()
+    bar = figure.add_axes((1 - 0.75 / width, corner.y0, 0.09 / width, corner.height))
+    ticks = steps[:: -(-len(steps) // 5)]
+    key = figure.colorbar(filled, bar)
+    key.set_ticks(list(ticks), labels=[number(tick, 6) for tick in ticks])
+    key.set_label(fitted(subject.label, inches(bar)[1] + 0.3), labelpad=2)
+    key.outline.set_visible(False)  # type: ignore[operator]
+    caption = f"The prediction over {_axis(across)} and {_axis(up)}"
+    caption += f", for levels of {category}." if category else "."
+    if not table["in_domain"].all():
+        add_legend(figure, {OUTSIDE: Patch(facecolor="#B5B5B5", edgecolor="white", hatch="/////")})
+        caption += " Hatched regions are far from every row, and are extrapolation."
+    return Plot(figure, table, caption)
+
+
+def _axis(name: str) -> str:
+    """An input, or a ratio of two."""
+    return " / ".join(map(label, name.split(" / ")))

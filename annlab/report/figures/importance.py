@@ -1,0 +1,81 @@
+"""Which inputs matter, by each method, side by side."""
+
+import numpy as np
+from matplotlib.collections import PolyCollection
+
+from annlab.report.figures.plot import Plot, rule, shown_of
+from annlab.report.labels import in_unit_of, label
+from annlab.report.learnt import Learnt
+from annlab.report.style import (
+    INK,
+    LETTER,
+    ORANGE,
+    PAGE,
+    SKY,
+    fitted,
+    name_axes,
+    padded,
+    panels,
+    starts_row,
+)
+from annlab.report.subject import Subject
+
+MOST_BARS = 20
+# Each method's title, axis, and sentence in the caption.
+METHODS = {
+    "permutation": (
+        "Permutation", "Rise in RMSE",
+        "Permutation shuffles an input on rows that the networks did not see.",
+    ),
+    "shapley": ("Shapley", "Mean |value|", "Shapley values divide each prediction among the inputs."),
+    "pad": ("PaD", "Share (%)", "PaD compares squared derivatives, each times its input's range."),
+    "garson": ("Garson", "Share (%)", "Garson's shares are read from the weights alone."),
+    "olden": ("Olden", "Product of weights", "Olden's products of weights keep their sign."),
+    "pearson": ("Pearson", "r", "Pearson's r is of the table, not of the model."),
+}  # fmt: skip
+
+
+def factor_label(learnt: Learnt, factor: str) -> str:
+    """Tied inputs go by the first, since all their names would not fit."""
+    first, *others = learnt.inputs_of(factor)
+    return label(first) + f" + {len(others)} tied" * bool(others)
+
+
+def importance(subject: Subject, learnt: Learnt) -> Plot | None:
+    table, ranked = learnt.about(subject.target, "importance"), learnt.ranked(subject.target)
+    if table is None or ranked is None or ranked.empty:
+        return None
+    names = list(ranked["input"][:MOST_BARS])
+    methods = [method for method in METHODS if (table["method"] == method).any()]
+    texts = [fitted(factor_label(learnt, name), 2.2, 1) for name in names]
+    left = 0.2 + 0.95 * LETTER * max(map(len, texts))
+    figure, axes = panels(len(methods), 3, 0.15 * len(names) + 0.1, left=left, between=0.22,
+                          below=0.62, width=PAGE)  # fmt: skip
+    places = np.arange(len(names))
+    for panel, method in zip(axes, methods):
+        rows = table[table["method"] == method].set_index("input").reindex(names)
+        percent = 100 if method in ("pad", "garson") else 1
+        value, low, high = percent * rows[["value", "low", "high"]].to_numpy(float).T
+        bars = [[(0, y - 0.36), (v, y - 0.36), (v, y + 0.36), (0, y + 0.36)]
+                for y, v in enumerate(np.nan_to_num(value))]  # fmt: skip
+        panel.add_collection(PolyCollection(bars, facecolors=np.where(value < 0, ORANGE, SKY)))
+        panel.hlines(places, low, high, INK, linewidth=0.8)
+        rule(panel, x=0)
+        limits = (-1.03, 1.03) if method == "pearson" else padded([0, *value, *low, *high])
+        panel.set(xlim=limits, ylim=(len(names) - 0.4, -0.6), yticks=[])
+        panel.spines["left"].set_visible(False)
+        title, axis, _ = METHODS[method]
+        with_unit = method in ("permutation", "shapley")
+        name_axes(panel, in_unit_of(axis, subject.target) if with_unit else axis, title=title)
+        if starts_row(panel):
+            for place, text in enumerate(texts):
+                panel.text(-0.03, place, text, ha="right", va="center", size=7,
+                           transform=panel.get_yaxis_transform())  # fmt: skip
+    caption = " ".join(
+        [
+            "Importance of each input. Lines are 95% intervals over samples of rows; where two "
+            "overlap widely, their order is not settled.",
+            *(METHODS[method][2] for method in methods),
+        ]
+    )
+    return Plot(figure, table, caption + shown_of(len(names), len(ranked)))

@@ -1,0 +1,95 @@
+"""The explanations that a report shows, each worked out once for all targets."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from annlab.explain.derivatives import derivatives
+from annlab.explain.held import held_values
+from annlab.explain.importance import importances, ranking
+from annlab.explain.interactions import interactions
+from annlab.explain.linear import regression
+from annlab.explain.profiles import profiles
+from annlab.explain.space import Space
+from annlab.explain.surfaces import surfaces
+from annlab.model.run import Run
+from annlab.settings.errors import UserError
+
+Result = TypeVar("Result")
+
+
+class Failures(list[str]):
+    """A sentence for each part of a report that could not be made."""
+
+    def attempt(self, what: str, work: Callable[..., Result], *arguments: Any) -> Result | None:
+        """None if `work` fails. A UserError is the user's to mend, so it passes through."""
+        try:
+            return work(*arguments)
+        except UserError:
+            raise
+        except Exception as error:
+            self.add(what, error)
+            return None
+
+    def add(self, what: str, error: Exception) -> None:
+        self.append(f"{what} could not be made ({type(error).__name__}: {error}).")
+        logging.getLogger("annlab").warning("In the report: %s", self[-1])
+        logging.getLogger("annlab").debug("Its traceback:", exc_info=error)
+
+
+@dataclass
+class Learnt:
+    """`tables` holds the result of each method that was asked for and did not fail."""
+
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    held: dict[str, Any] = field(default_factory=dict)  # the other inputs of profiles and surfaces
+    factors: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the inputs under each name
+
+    @classmethod
+    def of(cls, run: Run, failures: Failures) -> "Learnt":
+        model, x, settings = run.model, run.dataset.x, run.settings.explain
+        rows, chosen = pd.concat([x, run.dataset.y], axis=1), settings.chosen
+        wanted: dict[str, Callable[[], pd.DataFrame]] = {
+            "surfaces": lambda: surfaces(model, x, settings.surfaces, settings.at),
+            "profiles": lambda: profiles(model, x, settings.at),
+            "pad": lambda: derivatives(model, x, 400),
+            "regression": lambda: regression(model, rows, run.dataset.grouping.groups),
+            "interactions": lambda: interactions(model, x),
+        }
+        wanted = {name: work for name, work in wanted.items() if name in chosen}
+        wanted["importance"] = lambda: importances(run)
+        held = failures.attempt("The held values", held_values, model, x, settings.at)
+        found = {name: failures.attempt(f"The {name} table", work) for name, work in wanted.items()}
+        space = failures.attempt("The list of ties", Space.of, model, model.encoding.encode(x))
+        return cls(
+            {name: table for name, table in found.items() if table is not None},
+            held or {},
+            {factor.name: factor.inputs for factor in space.factors} if space else {},
+        )
+
+    def about(self, target: str, method: str) -> pd.DataFrame | None:
+        """One target's rows of a table, if there are any."""
+        table = self.tables.get(method)
+        if table is None or not (own := table["target"] == target).any():
+            return None
+        return table[own]
+
+    def ranked(self, target: str) -> pd.DataFrame | None:
+        """The importances by the most trustworthy method, largest first."""
+        found = self.about(target, "importance")
+        return None if found is None else ranking(found)
+
+    def inputs_of(self, factor: str) -> tuple[str, ...]:
+        return self.factors.get(factor, (factor,))
+
+    def order(self, targets: tuple[str, ...], names: list[str]) -> list[str]:
+        """The inputs' `names`, by the best rank that each has for any of the targets."""
+        ranks = dict.fromkeys(names, len(names))
+        for found in map(self.ranked, targets):
+            for rank, factor in enumerate([] if found is None else found["input"]):
+                for name in ranks.keys() & self.inputs_of(factor):
+                    ranks[name] = min(ranks[name], rank)
+        return sorted(names, key=ranks.__getitem__)

@@ -1,0 +1,181 @@
+"""A methods paragraph, from what this run's settings and model hold."""
+
+from importlib.metadata import version
+
+import numpy as np
+
+from annlab.model.run import Run
+from annlab.report.labels import counted, listed, number, plain, plain_names
+from annlab.report.subject import is_imported
+
+_LM = "the Levenberg–Marquardt method"
+OPTIMIZERS = {
+    "bayes": f"{_LM} with Bayesian regularisation, the weight penalty being set from the data by "
+    "the evidence approximation (MacKay, 1992)",
+    "lm": f"{_LM}, with gain-ratio damping and geodesic acceleration",
+    "gauss_newton": "the Gauss–Newton method with a line search",
+    "scg": "scaled conjugate gradients (Møller, 1993)",
+    "trainscg": "scaled conjugate gradients (Møller, 1993)",
+    "adam": "Adam",
+    "trainlm": f"{_LM}, following MATLAB's trainlm",
+    "trainbr": f"{_LM} with Bayesian regularisation, following MATLAB's trainbr",
+}
+SCALINGS = {
+    "standard": "standardised to zero mean and unit variance",
+    "minmax": "scaled to the range −1 to 1",
+    "unit": "scaled to the range 0 to 1",
+}
+
+
+def methods(run: Run) -> str:
+    parts = [_data(run), _networks(run)]
+    if is_imported(run):
+        parts.append(
+            "The weights were imported, not trained here, so the scores are on unseen rows only "
+            "if these rows played no part in the original training."
+        )
+    else:
+        parts += [_scaling(run), _training(run), _validation(run)]
+    parts += [_intervals(run), f"The analysis used {software()}."]
+    return " ".join(sentence for sentence in parts if sentence)
+
+
+def software() -> str:
+    return f"annlab {version('annlab')} and PyTorch {version('torch').partition('+')[0]}"
+
+
+def _data(run: Run) -> str:
+    dataset, inputs = run.dataset, run.model.encoding.inputs
+    names = plain_names([*dataset.x, *dataset.y])
+    text = (
+        f"{counted(len(dataset.x), 'row')} of {'simulated ' * dataset.simulated}data"
+        f"{f' ({dataset.source})' * bool(dataset.source)} were used to model "
+        f"{listed([names[name] for name in dataset.y])} from {counted(len(inputs), 'input')} "
+        f"({listed([names[name] for name in dataset.x], 15)})."
+    )
+    if categories := [f"{names[c.name]}, {len(c.levels)} levels" for c in inputs if c.levels]:
+        text += f" Categories ({'; '.join(categories)}) were one-hot encoded."
+    if dataset.weights is not None:
+        text += f" In training, rows were weighted by {run.settings.dataset.weight}."
+    return text
+
+
+def _networks(run: Run) -> str:
+    model = run.model
+    kinds: dict[str, int] = {}
+    for ensemble in model.ensembles:
+        *hidden, last = ensemble.architecture.activations
+        layers = f"{'/'.join(dict.fromkeys(hidden))} hidden units" if hidden else "no hidden layer"
+        kind = f"{ensemble.architecture}, {layers}, {last} output"
+        kinds[kind] = kinds.get(kind, 0) + len(ensemble.weights)
+    count, sets = sum(kinds.values()), {ensemble.targets for ensemble in model.ensembles}
+    shapes = "; ".join(f"{n} × {kind}" if len(kinds) > 1 else kind for kind, n in kinds.items())
+    if count == len(sets):
+        text = (
+            f"The model is one feed-forward network{' for each target' * (count > 1)} ({shapes})."
+        )
+    else:
+        equal = all(
+            np.ptp(np.concatenate([e.shares for e in model.ensembles if e.targets == part])) < 1e-9
+            for part in sets
+        )
+        text = f"The model is {'an' if equal else 'a weighted'} average of {count} feed-forward "
+        text += f"networks{', each serving one target' * (len(sets) > 1)} ({shapes})"
+        text += "." if equal else ", with shares set by their approximate leave-one-out errors."
+    for target, (low, high) in zip(model.targets, model.bounds.T):
+        ends = [f"at {word} {number(end, 6)}"
+                for word, end in (("least", low), ("most", high)) if np.isfinite(end)]  # fmt: skip
+        if ends:
+            text += f" Predictions of {plain(target)} were clipped to {' and '.join(ends)}."
+    return text
+
+
+def _scaling(run: Run) -> str:
+    model, settings = run.model, run.settings.model
+    rows = "all rows" if run.split == "matlab" else "the training rows"
+    bounded = model.ensembles[0].architecture.activations[-1] != "linear"
+    text = f"Numeric inputs{' and targets' * (not bounded)} were {SCALINGS[settings.scaling]} over "
+    text += f"{rows}{', and targets into the range of the output activation' * bounded}."
+    warped = [
+        {name for name, place in model.encoding.slices.items() if e.inputs.knee[place].any()}
+        | {model.targets[place] for place, knee in zip(e.targets, e.outputs.knee) if knee}
+        for e in model.ensembles
+    ]
+    columns = plain_names([*model.encoding.names, *model.targets])
+    if names := [text for name, text in columns.items() if name in set.union(*warped)]:
+        some = ", in some of the networks," if any(w != warped[0] for w in warped) else ""
+        text += f" Before that{some} {listed(names)} passed through an inverse hyperbolic sine."
+    return text
+
+
+def _training(run: Run) -> str:
+    optimizer, found = run.settings.optimizer, run.metrics["model"]
+    text = f"Training minimised the squared error by {OPTIMIZERS[optimizer.name]}"
+    text += f" at a learning rate of {optimizer.learning_rate:g}" * (optimizer.name == "adam")
+    text += f", for {'up to ' * (found['networks'] > 1)}{counted(found['epochs'], 'epoch')}."
+    if optimizer.stops_early and any("validation" in h for h in run.history.values()):
+        rows = "the validation rows"
+        if "validation" not in run.predictions:
+            rows = f"{run.settings.split.validation:.0%} of the training rows, set aside,"
+        text += (
+            f" It was to stop once the error on {rows} had not improved for "
+            f"{counted(optimizer.max_fail, 'epoch')}, and the best weights were kept."
+        )
+    if optimizer.goal:
+        text += f" A training MSE of {number(optimizer.goal)} would also end it."
+    replicates = run.dataset.grouping.replicates
+    if optimizer.name == "bayes" and len(np.unique(replicates)) < len(replicates):
+        text += " Rows with equal inputs were fitted as their mean, weighted by their number."
+    return text + " Training was interrupted before its end." * run.metrics["interrupted"]
+
+
+def _validation(run: Run) -> str:
+    dataset, split, metrics = run.dataset, run.settings.split, run.metrics
+    groups, replicates = dataset.grouping.groups, dataset.grouping.replicates
+    together = ""
+    if groups is not None:
+        column = f" by {dataset.grouping.column}" if dataset.grouping.column else ""
+        together = f", keeping whole each of the {len(np.unique(groups))} groups of rows{column}"
+    elif len(np.unique(replicates)) < len(replicates):
+        together = ", keeping rows with equal inputs together"
+
+    if run.headline == "train":
+        text = "No rows were scored apart from the training, so the scores describe the fit alone."
+    elif run.split == "kfold":
+        text = (
+            f"Accuracy was estimated by {len(run.folds)}-fold cross-validation{together}; scaling "
+            "and training were repeated within each fold, and the saved model was fitted to all "
+            "rows."
+        )
+        sizes = [sum(len(e.weights) for e in m.ensembles) for m in (run.model, run.folds[0].model)]
+        text += " The folds' models average fewer networks than it does." * (sizes[1] < sizes[0])
+        if "cv_rows" in run.predictions:
+            text += " A second cross-validation held out single points of known groups."
+    else:
+        names = {"train": "training", "validation": "validation", "test": "test"}
+        sizes = [(run.subsets == subset).sum() for subset in names]
+        parts = listed([f"{size:,} {name}" for size, name in zip(sizes, names.values()) if size])
+        how = ", as MATLAB's fitnet does" if run.split == "matlab" else together
+        text = f"The rows were divided at random into {parts} rows{how}."
+        if split.name == "auto":
+            text += " After scoring, the saved model was fitted anew to all rows."
+    if "external" in run.predictions and dataset.external:
+        text += f" The saved model was also scored on {len(dataset.external.x):,} external rows."
+    if metrics["baselines"]:
+        text += " The mean, a linear fit and a quadratic fit were scored on the same held-out rows."
+    if "scrambled" in metrics:
+        text += " As a control, the procedure was repeated with the targets shuffled."
+    if "repeats" in metrics:
+        seeds = metrics["repeats"]["seeds"]
+        return f"{text} It was all run with seeds {seeds[0]} to {seeds[-1]}; the first is shown."
+    return f"{text} The random seed was {run.settings.seed}."
+
+
+def _intervals(run: Run) -> str:
+    if run.model.calibration is None:
+        return ""
+    spread = "the spread between networks, " * (run.metrics["model"]["networks"] > 1)
+    return (
+        f"The 95% prediction intervals combine {spread}the Laplace approximation of the weights' "
+        "uncertainty and the noise, and are scaled by a conformal quantile of the held-out errors."
+    )

@@ -1,0 +1,123 @@
+"""The sentences that open a report: how good the model is, what matters, and what to beware of."""
+
+import numpy as np
+
+from annlab.model.findings import AS_GOOD
+from annlab.model.run import Run
+from annlab.report.labels import counted, fixed, listed, number, plain, plain_names, unit
+from annlab.report.learnt import Learnt
+from annlab.report.subject import Subject, is_imported
+
+FEW_TESTS = 20  # independent rows or groups, under which a score is rough
+WEAK_FIT = 0.5  # an R² under which explanations say more of the model than of the data
+OVERFIT = 3  # how many times larger the error on new rows must be, to be worth a warning
+
+
+def opening(subject: Subject, learnt: Learnt) -> str:
+    sentences = [_accuracy(subject), _against_a_line(subject), _what_matters(subject, learnt)]
+    return " ".join(sentence for sentence in sentences if sentence)
+
+
+def _error(subject: Subject, value: float | None) -> str:
+    symbol = unit(subject.target)
+    return f"{number(value)} {'percentage points' if symbol == '%' else symbol}".strip()
+
+
+def _accuracy(subject: Subject) -> str:
+    run, scores = subject.run, subject.scores
+    found, data = scores[run.headline], "simulated " * run.dataset.simulated
+    if found["rmse"] is None:
+        return f"No held-out row has a value of {plain(subject.target)}, so it has no score."
+    grouped = run.dataset.grouping.groups is not None and run.split != "matlab"
+    things = "experiments" if run.dataset.grouping.along else "groups of rows"
+    rows = counted(found["n"], f"{data}row")
+    if is_imported(run):
+        where = f"On these {rows}, which it may have been trained on, the imported model predicts"
+    elif run.headline == "train":
+        where = f"On the {rows} that it was trained on, the model fits"
+    elif run.headline == "cv":
+        where = f"On {data}{things if grouped else 'rows'} that it had not seen, the model predicts"
+    elif run.headline == "validation" and run.settings.optimizer.stops_early:
+        where = f"On the {rows} that told it when to stop training, the model predicts"
+    else:
+        where = f"On {rows} that it was not trained on, the model predicts"
+    text = f"{where} {plain(subject.target)} with a typical error (RMSE) of "
+    text += _error(subject, found["rmse"])
+    text += "." if found["r2"] is None else f" and an R² of {fixed(found['r2'])}."
+    if "cv_rows" in scores:
+        text += f" Within {things} that it knows, the error is {number(scores['cv_rows']['rmse'])}."
+    if scores.get("external", {}).get("n") and run.headline != "external":
+        external = scores["external"]
+        text += f" On {counted(external['n'], 'external row')} it is {number(external['rmse'])}."
+    return text
+
+
+def _against_a_line(subject: Subject) -> str:
+    rivals = subject.run.metrics.get("baselines", {}).get(subject.target)
+    ours = subject.scores[subject.run.headline]["rmse"]
+    if not rivals or ours is None or (line := rivals["linear"]["rmse"]) is None:
+        return ""
+    if line > AS_GOOD * ours:
+        return f"It beats a straight line, whose error on the same test is {number(line)}."
+    verdict = "better" if AS_GOOD * line < ours else "about as well"
+    return f"A straight line does {verdict} on the same test, with an error of {number(line)}."
+
+
+def _what_matters(subject: Subject, learnt: Learnt) -> str:
+    ranked = learnt.ranked(subject.target)
+    if ranked is None or len(ranked := ranked.dropna(subset="value")) < 2:
+        return ""
+    method, words = ranked["method"].iloc[0], plain_names(subject.run.dataset.x)
+    value, low, high = ranked[["value", "low", "high"]].to_numpy(float).T
+    if method in ("olden", "pearson"):  # signed: their sizes are ranked
+        low, high = np.where(value < 0, [-high, -low], [low, high])
+        value = abs(value)
+    if value[0] <= 0:
+        return "No input stands out."
+    names = []
+    for factor in ranked["input"][:3][value[:3] > 0.1 * value[0]]:
+        first, *tied = (words[name] for name in learnt.inputs_of(factor))
+        names.append(f"{first} (together with {listed(tied, 3)})" if tied else first)
+    verb = "The data correlate most with" if method == "pearson" else "It relies most on"
+    text = f"{verb} {names[0]}" + (f", then {listed(names[1:])}" if names[1:] else "")
+    if np.isnan(low[0]):
+        return f"{text}."
+    if low[0] > np.nanmax(high[1:], initial=0):
+        return f"{text}; the first place is clear."
+    return f"{text}; the intervals overlap, so even the first place is not certain."
+
+
+def cautions(run: Run, learnt: Learnt) -> list[str]:
+    found, grouping = list(run.findings), run.dataset.grouping
+    for target in run.model.targets:
+        scores = run.metrics["targets"][target]
+        fit, new = scores.get("train", {}).get("rmse"), scores[run.headline]
+        if new["r2"] is not None and new["r2"] < WEAK_FIT:
+            share = "under half" if new["r2"] > 0 else "none"
+            found.append(
+                f"The model accounts for {share} of the variation in {plain(target)}, so its "
+                "importances and profiles may say little about the real process."
+            )
+        elif fit and new["rmse"] and new["rmse"] > OVERFIT * fit:
+            found.append(
+                f"The error in {plain(target)} is {number(new['rmse'] / fit, 2)} times as large on "
+                "held-out rows as on training rows. Quote the held-out score."
+            )
+    if run.folds:
+        tested = np.concatenate([fold.test for fold in run.folds])
+        grouped = grouping.groups is not None and run.split != "matlab"
+        units = grouping.groups if grouped and grouping.groups is not None else grouping.replicates
+        if (count := len(np.unique(units[tested]))) < FEW_TESTS:
+            held = counted(count, "group" if grouped else "distinct row")
+            found.append(f"The score rests on only {held}, so take it as rough.")
+    words = plain_names(run.dataset.x)
+    ties = [inputs for inputs in learnt.factors.values() if len(inputs) > 1]
+    for inputs in ties:
+        found.append(
+            f"These data cannot tell apart {listed([words[name] for name in inputs])}. They vary "
+            "together, so they have one joint importance."
+        )
+    for relation in run.model.domain.relations if run.model.domain else ():
+        if not any(set(relation.inputs) <= set(inputs) for inputs in ties):
+            found.append(f"{relation.description} Where one is varied, the others follow.")
+    return found

@@ -1,0 +1,68 @@
+"""A figure becomes files: a PNG, other formats on request, and its numbers as CSV."""
+
+import io
+import re
+import unicodedata
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+from annlab.data.atomic import write_file
+from annlab.data.write import write_table
+from annlab.report.style import GREY
+
+
+def save_figure(
+    figure: Figure,
+    numbers: pd.DataFrame,
+    path: Path,
+    formats: Iterable[str] = (),
+    simulated: bool = False,
+) -> bytes:
+    """Write the PNG at `path`, with the CSV and any other `formats` beside it. Returns the PNG."""
+    if simulated:
+        width, height = figure.get_size_inches()
+        figure.text(1 - 0.02 / width, 1 - 0.05 / height, "Simulated data", rotation=90, ha="right",
+                    va="top", color=GREY, size=6.5, style="italic")  # fmt: skip
+        numbers = numbers.assign(data_origin="simulated")
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())  # type: ignore[arg-type]
+    png = as_png(pixels, figure.dpi)
+    write_file(path, png)
+    write_table(numbers, path.with_suffix(".csv"))
+    for kind in set(formats) - {"png"}:
+        buffer = io.BytesIO()
+        undated = {"Date" if kind == "svg" else "CreationDate": None}
+        figure.savefig(buffer, format=kind, metadata=undated)
+        write_file(path.with_suffix(f".{kind}"), buffer.getvalue())
+    return png
+
+
+def as_png(image: Image.Image, dpi: float) -> bytes:
+    """With 256 colours, which is quicker to write than full colour and half the size."""
+    indexed = image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
+    palette, paper = indexed.getpalette() or [], 3 * indexed.getpixel((0, 0))  # type: ignore[operator]
+    palette[paper : paper + 3] = 255, 255, 255  # type: ignore[misc]  # averaging had greyed it
+    indexed.putpalette(palette)
+    buffer = io.BytesIO()
+    indexed.save(buffer, "png", compress_level=2, dpi=(dpi, dpi))
+    return buffer.getvalue()
+
+
+def file_names(names: Iterable[str]) -> dict[str, str]:
+    """For each name, one that is safe in a file's name and distinct even where case is ignored."""
+    found: dict[str, str] = {}
+    for name in names:
+        letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+        safe = stem = re.sub(r"[^a-z0-9]+", "_", letters.lower())[:40].strip("_") or "column"
+        count = 1
+        while safe in found.values():
+            count += 1
+            safe = f"{stem}_{count}"
+        found[name] = safe
+    return found

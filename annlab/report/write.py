@@ -1,0 +1,138 @@
+"""A run becomes report.html, figures/ and importance.csv."""
+
+from dataclasses import dataclass, field
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment
+
+from annlab.data.atomic import write_file
+from annlab.data.columns import as_list
+from annlab.data.write import write_table
+from annlab.exchange.profiler import profiler_html
+from annlab.model.run import Run
+from annlab.report import tables
+from annlab.report.figures import agreement, data, effects, residuals, training
+from annlab.report.figures.importance import importance
+from annlab.report.figures.network import network
+from annlab.report.gallery import Gallery
+from annlab.report.labels import counted, listed, plain
+from annlab.report.learnt import Failures, Learnt
+from annlab.report.methods import methods
+from annlab.report.opening import cautions, opening
+from annlab.report.saving import file_names
+from annlab.report.style import styled
+from annlab.report.subject import Subject
+
+MOST_BYTES = 9_000_000  # of the page, so that it can be sent by e-mail
+MAIN = ("regression", "performance", "error_histogram", "curves", "importance", "profiles")
+
+
+@dataclass
+class Section:
+    title: str
+    parts: dict[str, list[Any]] = field(default_factory=dict)  # text, tables, pictures by heading
+
+    def add(self, heading: str, *items: Any) -> None:
+        self.parts.setdefault(heading, []).extend(item for item in items if item)
+
+
+def write_report(run: Run, folder: Path) -> dict[str, Path]:
+    """Write them as `run.settings.explain` says, and return the main figures' PNGs by name.
+
+    A part that fails is named on the page and in the log, and the rest is written.
+    """
+    folder, settings, failures = Path(folder), run.settings.explain, Failures()
+    settings.check()
+    learnt = Learnt.of(run, failures)  # a mistyped setting stops here, with the old report intact
+    formats = list(dict.fromkeys(["png", *(str(f).lower() for f in as_list(settings.formats))]))
+    gallery = Gallery(folder / "figures", formats, run.dataset.simulated, failures)
+    gallery.clear()
+    if "importance" in learnt.tables:
+        write_table(learnt.tables["importance"], folder / "importance.csv")
+    else:
+        (folder / "importance.csv").unlink(missing_ok=True)
+    try:
+        with styled():
+            sections = _sections(run, learnt, gallery)
+    finally:
+        gallery.write_index()
+    write_file(folder / "report.html", _page(run, learnt, gallery, sections))
+    names = [picture.name for picture in gallery.pictures]
+    return {name: gallery.folder / f"{name}.png" for name in names if name.split("-")[0] in MAIN}
+
+
+def _sections(run: Run, learnt: Learnt, gallery: Gallery) -> list[Section]:
+    titles = ("Data", "Network", "Accuracy", "Training", "Errors", "Importance", "Effects")
+    table, model, accuracy, course, errors, matters, effect = sections = [*map(Section, titles)]
+    targets, inputs, attempt = run.model.targets, run.model.encoding.names, gallery.failures.attempt
+    table.add(
+        "",
+        " ".join([*run.dataset.notes, run.dataset.grouping.description]).strip(),
+        attempt("The data summary", tables.data_summary, run),
+        gallery.add("histograms", data.histograms, run, learnt.order(targets, inputs)),
+    )
+    model.add("", f"The model is {run.model.describe()}.", gallery.add("network", network, run))
+    effect.add("", attempt("The held values", tables.held, run, learnt))
+    for target, safe in file_names(targets).items():
+        subject = Subject(run, target)
+        heading, end = ("", "") if len(targets) == 1 else (target, f"-{safe}")
+        order = learnt.order((target,), inputs)
+        table.add(heading, gallery.add(f"inputs{end}", data.against_inputs, subject, order))
+        accuracy.add(heading, attempt(f"The scores of {target}", tables.scores, subject))
+        for section, draw in (
+            (accuracy, agreement.regression),
+            (accuracy, agreement.by_row),
+            (accuracy, agreement.curves),
+            (course, training.performance),
+            (course, training.training_state),
+            (errors, residuals.error_histogram),
+            (errors, residuals.residuals),
+            (errors, residuals.williams),
+        ):
+            section.add(heading, gallery.add(draw.__name__ + end, draw, subject))
+        matters.add(
+            heading,
+            gallery.add(f"importance{end}", importance, subject, learnt),
+            attempt(f"The slopes of {target}", tables.linear, subject, learnt),
+            attempt(f"The interactions for {target}", tables.interactions, subject, learnt),
+        )
+        for show in (effects.profiles, effects.derivatives):
+            effect.add(heading, gallery.add(show.__name__ + end, show, subject, learnt))
+        surfaces = learnt.about(target, "surfaces")
+        for count, rows in () if surfaces is None else surfaces.groupby("surface"):
+            effect.add(
+                heading, gallery.add(f"surface_{count}{end}", effects.surface, subject, rows)
+            )
+    return [section for section in sections if any(section.parts.values())]
+
+
+def _page(run: Run, learnt: Learnt, gallery: Gallery, sections: list[Section]) -> str:
+    dataset, failures = run.dataset, gallery.failures
+    subjects = [Subject(run, target) for target in run.model.targets]
+    profiler = None
+    if run.model.domain is not None:
+        profiler = failures.attempt("The live profiler", profiler_html, run.model, learnt.held)
+    if profiler and len(profiler) > MOST_BYTES // 2:
+        profiler = None
+        failures.append("The live profiler is left out: this model would make the page too large.")
+    facts = ["Simulated data" * dataset.simulated, dataset.source, counted(len(dataset.x), "row")]
+    facts += [counted(dataset.x.shape[1], "input")]
+    summary = [failures.attempt("The summary", opening, subject, learnt) for subject in subjects]
+    content = {
+        "title": f"A model of {listed([plain(target) for target in run.model.targets], 3)}",
+        "subtitle": " · ".join(filter(None, facts)),
+        "opening": list(filter(None, summary)),
+        "cautions": failures.attempt("The cautions", cautions, run, learnt) or run.findings,
+        "methods": failures.attempt("The methods paragraph", methods, run) or "",
+        "failures": failures,
+        "sections": sections,
+        "profiler": profiler,
+        "command": run.command,
+        "kinds": [*gallery.formats, "csv"],
+    }
+    source = (files("annlab.report") / "page.html").read_text("utf-8")
+    page = Environment(autoescape=True, trim_blocks=True).from_string(source)
+    room = MOST_BYTES - len(page.render(content, images={}).encode())
+    return page.render(content, images=gallery.embedded(room))
