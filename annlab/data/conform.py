@@ -15,7 +15,8 @@ def conform(table: pd.DataFrame, encoding: Encoding) -> tuple[pd.DataFrame, np.n
 
     A cell that cannot be used becomes NaN. The result keeps the table's index.
     """
-    names = list(map(str, table.columns.tolist()))
+    labels = table.columns.tolist()
+    names = list(map(str, labels))
     try:
         found = match_each(encoding.names, names)
     except UserError as error:
@@ -26,14 +27,14 @@ def conform(table: pd.DataFrame, encoding: Encoding) -> tuple[pd.DataFrame, np.n
     reasons = np.full(len(table), "", object)
     columns = {}
     for wanted, name in zip(encoding.inputs, found):
-        column = table[table.columns[names.index(name)]]
+        column = table[labels[names.index(name)]]
         values, bad = _levels(column, wanted) if wanted.levels else _numbers(column)
         if bad.any():
             codes, cells = pd.factorize(column[bad], use_na_sentinel=False)
             why = np.array([_reason(wanted, cell) for cell in cells], object)[codes]
             reasons[bad] = np.where(reasons[bad] == "", why, reasons[bad] + "; " + why)
         columns[wanted.name] = values
-    return pd.DataFrame(columns, index=table.index), reasons
+    return pd.DataFrame(columns, index=table.index, copy=False), reasons
 
 
 def _numbers(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:

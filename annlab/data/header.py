@@ -28,9 +28,7 @@ def combine(lines: list[list[str]]) -> list[str]:
     if named and (is_units(names) or (all(above[-1]) and all(map(is_unit, filter(None, names))))):
         units, names = names, above.pop()
     for _ in range(2):
-        if above and _continues(
-            above[-1], names, units, alone=len(above) < 2 or not any(above[-2])
-        ):
+        if above and _continues(above[-1], names, units):
             names = _join(above.pop(), names)
     names[0] = re.sub(r"^(#{2,}|[#%] |#(?=[^\W\d]))\s*(?=\S)", "", names[0])
     for column in range(1, len(names)):
@@ -48,7 +46,7 @@ def _heads(line: list[str]) -> bool:
     return _count(line) > (len(line) > 1) and not any(re.search(":$|: ", cell) for cell in line)
 
 
-def _continues(upper: list[str], lower: list[str], units: list[str], alone: bool) -> bool:
+def _continues(upper: list[str], lower: list[str], units: list[str]) -> bool:
     """Whether `lower` needs `upper`, or both are halves of the same names."""
     if not _heads(upper) or upper[0].startswith("#") or len(upper) < 2:
         return False
@@ -57,7 +55,7 @@ def _continues(upper: list[str], lower: list[str], units: list[str], alone: bool
         any(a and b in ("", a) for a, b in zip(upper, lower))
         or len(set(named)) < len(named)
         # Two full lines of two cells are more often the end of a list of facts.
-        or (all(upper) and (len(upper) > 2 or alone))
+        or (all(upper) and len(upper) > 2)
     )
 
 

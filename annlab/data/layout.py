@@ -113,6 +113,10 @@ class _Finder:
         self.data = (self.numbers > 0) & ~self.remark & ~self.heading
         self.solid = self.data & (2 * self.numbers > count) & ~misplaced
         self.solid = self.solid if self.solid.any() else self.data
+        # Rows with gaps that are surely rows: a control with its result, or a time without one.
+        ends = (inside[:, -1] == VALUE) & (self.filled > 1)
+        self.gapped = self.data & ~misplaced & (self.words == 0) & ends
+        self.planned = self.data & (self.words == 0) & (kinds[:, self.used[0]] == VALUE)
 
     def _largest_block(self) -> tuple[np.ndarray, np.ndarray, int]:
         """The numeric columns, the filled columns and the last row of the largest block."""
@@ -171,14 +175,16 @@ class _Finder:
     def _header(self, top: int, bottom: int) -> list[int]:
         """The rows of the last heading between two rows, and of the lines that complete it."""
         headings = top + np.flatnonzero(self.heading[top:bottom])
-        # "Control, none, none, 41" is a row of data if a line of nothing but words comes before it.
-        last = int([*headings, *headings[self.numbers[headings] == 0]][-1])
+        # "Control, none, none, 41" and "Pd, trace" are rows of data, if a better heading exists.
+        worded = [row for row in headings[-6:] if not self.numbers[row]]
+        unlabelled = [row for row in worded if not self._has_labels(row, bottom)]
+        last = int([*headings, *worded[:1], *unlabelled][-1])
         rows = [last]
         below = [row for row in range(last + 1, min(bottom, last + 50)) if self.filled[row]]
         for row in below[:2]:
             adjoins = row == rows[-1] + 1 and self.kinds[row, self.used[0] + 1 :].any()
-            worded = self.words[row] and not self.numbers[row]
-            if worded and (adjoins or is_units(self.cells.row(row))):
+            words = self.words[row] and not self.numbers[row] and not self._has_labels(row, bottom)
+            if words and (adjoins or is_units(self.cells.row(row))):
                 rows.append(row)
         # A heading that remarks cut off from the numbers must fit them exactly.
         cut_off = any(self.remark[row] for row in below if row > rows[-1])
@@ -187,12 +193,21 @@ class _Finder:
             return []
         return [last - 1, *rows] if last > top and self.heading[last - 1] else rows
 
+    def _has_labels(self, row: int, start: int) -> bool:
+        """Whether a row shares a label, in the same column, with the data from row `start`."""
+        near = start + np.flatnonzero(self.solid[start : start + 300])
+        line = self.cells.row(row)
+        places = [p for p in np.setdiff1d(self.used, self.numeric) if p < len(line) and line[p]]
+        return any(line[p] in self.cells.column(p, near).to_pylist() for p in places[:20])
+
     def _is_new(self, header: list[int], top: int) -> bool:
         """Whether other names, in the midst of a table, start a new one or are a spoilt row."""
         line = self.cells.row(header[0])
         words = {line[place] for place in self.numeric if place < len(line)} - {""}
         apart = header[0] > top or len(header) > 1
-        return apart or len(words) == len(self.numeric) > 1
+        return (apart or len(words) == len(self.numeric) > 1) and not self._has_labels(
+            header[0], top
+        )
 
     def choose(self, tables: list[_Table]) -> _Table:
         """The table that dwarfs the others, such as a list of settings or of results."""
@@ -250,13 +265,15 @@ class _Finder:
             return np.flatnonzero(inside & (self.filled > (len(self.used) > 1)))
         inside &= ~self.remark
         lone = (self.filled == 1) & (self.numbers == 0)
-        anchors = np.flatnonzero(inside & self.solid)
+        anchors = np.flatnonzero(inside & (self.solid | self.gapped))
         if len(anchors):
             # The table ends at the first break after its last full row.
-            rest = np.r_[(inside & ~lone & (self.data | (self.words == 0)))[anchors[-1] :], False]
-            inside[anchors[-1] + rest.argmin() :] = False
+            below = np.flatnonzero(self.filled[anchors[-1] :]) + anchors[-1]
+            fits = (inside & ~lone & (self.data | (self.words == 0)))[below]
+            joined = (np.diff(below, prepend=below[0]) < 2) | self.planned[below]
+            inside[below[~np.logical_and.accumulate(fits & joined)]] = False
         # A label on its own is a row that was not filled in, unless it is longer than any other.
-        for column in np.flatnonzero(self.kinds[inside & lone].any(axis=0)):
+        for column in np.flatnonzero(self.kinds[inside & lone].any(axis=0)).tolist():
             rows = np.flatnonzero(inside & (self.kinds[:, column] != EMPTY))
             lengths = pc.utf8_length(self.cells.column(column, rows)).to_numpy()
             inside[rows[lengths > lengths[~lone[rows]].max(initial=0)]] = False

@@ -8,17 +8,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
+from pyarrow import csv
 
 from annlab.data.cells import WORD, Cells
 from annlab.data.header import distinct
 from annlab.data.labels import tidy, to_labels
 from annlab.data.layout import find_table
 from annlab.data.limits import check_limit, check_shape
-from annlab.data.numbers import Spelling, matches, plain_numbers
+from annlab.data.numbers import matches
 from annlab.data.rows import Rows, list_rows
-from annlab.data.summaries import summary_rows
+from annlab.data.summaries import SUMMARY, summary_rows
+from annlab.data.text import read_text
+from annlab.data.values import read_columns
 from annlab.settings.errors import UserError, unknown
+
+_LARGE = 200_000  # bytes
 
 
 def read_table(
@@ -60,10 +64,46 @@ def read_rows(
 
         cells = read_workbook(raw, path.name, sheet)
     else:
-        from annlab.data.text import read_text
-
+        if header in (None, 1) and columns is None and marks[decimal] != ",":
+            clean = _read_clean(raw, path.name, header)
+            if clean is not None:
+                return Rows(clean, path.name, np.arange(len(clean)) + 2)
         cells = read_text(raw, path.name)
     return _rows_of(cells, header, columns, marks[decimal])
+
+
+def _read_clean(raw: bytes, source: str, header: int | None) -> pd.DataFrame | None:
+    """The same table sooner, if a large file has one header line over nothing but full rows."""
+    if len(raw) < _LARGE or raw.find(b'"', raw.find(b"\n")) >= 0:
+        return None
+    try:
+        cells = read_text(raw[: raw.rfind(b"\n", 0, _LARGE // 10)], source)
+        start = _rows_of(cells, header, None, None)
+        names = list(start.table.columns)
+        labels = [name for name in names if start.table[name].dtype.kind not in "iuf"]
+        plain = start.numbers[0] == 2 and not start.notes and cells.separator in ",\t"
+        if not plain or len(labels) == len(names):
+            return None
+        check_shape(source, int(np.count_nonzero(np.frombuffer(raw, np.uint8) == 10)), len(names))
+        table = csv.read_csv(
+            pa.py_buffer(raw),
+            csv.ReadOptions(use_threads=False, skip_rows=1, column_names=names),
+            csv.ParseOptions(delimiter=cells.separator, ignore_empty_lines=False),
+            csv.ConvertOptions(
+                column_types=dict.fromkeys(labels, pa.dictionary(pa.int32(), pa.string())),
+                null_values=[],
+            ),
+        ).to_pandas()
+    except (UserError, pa.ArrowInvalid):
+        return None
+    if any(table[name].dtype.kind not in "if" for name in names if name not in labels):
+        return None
+    for name in labels:
+        text = pa.array(table[name].cat.categories)
+        if matches(text, rf"\s*({SUMMARY})\s*|[^\pL].*|").any():
+            return None
+        table[name] = to_labels(table[name])
+    return table
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -105,11 +145,6 @@ def _read_parquet(raw: bytes, source: str) -> pd.DataFrame:
     return table
 
 
-def _typed(text: pa.Array) -> np.ndarray | pd.Series:
-    numbers = plain_numbers(text)
-    return to_labels(text.to_pandas()) if numbers is None else numbers
-
-
 def _rows_of(
     cells: Cells, header: int | None, names: list[str] | None, decimal: str | None
 ) -> Rows:
@@ -117,6 +152,7 @@ def _rows_of(
     rows, places = layout.rows, list(layout.names.values())
     texts = [cells.column(place, rows) for place in places]
     summary = summary_rows(texts, cells.kinds[rows][:, places] == WORD)
+    summary &= not summary.all()
     notes = [
         f"Passed over {list_rows(passed + 1)} of {cells.source}: {why}."
         for passed, why in (
@@ -127,63 +163,5 @@ def _rows_of(
     ]
     if summary.any():
         rows, texts = rows[~summary], [text.filter(~summary) for text in texts]
-    columns = _read_columns(cells, rows, dict(zip(layout.names, zip(places, texts))), decimal)
+    columns = read_columns(cells, rows, dict(zip(layout.names, zip(places, texts))), decimal)
     return Rows(pd.DataFrame(columns), cells.source, rows + 1, notes)
-
-
-def _read_columns(
-    cells: Cells, rows: np.ndarray, texts: dict[str, tuple[int, pa.Array]], decimal: str | None
-) -> dict[str, np.ndarray | pd.Series]:
-    """Each column as numbers if all its cells are, and otherwise as text.
-
-    1,223 and 1.223 are read as the rest of their column shows, or else the rest of the file.
-    """
-    plain = {name: plain_numbers(text) for name, (_, text) in texts.items()}
-    stored = {
-        name: np.zeros(len(rows), bool) if cells.typed is None else cells.typed[rows, place]
-        for name, (place, _) in texts.items()
-    }
-
-    def spell(name: str) -> Spelling:
-        return Spelling.of(pc.if_else(stored[name], None, texts[name][1]))
-
-    spellings = {name: spell(name) for name in texts if plain[name] is None}
-    # A point can only mark thousands where commas could be decimal.
-    commas = any(s.comma.any() and matches(s.cells, r".*\d,\d+").any() for s in spellings.values())
-    if commas or decimal == "," or cells.separator == ";":
-        spellings |= {name: spell(name) for name in texts if name not in spellings}
-    numeric = {name: s for name, s in spellings.items() if s.is_numeric or stored[name].any()}
-    proven = set().union(*(spelling.decimals for spelling in numeric.values()))
-
-    columns: dict[str, np.ndarray | pd.Series] = {}
-    for name, (_, text) in texts.items():
-        if name not in numeric:
-            numbers = plain[name]
-            columns[name] = to_labels(text.to_pandas()) if numbers is None else numbers
-            continue
-        spelling = numeric[name]
-        marks = spelling.decimals if len(spelling.decimals) == 1 else spelling.decimals or proven
-        mark = decimal or (next(iter(marks)) if len(marks) == 1 else None)
-        if mark is None:
-            _check_doubt(cells, rows, name, spelling)
-        standard = spelling.standard(mark)
-        if stored[name].any():
-            # A workbook stores 12% as 0.12, so "15%" typed beside it is not to be read as 15.
-            standard = pc.if_else(matches(text, ".*%"), None, standard)
-        standard = pc.if_else(stored[name], text, standard)
-        blank = spelling.blank[spelling.codes] & ~stored[name]
-        columns[name] = _typed(pc.if_else(blank, None, pc.coalesce(standard, text)))
-    return columns
-
-
-def _check_doubt(cells: Cells, rows: np.ndarray, name: str, spelling: Spelling) -> None:
-    """Refuse 1,223 where nothing says what its comma is, and 1.223 among hundreds after a `;`."""
-    hundreds = cells.separator == ";" and matches(spelling.cells, r"\d{3}").any()
-    doubt = (spelling.doubtful & (hundreds | matches(spelling.cells, ".*,.*")))[spelling.codes]
-    if doubt.any():
-        cell = spelling.cells[spelling.codes[doubt.argmax()]].as_py()
-        raise UserError(
-            f"{cells.source}, row {rows[doubt.argmax()] + 1}, column {name!r}: {cell!r} could be "
-            f"{cell.replace(',', '.')} or {cell.replace(',', '').replace('.', '')}. Say which mark "
-            "the file uses for decimals: dataset.decimal=point or dataset.decimal=comma."
-        )

@@ -14,6 +14,8 @@ _SPREAD = (
     r"(?i:(s\.?d|s\.?e|rsd|c\.?o?v|std?\.? ?(dev|error)?|standard (deviation|error)|variance"
     f"|min|minimum|max|maximum|median|range|count|n){_END})"
 )
+SUMMARY = f"{_CENTRE}|{_SPREAD}"
+_GRADES = ("average", "moyenne", "media", "média")
 
 
 def summary_rows(columns: list[pa.Array], worded: np.ndarray) -> np.ndarray:
@@ -40,25 +42,29 @@ def summary_rows(columns: list[pa.Array], worded: np.ndarray) -> np.ndarray:
     # Each block of summaries follows the rows that it sums up.
     blocks = np.cumsum(~named & np.r_[True, named[:-1]])
     closing = named & (blocks == blocks[-1])
-    if centre[closing].any() and not centre[~closing].any() and centre.sum() <= 2:
-        if closing.all():
-            return among_numbers
-        return among_numbers | closing
     values = np.column_stack([to_floats(column.to_pandas()) for column in columns])
+    if closing.all() or not centre[closing].any():
+        closing[:] = False
+    else:
+        row = int((closing & centre).argmax())
+        agrees = _agreement(values[row], values[~named])
+        cells = [column[row].as_py() for column in columns]
+        graded = not agrees.any() and all(cells) and any(c.lower() in _GRADES for c in cells)
+        alone = not centre[~closing].any() and centre.sum() <= 2
+        closing &= (alone and not graded) or bool(len(agrees) > 1 and agrees.all())
+    summary = among_numbers | closing
     checked = np.flatnonzero(centre)[:200]
-    right = [_sums_up(values[row], values[~named & (blocks == blocks[row])]) for row in checked]
-    if 2 * sum(right) > len(right):
-        return among_numbers | (named & np.isin(blocks, blocks[centre]))
-    if centre[closing].any() and _sums_up(values[closing & centre][0], values[~closing]):
-        return among_numbers | closing
-    return among_numbers
+    found = [_agreement(values[row], values[~named & (blocks == blocks[row])]) for row in checked]
+    if 2 * sum(len(agrees) and agrees.all() for agrees in found) > len(found):
+        return summary | (named & np.isin(blocks, blocks[centre]))
+    return summary
 
 
-def _sums_up(row: np.ndarray, above: np.ndarray) -> bool:
-    """Whether each number in `row` is about the mean or the sum of those above it."""
+def _agreement(row: np.ndarray, above: np.ndarray) -> np.ndarray:
+    """For each number in `row`, whether it is about the mean or the sum of those above it."""
     known = np.isfinite(row) & (np.isfinite(above).sum(axis=0) > 1)
     above = np.where(np.isfinite(above), above, np.nan)[:, known]
     with np.errstate(all="ignore"):
         sums, counts = np.nansum(above, axis=0), np.isfinite(above).sum(axis=0)
-        close = [np.isclose(row[known], value, rtol=0.01) for value in (sums, sums / counts)]
-    return bool(known.any() and (close[0] | close[1]).all())
+        is_sum, is_mean = (np.isclose(row[known], v, rtol=0.01) for v in (sums, sums / counts))
+    return is_sum | is_mean

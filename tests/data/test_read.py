@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from annlab.data import limits
+from annlab.data import read as reader
 from annlab.data.read import read_rows, read_table
 from annlab.settings.errors import UserError
 
@@ -151,6 +152,10 @@ def test_exports(read, export, encoding):
         ("a,b\nFLY ASH,1\nfly  ash,1\nFly ash,1\nFly ash,2\n", ["Fly ash"] * 4),
         ("a;b\n1,5;1\n<0,5;1\n2;1\n", ["1.5", "<0,5", "2"]),
         ("a,b\nGood,1\nAverage,2\nPoor,7\nAverage,4\n", ["Good", "Average", "Poor", "Average"]),
+        ("a,b\nPoor,1\nGood,2\nGood,5\nAverage,3\n", ["Poor", "Good", "Good", "Average"]),
+        ("a,b\nPd,trace\nNi,2\nPd,5\nNi,3\n", ["Pd", "Ni", "Pd", "Ni"]),
+        ("a,b,c,d\nM1,1,2,3\nM2,4,5,6\n\nControl,,,7\n", ["M1", "M2", "Control"]),
+        ("a,b,c\n1,2,3\n2,3,4\n3,4,5\n\n4,,\n", [1, 2, 3, 4]),
         ("a,b\nRH,1\nWS,2\nSD,7\n", ["RH", "WS", "SD"]),
         ("a,b\nA,1\nA,2\nMean,1.5\nSD,0.7\nB,3\nB,5\nMean,4\nSD,1.4\n", ["A", "A", "B", "B"]),
         ("a,b,c\nM1,1,2\nM2,,\nM3,4,5\nSource: our notebook,,\n", ["M1", "M2", "M3"]),
@@ -159,7 +164,7 @@ def test_exports(read, export, encoding):
         ("a\n1.5\n2\n", [1.5, 2]),
         ("a,b\nx,y\n", ["x"]),
         ("a  \t b\n\t1\n2\t3\n4\t5\n", [None, 2, 4]),
-        ("    a     b     c\n  1.5     2     3\n          4     5\n  2.5     6     7\n", [1.5, None, 2.5]),
+        ("    a    b    c\n  1.5    2    3\n         4    5\n  2.5    6    7\n", [1.5, None, 2.5]),
         ("a          b     c\nFly ash    2     3\nSlag       4     5\n", ["Fly ash", "Slag"]),
     ],
 )  # fmt: skip
@@ -182,6 +187,7 @@ TWO_TABLES = "t,T,mass\n" + lines("{},{},{}") + "\nt,T,rate\n" + lines("{0},{1},
         (lines("{},{},{}"), "no names.*dataset.columns"),
         ("Sample\tblend\nStart\n" + lines(TAB), "no names"),
         ("a;b\n1;2\n1,223;3\n", "row 3, column 'a'.*1,223.*dataset.decimal"),
+        ("a;b\n2;0,5\n1.223;3\n", "dataset.decimal"),
         ("a;b\n882;2\n1.223;3\n", "dataset.decimal"),
         ("a,b\n1,2\n1,5,2\n3,4\n", "row 3: 3 cells"),
         ('a,b,c\n1,5,2\n2,",3\n3,",4\n', "row 3.*quotation"),
@@ -262,3 +268,31 @@ def test_parquet(tmp_path):
     table.to_parquet(tmp_path / "t.parquet")
     expected = pd.DataFrame({"a": [1, np.nan, 3], "b": ["Sand", "Sand", None]})
     pd.testing.assert_frame_equal(read_table(tmp_path / "t.parquet"), expected)
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        "",
+        "sand ,1,2",
+        "Mean,1,2",
+        "a,b,c",
+        "Slag,,2",
+        "\nSlag,1,2",
+        "Slag,<1,2",
+        "'=x,1.5,2",
+        ",1,2",
+    ],
+)
+def test_large_files_read_as_small_ones_do(tmp_path, monkeypatch, last):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"a": rng.choice(["Sand", "Slag"], 9000), "b": range(9000)})
+    text = table.assign(c=rng.normal(size=9000)).to_csv(index=False) + last
+    (tmp_path / "t.csv").write_text(text)
+    if not last:
+        assert reader._read_clean(text.encode(), "t.csv", None) is not None
+    fast = read_rows(tmp_path / "t.csv")
+    monkeypatch.setattr(reader, "_LARGE", np.inf)
+    slow = read_rows(tmp_path / "t.csv")
+    pd.testing.assert_frame_equal(fast.table, slow.table, check_exact=True)
+    assert np.array_equal(fast.numbers, slow.numbers)

@@ -1,0 +1,81 @@
+"""The text of a table's columns becomes numbers and labels."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from annlab.data.cells import Cells
+from annlab.data.labels import to_labels
+from annlab.data.numbers import Spelling, matches, plain_numbers
+from annlab.settings.errors import UserError
+
+
+def read_columns(
+    cells: Cells, rows: np.ndarray, texts: dict[str, tuple[int, pa.Array]], decimal: str | None
+) -> dict[str, np.ndarray | pd.Series]:
+    """Each column as numbers if all its cells are, and otherwise as text.
+
+    1,223 and 1.223 are read as the rest of their column shows, or else the rest of the file.
+    """
+    plain = {name: plain_numbers(text) for name, (_, text) in texts.items()}
+    stored = {
+        name: np.zeros(len(rows), bool) if cells.typed is None else cells.typed[rows, place]
+        for name, (place, _) in texts.items()
+    }
+
+    def spell(name: str) -> Spelling:
+        return Spelling.of(pc.if_else(stored[name], None, texts[name][1]))
+
+    spellings = {name: spell(name) for name in texts if plain[name] is None}
+    # A point can only mark thousands where commas could be decimal.
+    commas = any(s.comma.any() and matches(s.cells, r".*\d,\d+").any() for s in spellings.values())
+    if commas or decimal == "," or cells.separator == ";":
+        spellings |= {name: spell(name) for name in texts if name not in spellings}
+    numeric = {name: s for name, s in spellings.items() if s.is_numeric or stored[name].any()}
+    proven = set().union(*(spelling.decimals for spelling in numeric.values()))
+
+    columns: dict[str, np.ndarray | pd.Series] = {}
+    for name, (_, text) in texts.items():
+        if name not in numeric:
+            numbers = plain[name]
+            columns[name] = to_labels(text.to_pandas()) if numbers is None else numbers
+            continue
+        spelling = numeric[name]
+        marks = spelling.decimals if len(spelling.decimals) == 1 else spelling.decimals or proven
+        mark = decimal or (next(iter(marks)) if len(marks) == 1 else None)
+        if not decimal and len(spelling.decimals) != 1:
+            _check_doubt(cells, rows, name, spelling, mark)
+        standard = spelling.standard(mark)
+        if stored[name].any():
+            # A workbook stores 12% as 0.12, so "15%" typed beside it is not to be read as 15.
+            standard = pc.if_else(matches(text, ".*%"), None, standard)
+        standard = pc.if_else(stored[name], text, standard)
+        blank = spelling.blank[spelling.codes] & ~stored[name]
+        columns[name] = _typed(pc.if_else(blank, None, pc.coalesce(standard, text)))
+    return columns
+
+
+def _check_doubt(
+    cells: Cells, rows: np.ndarray, name: str, spelling: Spelling, mark: str | None
+) -> None:
+    """Refuse 1,223 or 1.223 if nothing says what it is, or the column belies the file's `mark`."""
+    commas = matches(spelling.cells, ".*,.*")
+    hundreds = matches(spelling.cells, r"-?\d{3}").any()
+    if mark is None:
+        doubt = commas | (hundreds and cells.separator == ";")
+    else:  # thousands, though the column's other numbers are below ten
+        doubt = (commas != (mark == ",")) & (not hundreds) & matches(spelling.cells, "[1-9]").any()
+    doubt = (doubt & spelling.doubtful)[spelling.codes]
+    if doubt.any():
+        cell = spelling.cells[spelling.codes[doubt.argmax()]].as_py()
+        raise UserError(
+            f"{cells.source}, row {rows[doubt.argmax()] + 1}, column {name!r}: {cell!r} could be "
+            f"{cell.replace(',', '.')} or {cell.replace(',', '').replace('.', '')}. Say which mark "
+            "the file uses for decimals: dataset.decimal=point or dataset.decimal=comma."
+        )
+
+
+def _typed(text: pa.Array) -> np.ndarray | pd.Series:
+    numbers = plain_numbers(text)
+    return to_labels(text.to_pandas()) if numbers is None else numbers
