@@ -3,11 +3,12 @@
 import base64
 import json
 from collections.abc import Mapping
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from annlab.exchange.source import central_row, template
 from annlab.exchange.steps import FUNCTIONS, Layer, Map, Step, spell, steps_of
 from annlab.model.domain import Domain
 from annlab.model.model import Model
@@ -22,12 +23,8 @@ def profiler_html(model: Model, start: Mapping[str, Any]) -> str:
     steps, domain = steps_of(model), model.domain
     if domain is None:
         raise UserError("This model does not know its inputs' ranges, which a profiler needs.")
-    central = np.argmin((((domain.anchors - domain.anchors.mean(0)) / domain.scale) ** 2).sum(1))
-    row = model.encoding.decode(domain.anchors[[central]])
-    for name in row.columns.intersection(list(start)):
-        row[name] = [start[name]]
-    first = model.encoding.encode(row)[0]
-    first = np.where(np.isfinite(first), first, domain.anchors[central])
+    central = central_row(model)
+    usual, given = model.encoding.encode(pd.DataFrame([central, {**central, **start}]))
     seen = model.evaluate(domain.anchors[:: len(domain.anchors) // 500 + 1])
     formulas = list(dict.fromkeys(_function(step) for step in steps if isinstance(step, Map)))
     data = {
@@ -36,7 +33,7 @@ def profiler_html(model: Model, start: Mapping[str, Any]) -> str:
             for column, place in zip(model.encoding.inputs, model.encoding.slices.values())
         ],
         "targets": model.targets,
-        "start": first.tolist(),
+        "start": np.where(np.isfinite(given), given, usual).tolist(),
         "low": domain.low.tolist(),
         "high": domain.high.tolist(),
         "axes": np.column_stack([seen.min(0), seen.max(0)]).tolist(),
@@ -46,10 +43,7 @@ def profiler_html(model: Model, start: Mapping[str, Any]) -> str:
     }
     # Without "<" no text can close the script or open a comment in it.
     text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-    style, compute, view = (
-        (files("annlab.exchange") / name).read_text("utf-8")
-        for name in ("profiler.css", "compute.js", "profiler.js")
-    )
+    style, compute, view = map(template, ("profiler.css", "compute.js", "profiler.js"))
     call = f"profiler(document.currentScript.parentElement, {text}, [{', '.join(formulas)}]);"
     return (
         f'<div class="profiler"><style>{style}</style>'

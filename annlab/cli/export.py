@@ -1,0 +1,46 @@
+"""Write a trained model as a file for another tool.
+
+annlab export run=outputs/DIR format=excel output=calculator.xlsx
+
+run        the folder of a run, or its model.safetensors
+format     python    one file that needs only NumPy, with predict(rows)
+           matlab    one function for MATLAB or Octave, which needs no toolbox
+           excel     a calculator with live formulas and no macros
+           onnx      a graph with an input for each column
+           latex     the equations and tables of one network
+           weights   the same tables as .csv or .xlsx, which annlab import reads back
+output     the file; without it, model.py and so on in the run's folder
+overwrite  true replaces a file that is already there (false)
+hidden     for latex and weights, the units of the one network that is fitted to an average of
+           networks; without it, as few as add little to the model's error
+"""
+
+import json
+from pathlib import Path
+
+from annlab.cli.arguments import parse
+from annlab.settings.exchange import ExportSettings
+
+
+def main(arguments: list[str]) -> None:
+    settings = parse(ExportSettings, arguments)
+    _, path = settings.destination()
+
+    from annlab.exchange.export import export
+    from annlab.model.file import load
+
+    notes = export(load(settings.run), settings, _unseen_errors(Path(settings.run).expanduser()))
+    print(f"Wrote {path}.", *notes[1:], sep="\n")
+
+
+def _unseen_errors(run: Path) -> dict[str, float]:
+    """Each target's headline RMSE, if the run was scored on rows that it did not see."""
+    try:
+        metrics = json.loads(((run.parent if run.is_file() else run) / "metrics.json").read_bytes())
+        subset = metrics["headline"]
+        errors = {
+            name: float(scores[subset]["rmse"]) for name, scores in metrics["targets"].items()
+        }
+    except (OSError, ValueError, LookupError, TypeError):
+        return {}
+    return {} if subset in ("train", "all") else errors

@@ -1,0 +1,138 @@
+"""An average of networks is too long to print, so one small network is fitted to it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import nn
+
+from annlab.data.encoding import Encoding
+from annlab.model.domain import Domain
+from annlab.model.ensemble import Ensemble
+from annlab.model.model import Model
+from annlab.model.scaling import Scaling
+from annlab.nn.initial import random_weights
+from annlab.nn.mlp import Architecture
+from annlab.nn.sequential import read_weights, write_weights
+from annlab.optim.modules import fit_least_squares
+from annlab.settings.errors import UserError
+
+SIZES = (2, 4, 6, 9, 13, 20)  # hidden units, tried in turn
+POINTS = 3000  # to fit on; as many choose among the fits, and as many measure the cost
+STARTS, EPOCHS = 3, 60
+# An independent difference of 0.3 of the model's own error makes that error 4% larger.
+OF_ERROR, OF_SPREAD = 0.3, 0.01
+
+
+def is_printable(model: Model) -> bool:
+    """Whether each target has only one network."""
+    return sum(np.count_nonzero(e.shares) * len(e.targets) for e in model.ensembles) == len(
+        model.targets
+    )
+
+
+def distil(
+    model: Model, hidden: int | None, errors: Mapping[str, float]
+) -> tuple[Model, list[str]]:
+    """A model with one network for each target, and for each a sentence on what that costs.
+
+    `errors` holds the targets' RMSE on unseen rows, where it is known. Without `hidden`, the
+    network is the smallest that adds little to that error.
+    """
+    if model.domain is None:
+        raise UserError("This model does not know its inputs' ranges. Leave out hidden=.")
+    rng = np.random.default_rng(0)
+    fitting, choosing, measuring = np.split(
+        points_in(model.domain, model.encoding, 3 * POINTS, rng), 3
+    )
+    # The small network gets the same bounds, so it need not learn their corners.
+    smooth = replace(model, bounds=np.full_like(model.bounds, np.inf) * [[-1], [1]]).evaluate(
+        fitting
+    )
+    wanted, ensembles = model.evaluate(choosing), []
+    for place, target in enumerate(model.targets):
+        enough = max(OF_ERROR * errors.get(target, 0), OF_SPREAD * wanted[:, place].std())
+        tried = []
+        for units in [hidden] if hidden else SIZES:
+            for each in _fitted(model, place, units, fitting, smooth[:, [place]], rng):
+                found = replace(model, ensembles=[each]).evaluate(choosing)
+                tried.append((_rms((found - wanted)[:, place]), each))
+            gap, best = min(tried, key=lambda pair: pair[0])
+            if gap <= enough:
+                break
+        ensembles.append(best)
+    small = replace(model, ensembles=ensembles, calibration=None)
+    gaps = (small.evaluate(measuring) - model.evaluate(measuring)).T
+    return small, [
+        _cost(target, ensemble.architecture, gap, errors.get(target))
+        for target, ensemble, gap in zip(model.targets, ensembles, gaps)
+    ]
+
+
+def points_in(
+    domain: Domain, encoding: Encoding, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """(count, features) in the domain: training rows, moved part of the way to other points."""
+    related = np.zeros(len(domain.low), bool)
+    for relation in domain.relations:
+        related |= relation.coefficients != 0
+    found = np.empty((0, len(related)))
+    reach = 1.0
+    while len(found) < count:
+        start, end = domain.anchors[rng.integers(len(domain.anchors), size=(2, count))]
+        anywhere = rng.uniform(domain.low, domain.high, start.shape)
+        end = np.where((rng.random((count, 1)) < 0.5) & ~related, anywhere, end)
+        # Related inputs go the same part of the way, which keeps any linear relation.
+        part = np.where(related, rng.random((count, 1)), rng.random(start.shape) ** 0.3)
+        points = start + reach * rng.random((count, 1)) ** 0.5 * part * (end - start)
+        for column, place in zip(encoding.inputs, encoding.slices.values()):
+            if column.levels:
+                other = np.eye(column.width)[rng.integers(column.width, size=count)]
+                points[:, place] = np.where(
+                    rng.random((count, 1)) < reach / 2, other, start[:, place]
+                )
+        found = np.vstack([found, points[domain.contains(points)]])
+        reach *= 0.8  # a thin domain is filled from nearer its rows
+    return rng.permutation(found)[:count]
+
+
+def _fitted(
+    model: Model, target: int, units: int, x: np.ndarray, y: np.ndarray, rng: np.random.Generator
+) -> list[Ensemble]:
+    """A network from each of several starts, with the inputs scaled as the model mostly does."""
+    serving = [ensemble for ensemble in model.ensembles if target in ensemble.targets]
+    inputs = max(serving, key=lambda ensemble: ensemble.shares.sum()).inputs
+    outputs = Scaling.standard(y, np.zeros(1), np.ones(1, bool))
+    shape = Architecture((x.shape[1], units, 1), ("tanh", "linear"))
+    networks: list[nn.Module] = [
+        nn.Sequential(nn.Linear(x.shape[1], units), nn.Tanh(), nn.Linear(units, 1)).double()
+        for _ in range(STARTS)
+    ]
+    starts = np.array([random_weights(shape, rng, 0.7) for _ in networks])
+    write_weights(networks, shape, torch.tensor(starts))
+    fit_least_squares(
+        networks, inputs.apply(torch.tensor(x)), outputs.apply(torch.tensor(y)), EPOCHS
+    )
+    return [
+        Ensemble(shape, weights[None], inputs, outputs, (target,), np.ones(1))
+        for weights in read_weights(networks).numpy()
+    ]
+
+
+def _rms(values: np.ndarray) -> float:
+    return float(np.sqrt(np.mean(values**2)))
+
+
+def _cost(target: str, shape: Architecture, gaps: np.ndarray, error: float | None) -> str:
+    sentence = (
+        f"For {target}, one {shape} network was fitted to the model. On {len(gaps):,} other points "
+        f"in the model's domain, they differ by {_rms(gaps):.3g} (RMS), and by at most "
+        f"{np.abs(gaps).max():.3g}."
+    )
+    if error is None:
+        return sentence
+    return (
+        f"{sentence} The model's RMSE on unseen rows is {error:.3g}, so expect about "
+        f"{np.hypot(error, _rms(gaps)):.3g} from this network."
+    )

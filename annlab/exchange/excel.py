@@ -1,0 +1,184 @@
+"""A model as a workbook of live formulas.
+
+Every value of every step has a cell of its own, so no formula grows with the model.
+"""
+
+import io
+from collections.abc import Sequence
+from typing import Any
+
+from openpyxl import Workbook
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.formatting.rule import FormulaRule
+from openpyxl.styles import Alignment, Font, PatternFill
+from openpyxl.utils import get_column_letter
+from openpyxl.worksheet.datavalidation import DataValidation
+
+from annlab.exchange.source import about, central_row, ranges
+from annlab.exchange.steps import FUNCTIONS, Layer, Map, Share, spell, steps_of
+from annlab.model.model import Model
+
+BOLD, WARNING = Font(bold=True), Font(color="C2410C")
+TYPE_HERE = PatternFill("solid", start_color="FFF8C5")
+HEADING = PatternFill("solid", start_color="E4E9F0")
+FIRST_TARGET = 5  # row of the calculator
+
+
+def excel_bytes(model: Model) -> bytes:
+    steps = steps_of(model)
+    book = Workbook()
+    front, work = book.active, Working(book.create_sheet("Steps"))
+    front.title = "Calculator"
+    first_input = FIRST_TARGET + len(model.targets) + 2
+    last_input = first_input + len(model.encoding.inputs) - 1
+
+    variables = {"features": _inputs(model, front, first_input, work)}
+    variables["total"] = work.block("Start the total", [0] * len(model.targets), model.targets)
+    for step in steps:
+        source = variables[step.source]
+        if isinstance(step, Layer):
+            variables[step.result] = work.layer(step, source)
+        elif isinstance(step, Share):
+            variables[step.result] = work.share(step, source, variables[step.result])
+        else:
+            variables[step.result] = work.map(step, source)
+
+    _put(front, 1, ["Type the inputs in the yellow cells"])[0].font = Font(bold=True, size=14)
+    _put(front, 2, ["If no prediction shows, click Enable Editing."])
+    _heading(front, FIRST_TARGET - 1, ["Target", "Prediction", "", "", "Check"])
+    checks = f"E{first_input}:E{last_input}"
+    for row, (name, total) in enumerate(zip(model.targets, variables["total"]), FIRST_TARGET):
+        _put(front, row, [name])
+        unusable = f'COUNTIF({checks},"ok")+COUNTIF({checks},"outside the range")<ROWS({checks})'
+        front.cell(row, 2, f'=IF({unusable},"check the inputs",Steps!{total})').font = BOLD
+        outside = f'COUNTIF({checks},"outside the range")>0'
+        front.cell(row, 5, f'=IF({outside},"an extrapolation","")')
+    for row, sentence in enumerate(about(model), last_input + 2):
+        _put(front, row, [sentence])
+    not_ok = FormulaRule([f'E{first_input}<>"ok"'], font=WARNING)
+    front.conditional_formatting.add(checks, not_ok)
+    for row in range(FIRST_TARGET - 1, last_input + 1):
+        for column in (2, 3, 4):
+            front.cell(row, column).alignment = Alignment(horizontal="right")
+        front.cell(row, 5).alignment = Alignment(indent=1, horizontal="left")
+    longest = max(map(len, [*model.encoding.names, *model.targets]))
+    for letter, width in zip("ABCDE", (min(max(longest + 2, 14), 60), 20, 14, 14, 24)):
+        front.column_dimensions[letter].width = width
+    front.sheet_view.showGridLines = False
+    front.page_setup.orientation = "landscape"
+    buffer = io.BytesIO()
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+def _inputs(model: Model, front: Any, first: int, work: "Working") -> list[str]:
+    """Fill the calculator's inputs from its row `first`, and return the features' cells."""
+    _heading(front, first - 1, ["Input", "Value", "Trained from", "to", "Check"])
+    start, names, features = central_row(model), [], []
+    for row, (column, limits) in enumerate(zip(model.encoding.inputs, ranges(model)), first):
+        value = _put(front, row, [column.name, start.get(column.name), *(limits or ())])[1]
+        value.fill, typed = TYPE_HERE, f"Calculator!B{row}"
+        if column.levels:
+            value.number_format = "@"  # so that the label 1-2 does not become a date
+            cells = work.block(f"Labels of {column.name}", [None] * column.width, column.levels)
+            labels = [f"$A${cell[1:]}" for cell in cells]
+            for cell, label in zip(cells, labels):
+                # Unlike = and MATCH, EXACT tells Co from CO and has no wildcards.
+                work.sheet[cell] = f"=IF(EXACT(TRIM({typed}),TRIM({label})),1,0)"
+            rule = DataValidation("list", formula1=f"Steps!{labels[0]}:{labels[-1]}")
+            rule.add(value)
+            front.add_data_validation(rule)
+            check = f'IF(SUM(Steps!{cells[0]}:{cells[-1]})=1,"ok","choose from the list")'
+            names += [f"{column.name} = {level}" for level in column.levels]
+            features += [f"={cell}" for cell in cells]
+        else:
+            inside = f'IF(OR(B{row}<C{row},B{row}>D{row}),"outside the range","ok")'
+            verdict = inside if limits else '"ok"'
+            check = f'IF(ISNUMBER(B{row}),{verdict},"type a number")'
+            names.append(column.name)
+            features.append(f"={typed}")
+        front.cell(row, 5, f"={check}")
+    return work.block("The inputs", features, names)
+
+
+class Working:
+    """The sheet of steps. A step's values run down column B, with its constants to the right.
+
+    Methods take and return a variable as the names of its cells.
+    """
+
+    def __init__(self, sheet: Any) -> None:
+        self.sheet = sheet
+        self.top = 2  # the row for the next step's first value
+        sheet.column_dimensions["A"].width = 44
+        sheet.protection.sheet = True  # against slips of the hand; it has no password
+
+    def block(
+        self,
+        title: str,
+        values: Sequence[Any],
+        names: Sequence[str] = (),
+        constants: dict[str, dict[int, float]] | None = None,
+    ) -> list[str]:
+        """`constants` has a column for each key, with numbers by their place in the block."""
+        constants = constants or {}
+        _heading(self.sheet, self.top - 1, [title, "value", *constants])
+        for row, name in enumerate(names, self.top):
+            _put(self.sheet, row, [name])
+        for column, numbers in enumerate(constants.values(), 3):
+            for place, number in numbers.items():
+                _number(self.sheet.cell(self.top + place, column), number)
+        cells = [
+            self.sheet.cell(self.top + k, 2, value).coordinate for k, value in enumerate(values)
+        ]
+        self.top += max([len(values), *map(len, constants.values())]) + 2
+        return cells
+
+    def layer(self, step: Layer, source: list[str]) -> list[str]:
+        constants = {"bias": dict(enumerate(step.biases))}
+        values, top, bottom = [], self.top, self.top + len(source) - 1
+        for unit, weights in enumerate(step.weights.T):
+            constants[f"to unit {unit + 1}"] = dict(enumerate(weights))
+            letter = get_column_letter(4 + unit)
+            product = f"SUMPRODUCT({source[0]}:{source[-1]},{letter}{top}:{letter}{bottom})"
+            values.append(f"={product}+C{top + unit}")
+        return self.block(step.title, values, constants=constants)
+
+    def map(self, step: Map, source: list[str]) -> list[str]:
+        values, columns = [f"={cell}" for cell in source], step.columns.tolist()
+        for place in columns:
+            names = {name: name.upper() for name in FUNCTIONS} | {"x": source[place]}
+            for column, name in enumerate(step.constants, 3):
+                names[name] = f"{get_column_letter(column)}{self.top + place}"
+            values[place] = "=" + spell(step.formula, names).replace(" ", "")
+        constants = {name: dict(zip(columns, each)) for name, each in step.constants.items()}
+        return self.block(step.title, values, constants=constants)
+
+    def share(self, step: Share, source: list[str], total: list[str]) -> list[str]:
+        values = [f"={cell}" for cell in total]
+        for place, cell in zip(step.columns, source):
+            values[place] += f"+C{self.top}*{cell}"
+        return self.block(step.title, values, constants={"share": {0: step.share}})
+
+
+def _put(sheet: Any, row: int, values: Sequence[Any]) -> list[Any]:
+    """Write a row from column A. Text stays text, even if it starts like a formula."""
+    cells = [sheet.cell(row, column) for column in range(1, len(values) + 1)]
+    for cell, value in zip(cells, values):
+        if isinstance(value, str):
+            cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", value)
+            cell.data_type = "s"
+            cell.quotePrefix = value.startswith(("=", "+", "-", "@", "'"))
+        elif value is not None:
+            _number(cell, value)
+    return cells
+
+
+def _number(cell: Any, value: float) -> None:
+    cell.value = repr(float(value))  # the library would round it to 16 digits
+    cell.data_type = "n"
+
+
+def _heading(sheet: Any, row: int, titles: list[str]) -> None:
+    for cell in _put(sheet, row, titles):
+        cell.font, cell.fill = BOLD, HEADING

@@ -1,0 +1,54 @@
+"""A network from elsewhere becomes a model."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from annlab.data.columns import as_list
+from annlab.data.encoding import Encoding
+from annlab.data.labels import as_label
+from annlab.data.read import _read_bytes
+from annlab.data.text import read_text
+from annlab.data.workbook import read_workbook
+from annlab.exchange.weights_import import read_weights
+from annlab.exchange.workspace import read_workspace
+from annlab.model.model import Model
+from annlab.settings.errors import UserError
+from annlab.settings.exchange import ImportSettings
+
+TABLE_KEYS = ("sheet", "activation", "output_activation", "scaling", "target_scaling")
+
+
+def import_model(settings: ImportSettings) -> Model:
+    path = Path(settings.input).expanduser()
+    raw = _read_bytes(path)
+    is_workspace = raw.startswith(b"MATLAB ") or path.suffix.lower() == ".mat"
+    for key in TABLE_KEYS if is_workspace else ["network"]:
+        if getattr(settings, key) is not None:
+            kind = "a workspace" if is_workspace else "a table"
+            raise UserError(f"{key} does not apply to {path.name}, which is {kind}. Leave it out.")
+    if is_workspace:
+        model = read_workspace(raw, path.name, settings.network)
+    elif raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        model = read_weights(read_workbook(raw, path.name, settings.sheet), settings)
+    else:
+        model = read_weights(read_text(raw, path.name), settings)
+
+    inputs = _names("inputs", settings.inputs, model.encoding.names)
+    targets = _names("target", settings.target, list(model.targets))
+    if twice := [name for name in inputs + targets if (inputs + targets).count(name) > 1]:
+        raise UserError(
+            f"Several inputs or targets are called {twice[0]!r}. Give each its own name, with "
+            "'inputs=[a,b]' and target=c."
+        )
+    columns = tuple(replace(old, name=name) for old, name in zip(model.encoding.inputs, inputs))
+    return replace(model, encoding=Encoding(columns), targets=tuple(targets))
+
+
+def _names(key: str, given: object, found: list[str]) -> list[str]:
+    names = [as_label(name) for name in as_list(given)] or found
+    if len(names) != len(found) or not all(names):
+        raise UserError(
+            f"{key} has {len(list(filter(None, names)))} names, but the network has {len(found)}. "
+            f"Name each in order, as in '{key}=[{','.join(found)}]'."
+        )
+    return names

@@ -1,0 +1,128 @@
+"""A model as an ONNX graph in float64, with an input for each column and an output for each target."""
+
+import ast
+from typing import Any
+
+import numpy as np
+
+from annlab.exchange.source import about
+from annlab.exchange.steps import Layer, Map, Share, steps_of
+from annlab.model.model import Model
+from annlab.settings.errors import UserError
+
+try:
+    from onnx import TensorProto, helper, numpy_helper
+except ImportError as error:
+    raise UserError("format=onnx needs the onnx package. Run: pip install onnx") from error
+
+OPERATORS = {ast.Add: "Add", ast.Sub: "Sub", ast.Mult: "Mul", ast.Div: "Div", ast.USub: "Neg"}
+# ONNX Runtime has Asinh and Sinh only in float32.
+EXPANDED = {
+    "asinh": "sign(x) * log(abs(x) + sqrt(x * x + 1))",
+    "sinh": "(exp(x) - exp(-x)) / 2",
+}
+
+
+class Graph:
+    """Each method adds nodes, and returns the name of their result."""
+
+    def __init__(self) -> None:
+        self.nodes: list[Any] = []
+        self.constants: list[Any] = []
+
+    def node(self, operator: str, *inputs: str, name: str = "", **attributes: Any) -> str:
+        name = name or f"annlab/node/{len(self.nodes)}"
+        self.nodes.append(helper.make_node(operator, inputs, [name], **attributes))
+        return name
+
+    def constant(self, values: Any, dtype: type = np.float64) -> str:
+        name = f"annlab/constant/{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(np.asarray(values, dtype), name))
+        return name
+
+    def formula(self, part: Any, names: dict[str, str]) -> str:
+        """`part` is a formula, or a branch of its syntax tree."""
+        match part:
+            case str():
+                return self.formula(ast.parse(part, mode="eval").body, names)
+            case ast.Name(id=name):
+                return names[name]
+            case ast.Constant(value=value):
+                return self.constant(value)
+            case ast.Call(func=ast.Name(id=name), args=[only]) if name in EXPANDED:
+                return self.formula(EXPANDED[name], {"x": self.formula(only, names)})
+            case ast.Call(func=ast.Name(id=name), args=operands):
+                operator = name.title()
+            case ast.BinOp():
+                operator, operands = OPERATORS[type(part.op)], [part.left, part.right]
+            case _:
+                operator, operands = OPERATORS[type(part.op)], [part.operand]
+        return self.node(operator, *(self.formula(each, names) for each in operands))
+
+    def map(self, step: Map, source: str) -> str:
+        names = {"x": source}
+        for name, values in step.constants.items():
+            padded = np.ones(step.width)
+            padded[step.columns] = values
+            names[name] = self.constant(padded)
+        result = self.formula(step.formula, names)
+        if step.whole:
+            return result
+        chosen = self.constant(np.isin(np.arange(step.width), step.columns), bool)
+        return self.node("Where", chosen, result, source)
+
+    def feature(self, name: str, levels: tuple[str, ...]) -> str:
+        """(rows, width) from an input's (rows,). An unknown category gives NaN."""
+        if not levels:
+            return self.node("Unsqueeze", name, self.constant([1], np.int64))
+        codes = self.node(
+            "LabelEncoder",
+            name,
+            domain="ai.onnx.ml",
+            keys_strings=list(levels),
+            values_int64s=list(range(len(levels))),
+            default_int64=len(levels),
+        )
+        one_hot = np.vstack([np.eye(len(levels)), np.full(len(levels), np.nan)])
+        return self.node("Gather", self.constant(one_hot), codes)
+
+
+def onnx_bytes(model: Model) -> bytes:
+    graph, inputs, count = Graph(), model.encoding.inputs, len(model.targets)
+    features = graph.node("Concat", *(graph.feature(c.name, c.levels) for c in inputs), axis=1)
+    variables = {"features": features, "total": graph.constant(np.zeros(count))}
+    for step in steps_of(model):
+        source = variables[step.source]
+        if isinstance(step, Layer):
+            result = graph.node(
+                "Gemm", source, graph.constant(step.weights), graph.constant(step.biases)
+            )
+        elif isinstance(step, Share):
+            part = graph.node(
+                "MatMul", source, graph.constant(step.share * np.eye(count)[step.columns])
+            )
+            result = graph.node("Add", variables[step.result], part)
+        else:
+            result = graph.map(step, source)
+        variables[step.result] = result
+
+    # A graph cannot raise an error, and Min, Max and Tanh may turn NaN or infinity into a number.
+    # x - x is 0, or NaN where x is not finite.
+    zeros = graph.node("Sub", features, features)
+    spoiled = graph.node("ReduceSum", zeros, graph.constant([1], np.int64))
+    total = graph.node("Add", variables["total"], spoiled)
+    for place, target in enumerate(model.targets):
+        graph.node("Gather", total, graph.constant(place, np.int64), name=target, axis=1)
+
+    def column(name: str, text: bool = False) -> Any:
+        kind = TensorProto.STRING if text else TensorProto.DOUBLE
+        return helper.make_tensor_value_info(name, kind, ["rows"])
+
+    ends = [column(c.name, bool(c.levels)) for c in inputs], list(map(column, model.targets))
+    return helper.make_model(
+        helper.make_graph(graph.nodes, "annlab", *ends, graph.constants),
+        opset_imports=[helper.make_opsetid("", 17), helper.make_opsetid("ai.onnx.ml", 2)],
+        ir_version=8,  # the oldest for these operators, so that old runtimes open it
+        producer_name="annlab",
+        doc_string=" ".join(about(model)),
+    ).SerializeToString()

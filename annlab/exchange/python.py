@@ -1,0 +1,55 @@
+"""A model as one Python file that needs only NumPy."""
+
+import textwrap
+from collections.abc import Iterator
+from string import Template
+
+import numpy as np
+
+from annlab.exchange.source import about, number_lines, ranges, template
+from annlab.exchange.steps import FUNCTIONS, Layer, Share, Step, spell, steps_of
+from annlab.model.model import Model
+
+NAMES = {name: f"np.{name}" for name in FUNCTIONS} | {
+    "asinh": "np.arcsinh",
+    "min": "np.minimum",
+    "max": "np.maximum",
+}
+
+
+def python_source(model: Model) -> str:
+    lines = [line for step in steps_of(model) for line in (f"\n# {step.title}", *_lines(step))]
+    inputs = [
+        f"    {column.name!r}: {list(map(str, column.levels)) or limits!r},"
+        for column, limits in zip(model.encoding.inputs, ranges(model))
+    ]
+    return Template(template("python.txt")).substitute(
+        about=textwrap.fill(" ".join(about(model)), 96),
+        inputs="\n".join(inputs),
+        targets=repr(list(map(str, model.targets))),
+        width=len(model.encoding.numeric),
+        steps=textwrap.indent("\n".join(lines), "    "),
+    )
+
+
+def _lines(step: Step) -> Iterator[str]:
+    if isinstance(step, Layer):
+        yield "weights = np.array(["
+        yield from (textwrap.indent(f"{_list(row)},", "    ") for row in step.weights)
+        yield "])"
+        yield f"biases = np.array({_list(step.biases)})"
+        yield f"{step.result} = {step.source} @ weights + biases"
+    elif isinstance(step, Share):
+        yield f"{step.result}[:, {_list(step.columns)}] += {step.share!r} * {step.source}"
+    else:
+        yield from (f"{name} = np.array({_list(each)})" for name, each in step.constants.items())
+        part = "" if step.whole else "[:, columns]"
+        if part:
+            yield f"columns = {_list(step.columns)}"
+        if part and step.result != step.source:
+            yield f"{step.result} = {step.source}.copy()"
+        yield f"{step.result}{part} = {spell(step.formula, NAMES | {'x': step.source + part})}"
+
+
+def _list(values: np.ndarray) -> str:
+    return "[" + "\n ".join(number_lines(values)) + "]"

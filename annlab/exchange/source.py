@@ -1,0 +1,50 @@
+"""What several exports say about a model, and how they write it down."""
+
+import textwrap
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+
+from annlab.model.model import Model
+
+SIMULATED = "It was fitted to simulated data, not to measurements."
+
+
+def template(name: str) -> str:
+    return (files("annlab.exchange") / "templates" / name).read_text("utf-8")
+
+
+def about(model: Model) -> list[str]:
+    """The sentences at the head of every export. They hold none of the user's text."""
+    sentences = [f"Written by annlab. The model is {model.describe()}."]
+    if model.simulated:
+        sentences.append(SIMULATED)
+    return sentences
+
+
+def ranges(model: Model) -> list[tuple[float, float] | None]:
+    """Each input's training range; None for a category, or if it is unknown."""
+    domain, places = model.domain, model.encoding.slices
+    return [
+        (
+            float(domain.low[places[column.name].start]),
+            float(domain.high[places[column.name].start]),
+        )
+        if domain and not column.levels
+        else None
+        for column in model.encoding.inputs
+    ]
+
+
+def number_lines(values: np.ndarray) -> list[str]:
+    """The values with all their digits, separated by commas."""
+    return textwrap.wrap(", ".join(map(repr, values.tolist())), 88, break_on_hyphens=False)
+
+
+def central_row(model: Model) -> dict[str, Any]:
+    """The inputs of the training row that is nearest to their mean; none if they are unknown."""
+    if (domain := model.domain) is None:
+        return {}
+    distances = np.linalg.norm((domain.anchors - domain.anchors.mean(0)) / domain.scale, axis=1)
+    return model.encoding.decode(domain.anchors[[distances.argmin()]]).to_dict("records")[0]

@@ -1,0 +1,106 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from annlab.cli.main import main
+from annlab.data.encoding import Encoding
+from annlab.data.load import load_dataset
+from annlab.model.domain import Domain
+from annlab.model.ensemble import Ensemble
+from annlab.model.model import Model
+from annlab.model.scaling import Scaling
+from annlab.model.validation import train_run
+from annlab.nn.mlp import Architecture
+from annlab.settings.activations import ACTIVATIONS
+from annlab.settings.training import Settings
+
+FRACTIONS = ["PE %", "</script><!--$x_1", "=1+1"]
+TARGETS = ["yield (%) {{a}}", "σ_c & '''co\"\"\"\\"]
+LABELS = ["straight", 'a,b "c"', "=2*3", "Co", "CO", "é*", "2", "it's <b>"]
+
+
+def simulated_inputs(count, seed):
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(rng.dirichlet([2, 2, 2], count), columns=FRACTIONS).assign(
+        **{
+            "T (°C)": rng.uniform(300, 500, count),
+            'dose "µg" m³ H₂O': rng.lognormal(0, 1.5, count),
+            "[fibre] 形": np.resize(LABELS, count),
+        }
+    )
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A model with the default settings, of a simulated table with two targets."""
+    table = simulated_inputs(64, 0)
+    first, second, _, heat, dose, fibre = (column for _, column in table.items())
+    table[TARGETS[0]] = 100 / (1 + np.exp((400 - heat) / 40 + 2 * first))
+    table[TARGETS[1]] = np.exp(2 * second + 0.3 * np.log(dose) + (fibre == "Co"))
+    settings = Settings()
+    settings.dataset.path = str(tmp_path_factory.mktemp("table") / "table.csv")
+    settings.dataset.target = TARGETS
+    settings.split.name = "none"
+    table.to_csv(settings.dataset.path, index=False)
+    return train_run(load_dataset(settings.dataset), settings).model
+
+
+@pytest.fixture(scope="session")
+def varied():
+    """Random networks that take every kind of step, with names that no file reader would keep."""
+    table = simulated_inputs(64, 0).rename(columns={"T (°C)": "T\n%{\n(°C)"})
+    encoding, rng = Encoding.of(table), np.random.default_rng(1)
+    features = encoding.encode(table)
+    width = features.shape[1]
+
+    def ensemble(hidden, activations, targets, shares, knees):
+        shape = Architecture((width, *hidden, len(targets)), activations)
+        inputs = Scaling.standard(features, np.eye(width)[4] * max(knees), encoding.numeric)
+        outputs = Scaling(np.array(knees), *rng.uniform(0.5, 1.5, (2, len(targets))))
+        weights = rng.normal(0, 0.5, (len(shares), shape.size))
+        return Ensemble(shape, weights, inputs, outputs, targets, np.array(shares))
+
+    share = 0.5 / len(ACTIVATIONS)
+    ensembles = [
+        ensemble((3,), (name, "linear"), (0, 1), [share], [0, 0.7]) for name in ACTIVATIONS
+    ]
+    ensembles.append(ensemble((), ("linear",), (0,), [0.2, 0, 0.3], [0.0]))
+    ensembles.append(ensemble((4, 1), ("tanh", "sigmoid", "tanh"), (1,), [0.5], [2.0]))
+    free = Model(encoding, tuple(TARGETS), ensembles, np.array([[-np.inf] * 2, [np.inf] * 2]))
+    low, high = np.quantile(free.evaluate(features), [0.2, 0.8], axis=0)
+    bounds = np.array([low, [high[0], np.inf]])
+    return replace(free, bounds=bounds, domain=Domain.of(features, encoding), simulated=True)
+
+
+@pytest.fixture(params=["trained", "varied"])
+def model(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def rows(model):
+    """New rows, the last of them far outside the training range."""
+    table = simulated_inputs(len(LABELS) + 1, 5).set_axis(model.encoding.names, axis=1)
+    table.iloc[-1, 3:5] = [-900.0, -40.0]
+    return table
+
+
+@pytest.fixture(scope="session")
+def program():
+    return lambda name: shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+@pytest.fixture
+def annlab(capsys, monkeypatch, tmp_path):
+    """Runs a verb in an empty folder. Returns what it printed, if it exits with `status`."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        found, printed = main(list(map(str, arguments))), capsys.readouterr()
+        assert found == status, printed.err
+        return printed.out + printed.err
+
+    return run

@@ -1,0 +1,49 @@
+import io
+import subprocess
+
+import numpy as np
+from openpyxl import load_workbook
+
+from annlab.exchange.excel import excel_bytes
+
+
+def recalculated(model, cases, soffice, folder):
+    """The calculator's rows after LibreOffice has worked out each case."""
+    book = load_workbook(io.BytesIO(excel_bytes(model)))
+    yellow = [cell for cell in book["Calculator"]["B"] if cell.fill.fgColor.rgb == "00FFF8C5"]
+    for number, case in enumerate(cases):
+        for cell, value in zip(yellow, case, strict=True):
+            cell.value = value
+            cell.data_type = "s" if isinstance(value, str) else "n"
+        book.save(folder / f"{number}.xlsx")
+    names = [f"{number}.xlsx" for number in range(len(cases))]
+    profile = f"-env:UserInstallation={(folder.parent / 'office').as_uri()}"
+    command = [soffice, profile, "--headless", "--convert-to", "xlsx", "--outdir", "done", *names]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    books = (load_workbook(folder / "done" / name, data_only=True) for name in names)
+    return [list(book["Calculator"].values) for book in books]
+
+
+def test_libreoffice_gives_the_predictions_and_refuses_unusable_inputs(
+    model, rows, program, tmp_path
+):
+    rows = rows.iloc[[2, 3, 4, 6, 8]]
+    cases = rows.to_numpy().tolist()
+    cases[3][5] = 2  # the label "2", pasted as a number
+    usual = cases[0]
+    unusable = [[None, *usual[1:]], ["0,3", *usual[1:]], [*usual[:5], "é?"]]
+    sheets = recalculated(model, cases + unusable, program("soffice"), tmp_path)
+    found = [[row[1] for row in sheet[4:6]] for sheet in sheets]
+    np.testing.assert_allclose(found[:5], model.predict(rows), rtol=1e-10, atol=1e-10)
+    assert found[5:] == [["check the inputs"] * 2] * 3
+    assert [sheet[4][4] for sheet in sheets[3:5]] == [None, "an extrapolation"]
+    assert [row[0] for row in sheets[0][8:14]] == model.encoding.names
+
+
+def test_formulas_are_short_and_names_are_text(varied):
+    book = load_workbook(io.BytesIO(excel_bytes(varied)))
+    cells = [cell for sheet in book for row in sheet.rows for cell in row]
+    formulas = [cell.value for cell in cells if cell.data_type == "f"]
+    assert max(map(len, formulas)) < 200
+    assert not {"=1+1", "=2*3"} & set(formulas)
+    assert any("simulated" in str(cell.value) for cell in book["Calculator"]["A"])

@@ -1,0 +1,105 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from annlab.exchange.profiler import profiler_html
+from annlab.model.domain import Domain
+
+sync_api = pytest.importorskip("playwright.sync_api")
+
+FLAGS = (
+    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    "--disable-component-update --disable-sync"
+)
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    with sync_api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=FLAGS.split())
+
+
+@pytest.fixture
+def show(browser):
+    page, faults = browser.new_page(), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda request: faults.append(request))
+
+    def opened(model, start):
+        page.set_content(f"<!doctype html><body>{profiler_html(model, start)}")
+        return page
+
+    yield opened
+    page.close()
+    assert not faults
+
+
+def predictions(page):
+    return page.locator("output").evaluate_all("all => all.map(each => each.dataset.value)")
+
+
+def numbers(page):
+    return np.array(
+        page.locator("[type=range]").evaluate_all("all => all.map(each => each.value)"), float
+    )
+
+
+def curves(page):
+    page.wait_for_selector("[aria-busy=false]")
+    return page.locator("path.beyond").evaluate_all(
+        "all => all.map(each => each.getAttribute('d'))"
+    )
+
+
+def test_chromium_gives_the_predictions(model, rows, show):
+    row = rows.to_dict("records")[0]
+    page, names = show(model, row), model.encoding.names
+    np.testing.assert_allclose(
+        np.array(predictions(page), float), model.predict([row])[0], rtol=1e-11
+    )
+    for other in rows.to_dict("records")[2::3]:
+        for place in (3, 4):
+            page.locator("[type=number]").nth(place).fill(repr(other[names[place]]))
+        page.locator("select").select_option(label=other[names[5]])
+        wanted = model.predict([row | {name: other[name] for name in names[3:]}])[0]
+        np.testing.assert_allclose(np.array(predictions(page), float), wanted, rtol=1e-11)
+    assert page.locator(".profiler-name").all_text_contents() == names
+    assert page.locator(".profiler-outside .profiler-name").all_text_contents() == names[3:5]
+    assert ("simulated" in page.locator(".profiler-note").text_content()) == model.simulated
+
+
+def test_fractions_keep_their_sum_and_every_profile_follows(varied, show):
+    page = show(varied, dict(zip(varied.encoding.names, [0.2, 0.2, 0.6])))
+    before, box = curves(page), page.locator("[type=number]").first
+    box.fill("1")
+    box.fill("0.6")
+    np.testing.assert_allclose(numbers(page)[:3], [0.6, 0.1, 0.3])
+    assert all(old != new for old, new in zip(before[2:], curves(page)[2:], strict=True))
+    page.locator("[type=range]").nth(1).press("ArrowRight")
+    assert numbers(page)[1] > 0.1 and numbers(page)[:3].sum() == pytest.approx(1)
+    page.locator("button").click()
+    assert curves(page) == before
+
+
+def test_proportional_inputs_stay_so(varied, show):
+    table = varied.encoding.decode(varied.domain.anchors)
+    table.iloc[:, 3] = 7 * table.iloc[:, 4]
+    page = show(
+        replace(varied, domain=Domain.of(varied.encoding.encode(table), varied.encoding)), {}
+    )
+    page.locator("[type=number]").nth(3).fill("14")
+    np.testing.assert_allclose(numbers(page)[3:], [14, 2])
+
+
+def test_an_empty_input_gives_no_number(varied, show):
+    page = show(varied, {})
+    page.locator("[type=number]").first.fill("")
+    assert predictions(page) == ["", ""]
+    assert page.locator(".profiler-warning").text_content() == "Type a number for PE %."
+
+
+def test_no_name_leaves_the_script(varied):
+    tags = re.findall(r"<[/!\w-]+", profiler_html(varied, {}).partition("profiler(document")[2])
+    assert tags == ["</script", "</div"]
