@@ -169,6 +169,8 @@ class _Finder:
             table.parts.append((start, header[0]))
             table = tables.setdefault(tuple(names), _Table(header, names))
             start = header[-1] + 1
+            if len(tables) > 200 and not self.first:
+                raise self._several(list(tables.values()))
         table.parts.append((start, end))
         return list(tables.values())
 
@@ -215,23 +217,28 @@ class _Finder:
         if self.first:
             return next((table for table in tables if table.header), tables[0])
         best = tables[int(np.argmax(sizes))]
+        below = sum(size for t, size in zip(tables, sizes) if t.header > best.header)
         rivals = [
             table
             for table, size in zip(tables, sizes)
             if table is best
+            or (table.header > best.header and 2 * below > max(sizes))
             or (
                 table.header
                 and sum(self.solid[a:b].sum() for a, b in table.parts) > 1
                 and (10 * size > max(sizes) or self.solid[max(table.header[0] - 1, 0)])
             )
         ]
-        starts = [table.header[0] + 1 for table in rivals if table.header]
-        if len(starts) > 1:
-            raise UserError(
-                f"{self.cells.source} holds several tables, with different headers in rows "
-                f"{', '.join(map(str, starts[:20]))}. Choose one, as in dataset.header={starts[0]}."
-            )
+        if sum(bool(table.header) for table in rivals) > 1:
+            raise self._several(rivals)
         return self._with_numeric_names(best)
+
+    def _several(self, tables: list[_Table]) -> UserError:
+        starts = [table.header[0] + 1 for table in tables if table.header]
+        return UserError(
+            f"{self.cells.source} holds several tables, with different headers in rows "
+            f"{', '.join(map(str, starts[:20]))}. Choose one, as in dataset.header={starts[0]}."
+        )
 
     def _with_numeric_names(self, table: _Table) -> _Table:
         """The table, with its first row in the header if that holds names such as 7, 14 and 28."""

@@ -22,16 +22,35 @@ def find_leak(
     for name, target in y.items():
         known = target.notna().to_numpy()
         values, measured = numbers.to_numpy()[known], target.to_numpy()[known]
-        head = slice(SCREENED_ROWS)
-        for groups in _divisions(x[known], experiments[known]):
-            suspects = _explained(values[head], measured[head], groups[head]) > 0.95
-            for place in np.flatnonzero(suspects):
-                if _restates(values[:, place], measured, groups):
-                    return numbers.columns[place], str(name), not groups.any()
+        # Each half of the rows is tried too, since one mistyped cell would hide the line.
+        halves = [slice(0, None, 2), slice(1, None, 2)] * (len(measured) >= 30)
+        together = np.zeros(len(measured), int)
+        for rows in [slice(None), *halves]:
+            if (place := _restating(values[rows], measured[rows], together[rows])) is not None:
+                return numbers.columns[place], str(name), True
+        named = [pd.factorize(c[known], use_na_sentinel=False)[0] for _, c in experiments.items()]
+        for number, groups in enumerate([*named, *_divisions(x[known])]):
+            place = _restating(values, measured, groups)
+            if place is not None and (number < len(named) or _is_driven(values, measured, groups)):
+                return numbers.columns[place], str(name), not groups.any()
     return None
 
 
-def _divisions(x: pd.DataFrame, experiments: pd.DataFrame) -> list[np.ndarray]:
+def _restating(values: np.ndarray, target: np.ndarray, groups: np.ndarray) -> int | None:
+    head = slice(SCREENED_ROWS)
+    suspects = np.flatnonzero(_explained(values[head], target[head], groups[head]) > 0.95)
+    return next((int(p) for p in suspects if _restates(values[:, p], target, groups)), None)
+
+
+def _is_driven(values: np.ndarray, target: np.ndarray, groups: np.ndarray) -> bool:
+    """Whether a second input moves the target within groups, as time does. If none does, the
+    first may well be the cause of the target and not its echo."""
+    shares = np.sort(_explained(values, target, groups))
+    by_chance = (groups.max() + 1) / max(len(groups) - groups.max() - 1, 1)
+    return len(shares) > 1 and shares[-2] > min(2 * by_chance + 0.1, 0.5)
+
+
+def _divisions(x: pd.DataFrame) -> list[np.ndarray]:
     """Ways to divide the rows into experiments, each as a code for every row."""
     few = [c for _, c in x.items() if 1 < c.iloc[:SCREENED_ROWS].nunique() <= min(len(x) / 3, 200)]
     codes = [pd.factorize(c, use_na_sentinel=False)[0] for c in few]
@@ -41,8 +60,7 @@ def _divisions(x: pd.DataFrame, experiments: pd.DataFrame) -> list[np.ndarray]:
         falls = np.r_[False, np.diff(column.to_numpy()) < -np.ptp(column.to_numpy()) / 10]
         if falls.mean() < 1 / 5:  # a clock that starts again
             breaks.append(falls)
-    named = [pd.factorize(c, use_na_sentinel=False)[0] for _, c in experiments.items()]
-    return [np.zeros(len(x), int), *named, np.cumsum(np.any(breaks, axis=0)), *codes]
+    return [np.cumsum(np.any(breaks, axis=0)), *codes]
 
 
 def _explained(values: np.ndarray, target: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -85,9 +103,15 @@ def _restates(column: np.ndarray, target: np.ndarray, groups: np.ndarray) -> boo
     telling = levels[groups] > 2
     if np.maximum(levels - 2, 0).sum() < FEWEST_SPARE_ROWS or telling.mean() < 0.5:
         return False
-    within = misfit <= steps[1] + np.abs(slope) * steps[0]
+    misfit_of, own, other = misfit[telling], steps[1][telling], (np.abs(slope) * steps[0])[telling]
+    # Either the target was computed from the column, or the column was rounded from the target.
+    # Then its errors fill its rounding step, which noise about an exact setting does not.
+    filled = (
+        np.mean(misfit_of > 0.35 * other) > 0.05 and np.mean(misfit_of <= own + 0.7 * other) > 0.95
+    )
+    within = filled or np.mean(misfit_of <= own) > 0.95
     # Whole numbers round so coarsely that a mere trend could pass without the second test.
-    return within[telling].mean() > 0.95 and kept @ misfit**2 < 2e-3 * (kept @ dy**2)
+    return bool(within and kept @ misfit**2 < 2e-3 * (kept @ dy**2))
 
 
 def _is_schedule(column: np.ndarray, groups: np.ndarray) -> bool:

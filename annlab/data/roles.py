@@ -16,11 +16,12 @@ from annlab.settings.errors import UserError
 
 _NOTES = re.compile(r"(.* )?(notes?|comments?|remarks?|observations|description)", re.I)
 _DATE_NAME = re.compile(r"(.*[ _])?(date|timestamp|datetime)|date[ _](of|and|time).*", re.I)
+_DAY, _MONTH = r"(0?[1-9]|[12]\d|3[01])", r"(0?[1-9]|1[0-2])"
 _DATE = (
-    r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](\d\d|\d{4})|\d\d?[- ]\pL{3,9}[- ]\d{2,4}"
-    r"|\pL{3,9} \d\d?, \d{4})([ T,].*)?"
+    rf"(\d{{4}}[-/.]{_MONTH}[-/.]{_DAY}|({_DAY}[-/.]{_MONTH}|{_MONTH}[-/.]{_DAY})[-/.](\d\d){{1,2}}"
+    rf"|{_DAY}[- ]\pL{{3,9}}[- ]\d{{2,4}}|\pL{{3,9}} {_DAY}, \d{{4}})([ T,].*)?"
 )
-_CLOCK = r"(\d+ days?,? )?\d+:\d\d:\d\d([.,]\d+)?( ?[AP]M)?"
+_CLOCK = r"(\d+ days?,? )?\d+:[0-5]\d:[0-5]\d([.,]\d+)?( ?[AP]M)?"
 
 
 def why_not_input(column: pd.Series) -> str | None:
@@ -38,10 +39,9 @@ def why_not_input(column: pd.Series) -> str | None:
         if _NOTES.fullmatch(name):
             return "notes"
         text = as_text(pd.Series(filled.unique()))
-        if matches(text, _DATE).mean() > 0.5:
-            return "dates"
-        if matches(text, _CLOCK).mean() > 0.5:
-            return "clock times; write them as minutes to use them"
+        for pattern, reason in ((_DATE, "dates"), (_CLOCK, "clock times, not minutes")):
+            if matches(text, pattern).mean() > 0.8 and not _are_blends(text[:50].to_pylist()):
+                return reason
         # Labels that hardly repeat say nothing about another row.
         unique = len(text) > 0.8 * len(filled) and not _holds_numbers(filled)
         if unique and (len(text) == len(filled) or len(filled) >= 10):
@@ -50,6 +50,11 @@ def why_not_input(column: pd.Series) -> str | None:
     if (filled == filled.iloc[0]).all() and len(filled) >= 0.95 * len(column):
         return "constant"
     return None
+
+
+def _are_blends(labels: list[str]) -> bool:
+    """Whether these are shares such as 10/10/80, which only look like dates."""
+    return all(sum(map(int, re.findall(r"\d{1,9}", label))) == 100 for label in labels)
 
 
 def _holds_numbers(column: pd.Series) -> bool:

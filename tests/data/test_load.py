@@ -63,6 +63,11 @@ def test_default_inputs(load, mixes):
     assert data.grouping.column == "source_id"
 
 
+def test_blends_are_no_dates(load, mixes):
+    blends = {"a": ["10/10/80", "20/10/70"] * 20, "b": ["20:30:50"] * 20 + ["10:40:50"] * 20}
+    assert list(load(mixes.assign(**blends)).x)[-2:] == ["a", "b"]
+
+
 def test_named_roles(load, mixes):
     table = mixes.assign(Kind=[1, 2, 3, 4] * 10, Site=list("ABCDE") * 8, w=[0, *[2] * 39])
     data = load(table, categorical="kind", group="site", weight="W", ignore=["fibre"])
@@ -116,6 +121,10 @@ def test_a_row_may_lack_one_of_several_targets(load, mixes):
 def test_leaks(load, mixes):
     with pytest.raises(UserError, match=r"""'dataset.ignore=\[Fibre,"y \(psi\)"\]'"""):
         load(mixes.assign(**{"y (psi)": (mixes["y"] * 145.04).round()}), ignore="Fibre")
+    with pytest.raises(UserError, match="ignore=twice"):
+        load(with_cells(mixes.assign(twice=2 * mixes["y"]), "twice", 0, 500))
+    with pytest.raises(UserError, match="ignore=rounded"):
+        load(mixes.assign(rounded=mixes["y"].round(1)))
     for table in (curves(), curves().sample(frac=1, random_state=0)):
         with pytest.raises(UserError, match=r"within each experiment.*dataset.ignore=mass"):
             load(table)
@@ -126,6 +135,8 @@ def test_good_predictors_are_no_leaks(load, mixes):
     noise = np.random.default_rng(1).normal(0, 0.03, 40)
     assert "Water" in load(mixes.assign(y=(2 * mixes["Water"] + noise).round(3))).x
     assert "time" in load(curves().drop(columns="mass").eval("y = rate * time")).x
+    assert "Water" in load(mixes.assign(y=2 * mixes["Water"] + (mixes["Shape"] == "None"))).x
+    assert "Age" in load(mixes.assign(Age=range(40), y=np.arange(40) + noise)).x
     assert "Water" in load(mixes[["Water"]].assign(y=2 * mixes["Water"])).x
 
 
