@@ -73,8 +73,7 @@ def pad_terms(model: Model, space: Space, features: np.ndarray) -> np.ndarray:
 
 def mean_derivative(space: Space, means: np.ndarray) -> np.ndarray:
     """(factors, targets) from the mean of `pad_terms`."""
-    category = np.array([bool(factor.levels) for factor in space.factors])
-    return np.where(category[:, None], np.sqrt(means[1]), means[0])
+    return np.where(space.categories[:, None], np.sqrt(means[1]), means[0])
 
 
 def gradient(model: Model, features: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """The things that can be given an importance: an input, or several that only change together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from annlab.data.encoding import Encoding
 from annlab.data.relations import Relation
 
 TWINS = 0.995  # the correlation from which two numbers are as good as one
+IN_STEP = 0.999  # the same for ranks, as of a dose and its logarithm
 FEWEST_ROWS = 8  # of evidence, before a tie that is not a relation is believed
 
 
@@ -24,6 +25,7 @@ class Factor:
     frequencies: np.ndarray  # (levels,) they sum to 1
     levels: tuple[str, ...] = ()
     marks: tuple[int, ...] = ()  # the place of the feature that is 1 at each level
+    curve: np.ndarray | None = None  # (points, places) if tied numbers follow no straight line
 
     @property
     def name(self) -> str:
@@ -39,7 +41,7 @@ def find_factors(
 ) -> tuple[list[Factor], list[np.ndarray]]:
     """The factors of these rows (rows, features), and the places of each set of fractions.
 
-    With `near`, numbers that are all but perfectly correlated are one factor too.
+    With `near`, numbers that are all but perfectly correlated, or in step, are one factor too.
     """
     names = encoding.names
     places = {name: np.arange(s.start, s.stop) for name, s in encoding.slices.items()}
@@ -79,17 +81,24 @@ def find_factors(
 
 def _numbers(inputs: tuple[str, ...], places: np.ndarray, values: np.ndarray) -> Factor:
     """An input is free if the ones before it leave more than a tenth of its spread open."""
-    free, follow = [0], np.ones((1, 1))
-    if len(places) > 1:
-        spread = values.std(axis=0)
-        standard = (values - values.mean(axis=0)) / spread
-        for place in range(1, len(places) + 1):
-            slopes = np.linalg.lstsq(standard[:, free], standard)[0]
-            left_over = (standard - standard[:, free] @ slopes).std(axis=0)
-            if place < len(places) and left_over[place] > 0.1:
-                free.append(place)
-        follow = slopes * spread / spread[free, None]
-    return Factor(inputs, places, places[free], follow, np.empty((0, len(places))), np.empty(0))
+    plain = Factor(inputs, places, places[:1], np.ones((1, 1)), values[:0], np.empty(0))
+    if len(places) == 1:
+        return plain
+    spread, free = values.std(axis=0), [0]
+    standard = (values - values.mean(axis=0)) / spread
+    in_step = (abs(_rank_correlation(values)) > IN_STEP).all()
+    for place in range(1, len(places) + 1):
+        slopes = np.linalg.lstsq(standard[:, free], standard)[0]
+        left_over = (standard - standard[:, free] @ slopes).std(axis=0)
+        if place < len(places) and left_over[place] > 0.1 and not in_step:
+            free.append(place)
+    curve = None
+    if in_step and left_over.max() > 0.02:
+        rising = np.sort(values, axis=0)
+        first = np.unique(rising[:, 0], return_index=True)[1]
+        curve = np.where(slopes[0] > 0, rising, rising[::-1])[first]
+    follow = slopes * spread / spread[free, None]
+    return replace(plain, free=places[free], follow=follow, curve=curve)
 
 
 def _category(
@@ -120,17 +129,15 @@ def _twins(encoding: Encoding, rows: np.ndarray) -> list[tuple[str, ...]]:
     values = rows[:, usable]
     if values.shape[1] < 2:
         return []
-    close = np.triu(np.abs(np.corrcoef(values.T)) > TWINS, 1)
+    ranks = abs(_rank_correlation(values))
     # One far row can make any two inputs correlate, so their ranks must agree as well.
-    return [
-        tuple(names[usable][pair].tolist())
-        for pair in np.argwhere(close)
-        if abs(np.corrcoef([_ranks(values[:, place]) for place in pair])[0, 1]) > 0.95
-    ]
+    close = (abs(np.corrcoef(values.T)) > TWINS) & (ranks > 0.95) | (ranks > IN_STEP)
+    return [tuple(names[usable][pair].tolist()) for pair in np.argwhere(np.triu(close, 1))]
 
 
-def _ranks(values: np.ndarray) -> np.ndarray:
-    return np.searchsorted(np.sort(values), values)
+def _rank_correlation(values: np.ndarray) -> np.ndarray:
+    """Of the ranks among distinct values, so that many shared zeros do not make a tie."""
+    return np.corrcoef([np.unique(column, return_inverse=True)[1] for column in values.T])
 
 
 def _decided(encoding: Encoding, rows: np.ndarray) -> list[tuple[str, ...]]:

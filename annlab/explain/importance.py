@@ -16,7 +16,7 @@ from annlab.explain.permutation import draw_donors, error_terms, rise, shuffled
 from annlab.explain.shapley import ring_values
 from annlab.explain.space import Space
 from annlab.explain.tables import long_table, sample, shares
-from annlab.explain.weights import garson_values, olden_values
+from annlab.explain.weights import garson, garson_values, olden, olden_values
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
 from annlab.model.run import Run
@@ -45,6 +45,20 @@ def importances(run: Run, methods: Sequence[str] | None = None) -> pd.DataFrame:
             value, low, high = getattr(study, method)()
             labels = {"method": method, "input": study.space.names}
             parts.append(long_table(run.model.targets, labels, value=value, low=low, high=high))
+    return _joined(parts)
+
+
+def weight_importances(model: Model, methods: Sequence[str] = IMPORTANCES) -> pd.DataFrame:
+    """The same columns for a model alone: garson and olden, with no intervals."""
+    parts = [
+        method(model).assign(method=method.__name__, low=np.nan, high=np.nan)[COLUMNS]
+        for method in (garson, olden)
+        if method.__name__ in methods
+    ]
+    return _joined(parts)
+
+
+def _joined(parts: list[pd.DataFrame]) -> pd.DataFrame:
     if not parts:
         return pd.DataFrame(columns=COLUMNS)
     found = pd.concat(parts)
@@ -106,25 +120,28 @@ class _Study:
         return value, low.clip(0), high.clip(0, 1)
 
     def olden(self) -> Estimate:
-        return self._unsigned(self._of_weights(olden_values))
+        value, low, high = self._of_weights(olden_values)
+        return value, np.where(self.space.categories[:, None], low.clip(0), low), high
 
     def pad(self) -> Estimate:
         # The roots of the shares are about normal, even for an input that does nothing.
-        root = self._of_rows(*self._slopes, lambda means: np.sqrt(shares(means[1])))
-        value, low, high = np.clip(root, 0, 1) ** 2
-        return value, low, high
+        value, low, high = self._of_rows(*self._slopes, lambda means: np.sqrt(shares(means[1])))
+        low -= value * (1 - self._real_slopes)
+        return value**2, low.clip(0) ** 2, high.clip(0, 1) ** 2
 
     def pad_mean(self) -> Estimate:
-        return self._unsigned(self._of_rows(*self._slopes, partial(mean_derivative, self.space)))
+        value, low, high = self._of_rows(*self._slopes, partial(mean_derivative, self.space))
+        size = (low - value * (1 - self._real_slopes)).clip(0)
+        return value, np.where(self.space.categories[:, None], size, low), high
 
     def shapley(self) -> Estimate:
         rows, partners = self._effort(2 * len(self.space.factors), 8_000, 2, 12)
-        terms = [
-            abs(ring_values(_quick(model), self.space, self.features[rows], partners, self.seed))
+        values = [
+            ring_values(_quick(model), self.space, self.features[rows], partners, self.seed)
             for model in (self.model, *self.refits.models)
         ]
-        value, low, high = self._of_rows(rows, terms, lambda means: means)
-        return value, low.clip(0), high
+        value, low, high = self._of_rows(rows, list(map(np.abs, values)), lambda means: means)
+        return value, (low - value * (1 - self.refits.real_part(values))).clip(0), high
 
     def permutation(self) -> Estimate:
         """Each row is predicted by the model that did not see it."""
@@ -132,26 +149,29 @@ class _Study:
         unseen = np.concatenate([fold.test for fold in folds])
         chosen, repeats = self._effort(count, 16_000, 2, 24, len(unseen))
         rows = unseen[chosen]
-        donors = draw_donors(self.features, rows, repeats, self.seed)
-        terms = np.empty((len(rows), 2 + count, self.y.shape[1]))
+        donors = draw_donors(len(self.features), rows, repeats, self.seed)
+
+        def predictions(model: Model, some: np.ndarray, repeats: int) -> tuple[np.ndarray, ...]:
+            given = self.features[donors[:repeats, some]]
+            return shuffled(_quick(model), self.space, self.features[rows[some]], given)
+
+        terms = np.empty((*donors.shape, 2 + count, self.y.shape[1]))
         for fold in folds:
             if (own := np.isin(rows, fold.test)).any():
-                found = shuffled(
-                    _quick(fold.model), self.space, self.features[rows[own]], donors[:, own]
-                )
-                terms[own] = error_terms(*found, self.y[rows[own]])
+                predicted, changed = predictions(fold.model, own, repeats)
+                terms[:, own] = error_terms(predicted, changed, self.y[rows[own]])
+        terms = terms.reshape(-1, *terms.shape[2:])
         means = terms.mean(axis=0)
 
         # The other models have seen these rows. Had they not, each squared error would rise by
         # about the square of the change in the prediction.
         few, refitted = sample(len(rows), 200, self.seed), []
         for model in self.refits.models:
-            predicted, changed = shuffled(
-                _quick(model), self.space, self.features[rows[few]], donors[:2, few]
-            )
+            predicted, changed = predictions(model, few, 2)
             change = ((changed - predicted[:, None]) ** 2).mean(axis=(0, 1))
             refitted.append(rise(np.vstack([means[:2], means[1] + means[0] * change])))
-        variances = row_variance(terms, self.units[rows], rise) + self.refits.variance(refitted)
+        pairs = self.units[np.column_stack([np.tile(rows, len(donors)), donors.ravel()])]
+        variances = row_variance(terms, pairs, rise) + self.refits.variance(refitted)
         return _around(rise(means), variances)
 
     @cached_property
@@ -160,6 +180,10 @@ class _Study:
         rows = sample(len(self.features), max(20_000 // (10 + levels), 200), self.seed)
         models = (self.model, *map(_quick, self.refits.models))
         return rows, [pad_terms(model, self.space, self.features[rows]) for model in models]
+
+    @cached_property
+    def _real_slopes(self) -> np.ndarray:
+        return self.refits.real_part([terms[:, 0] for terms in self._slopes[1]])
 
     def _effort(
         self, cost: int, evaluations: int, least: int, most: int, count: int | None = None
@@ -180,12 +204,6 @@ class _Study:
         value, *refitted = (figure(each.mean(axis=0)) for each in terms)
         variances = row_variance(terms[0], self.units[rows], figure)
         return _around(value, variances + self.refits.variance(refitted))
-
-    def _unsigned(self, estimate: Estimate) -> Estimate:
-        """A category's figure is a size, which cannot be negative."""
-        value, low, high = estimate
-        category = np.array([[bool(factor.levels)] for factor in self.space.factors])
-        return value, np.where(category, low.clip(0), low), high
 
 
 def _around(value: np.ndarray, variances: list[Variance]) -> Estimate:

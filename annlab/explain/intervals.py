@@ -15,7 +15,10 @@ from annlab.model.model import Model
 from annlab.model.run import Fold
 
 MOST_BLOCKS = 30  # of rows, that are left out in turn
-MOST_REFITS = 5
+JACKKNIFE_FOLDS = range(
+    3, 11
+)  # with more, it would mostly enlarge the luck of the starting weights
+MOST_DRAWS = 6
 NUDGE = 0.02  # the part of a Laplace draw that is taken, so that the networks respond linearly
 
 
@@ -37,13 +40,13 @@ class Refits:
 
     @classmethod
     def of(cls, model: Model, folds: list[Fold]) -> "Refits":
-        if len(folds) > 1:
+        if len(folds) in JACKKNIFE_FOLDS:
             # The jackknife: any two of k fold models share all but a (k - 1)th of their rows.
             count = len(folds)
-            return cls([fold.model for fold in folds[:MOST_REFITS]], (count - 1) ** 2 / count)
+            return cls([fold.model for fold in folds], (count - 1) ** 2 / count)
         if any(ensemble.draws is None for ensemble in model.ensembles):
             return cls([], 0.0)
-        count = min(MOST_REFITS, *(len(e.draws[0]) for e in model.ensembles if e.draws is not None))
+        count = min(MOST_DRAWS, *(len(e.draws[0]) for e in model.ensembles if e.draws is not None))
         return cls([_nudged(model, draw) for draw in range(count)], NUDGE**-2)
 
     def variance(self, values: list[np.ndarray]) -> list[Variance]:
@@ -51,6 +54,16 @@ class Refits:
         if len(values) < 2:
             return []
         return [Variance(self.inflation * np.var(values, axis=0, ddof=1), len(values) - 1)]
+
+    def real_part(self, effects: list[np.ndarray]) -> np.ndarray:
+        """What is left of the size of signed effects (rows, ...) without the noise of fitting.
+
+        `effects` holds the saved model's, and then each refit's. Noise never cancels in a size, so
+        an idle input's is above zero, and the more so for a category with many levels.
+        """
+        own, *refitted = effects
+        noise = sum(variance.value.mean(axis=0) for variance in self.variance(refitted))
+        return np.sqrt((1 - noise / (own**2).mean(axis=0).clip(1e-100)).clip(0))
 
 
 def _nudged(model: Model, draw: int) -> Model:
@@ -70,13 +83,16 @@ def _nudged(model: Model, draw: int) -> Model:
 def row_variance(
     terms: np.ndarray, units: np.ndarray, figure: Callable[[np.ndarray], np.ndarray]
 ) -> list[Variance]:
-    """Of figure(mean of terms (rows, ...)), by leaving out blocks of whole units in turn."""
-    codes = np.unique(units, return_inverse=True)[1]
+    """Of figure(mean of terms (rows, ...)), by leaving out blocks of whole units in turn.
+
+    `units` is (rows,), or (rows, 2) for terms that come from a pair of rows.
+    """
+    codes = np.unique(units, return_inverse=True)[1].reshape(len(terms), -1)
     blocks = np.random.default_rng(0).permutation(codes.max() + 1)[codes] % MOST_BLOCKS
     count = blocks.max() + 1
-    if count < 2:
+    kept = (blocks != np.arange(count)[:, None, None]).all(axis=2)
+    if not kept.any(axis=1).all():
         return []
-    kept = blocks != np.arange(count)[:, None]
     means = np.tensordot(kept / kept.sum(axis=1, keepdims=True), terms, 1)
     return [Variance((count - 1) * np.var([figure(mean) for mean in means], axis=0), count - 1)]
 

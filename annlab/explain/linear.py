@@ -42,16 +42,19 @@ def correlations(
             values = _correlation(
                 factor, features[:, _columns(factor)][known], measured[known], blocks
             )
-            r, others = values[0], values[1:][np.isfinite(values[1:])]
-            low = high = np.nan
-            if len(others) > 1:  # the jackknife, on Fisher's scale
-                centre, z = (np.arctanh(v.clip(-1 + 1e-12, 1 - 1e-12)) for v in (r, others))
-                half = critical_t(len(z) - 1) * np.sqrt((len(z) - 1) * z.var())
-                low, high = min(np.tanh(centre - half), r), max(np.tanh(centre + half), r)
-            if len(factor.free) != 1:
-                low = np.maximum(low, 0)
+            r, low, high = _jackknifed(values, signed=len(factor.free) == 1)
             records.append((target, factor.name, r, low, high, band(r)))
     return pd.DataFrame(records, columns=["target", "input", "r", "low", "high", "band"])
+
+
+def _jackknifed(values: np.ndarray, signed: bool) -> np.ndarray:
+    """r and its interval: from r on Fisher's scale, or from the adjusted R^2 as it is."""
+    scaled = np.arctanh(values.clip(-1 + 1e-15, 1 - 1e-15)) if signed else values
+    others = scaled[1:][np.isfinite(scaled[1:])]
+    freedom = len(others) - 1
+    half = critical_t(freedom) * np.sqrt(freedom * others.var()) if freedom > 0 else np.nan
+    ends = scaled[0] + np.array([0, -half, half])
+    return np.tanh(ends) if signed else np.sqrt(ends.clip(0, 1))
 
 
 def band(r: float) -> str:
@@ -64,7 +67,7 @@ def _columns(factor: Factor) -> list[int]:
 
 
 def _correlation(factor: Factor, x: np.ndarray, y: np.ndarray, blocks: np.ndarray) -> np.ndarray:
-    """(1 + blocks,) r on all rows, and then without each block."""
+    """(1 + blocks,) on all rows, and then without each block: r of one number, else adjusted R^2."""
 
     def sums(values: np.ndarray | None) -> np.ndarray:
         each = np.bincount(blocks, values)
@@ -91,7 +94,7 @@ def _correlation(factor: Factor, x: np.ndarray, y: np.ndarray, blocks: np.ndarra
             inverse = np.linalg.pinv(np.nan_to_num(square))
             explained, fitted = np.einsum("bi,bij,bj->b", cross, inverse, cross), len(x)
         adjusted = 1 - (1 - explained / total) * (count - 1) / (count - 1 - fitted)
-        return np.where(count - 1 > fitted, np.sqrt(adjusted.clip(0, 1)), np.nan)
+        return np.where(count - 1 > fitted, adjusted, np.nan)
 
 
 def regression(model: Model, table: pd.DataFrame, groups: Any = None) -> pd.DataFrame:

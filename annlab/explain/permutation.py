@@ -22,17 +22,18 @@ def permutation(
     """
     features, y, _ = measured_rows(model, table)
     chosen = sample(len(features), rows, seed)
-    space, donors = Space.of(model, features), draw_donors(features, chosen, repeats, seed)
+    space = Space.of(model, features)
+    donors = features[draw_donors(len(features), chosen, repeats, seed)]
     terms = error_terms(*shuffled(model, space, features[chosen], donors), y[chosen])
-    return long_table(model.targets, {"input": space.names}, value=rise(terms.mean(axis=0)))
+    return long_table(model.targets, {"input": space.names}, value=rise(terms.mean(axis=(0, 1))))
 
 
-def draw_donors(features: np.ndarray, chosen: np.ndarray, repeats: int, seed: int) -> np.ndarray:
-    """(repeats, chosen, features). In a shuffled ring, each row takes from rows further on."""
+def draw_donors(count: int, chosen: np.ndarray, repeats: int, seed: int) -> np.ndarray:
+    """(repeats, chosen) among `count` rows. In a shuffled ring, each takes from rows further on."""
     random = np.random.default_rng(seed)
-    ring = random.permutation(len(features))
-    ahead = 1 + random.permutation(max(len(ring) - 1, 1))[:repeats]
-    return features[ring[(np.argsort(ring)[chosen] + ahead[:, None]) % len(ring)]]
+    ring = random.permutation(count)
+    ahead = 1 + random.permutation(max(count - 1, 1))[:repeats]
+    return ring[(np.argsort(ring)[chosen] + ahead[:, None]) % count]
 
 
 def shuffled(
@@ -48,10 +49,11 @@ def shuffled(
 
 
 def error_terms(predicted: np.ndarray, changed: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """(rows, 2 + factors, targets) whether the row is measured, its squared error, and the mean
-    of that with each factor shuffled."""
-    errors = [(predicted - y)[:, None] ** 2, ((changed - y[:, None]) ** 2).mean(axis=0)]
-    return np.nan_to_num(np.concatenate([~np.isnan(y)[:, None], *errors], axis=1))
+    """(repeats, rows, 2 + factors, targets) whether the row is measured, its squared error, and
+    that with each factor shuffled."""
+    plain = np.stack([~np.isnan(y), (predicted - y) ** 2], axis=1)
+    parts = [np.broadcast_to(plain, (len(changed), *plain.shape)), (changed - y[:, None]) ** 2]
+    return np.nan_to_num(np.concatenate(parts, axis=2))
 
 
 def rise(means: np.ndarray) -> np.ndarray:
@@ -74,7 +76,7 @@ class Swaps:
     @classmethod
     def of(cls, model: Model, space: Space, features: np.ndarray) -> "Swaps":
         chosen = sample(len(features), SWAPS)
-        donors = draw_donors(features, chosen, SWAPS // len(chosen), 0)
+        donors = features[draw_donors(len(features), chosen, SWAPS // len(chosen), 0)]
         rows, donors = np.tile(features[chosen], (len(donors), 1)), np.vstack(list(donors))
         predicted, (changed,) = shuffled(model, space, rows, donors[None])
         return cls(model, space, rows, donors, predicted, changed.swapaxes(0, 1) - predicted)

@@ -37,6 +37,11 @@ class Space:
     def names(self) -> list[str]:
         return [factor.name for factor in self.factors]
 
+    @property
+    def categories(self) -> np.ndarray:
+        """(factors,) true for those that have levels."""
+        return np.array([bool(factor.levels) for factor in self.factors])
+
     @cached_property
     def spans(self) -> np.ndarray:
         """(features,) each one's range."""
@@ -67,14 +72,21 @@ class Space:
             moved[:, place] = value
         for factor in self.factors:
             given = taken[factor.places]
-            if given.any() and not given.all() and len(factor.free):
+            if given.all() or not given.any() or factor.levels:
+                continue
+            asked, others = factor.places[given], factor.places[~given]
+            if factor.curve is not None:
+                curve = factor.curve[np.argsort(factor.curve[:, given.argmax()], kind="stable")]
+                moved[:, others] = _read_off(
+                    moved[:, asked[0]], curve[:, given.argmax()], curve[:, ~given]
+                )
+            else:
                 # The least change of the free inputs, in ranges, that gives the values.
                 follow = factor.follow * self.spans[factor.free, None]
-                asked, others = factor.places[given], factor.places[~given]
                 change = (moved - features)[:, asked] / self.spans[asked]
                 free = change @ np.linalg.pinv(follow[:, given] / self.spans[asked], 1e-6)
                 moved[:, others] += free @ follow[:, ~given]
-                taken[others] = True
+            taken[others] = True
         return self._merge(features, moved, taken)
 
     def along(self, gradient: np.ndarray, features: np.ndarray) -> np.ndarray:
@@ -84,7 +96,12 @@ class Space:
         """
         slopes = gradient.copy()
         for factor in self.factors:
-            if len(factor.places) > 1 and len(factor.free):
+            if factor.curve is not None:
+                lead = factor.curve[:, 0]
+                tangents = np.gradient(factor.curve, lead, axis=0)
+                follow = _read_off(features[:, factor.free[0]], lead, tangents)[:, None]
+                slopes[..., factor.free, :] = follow @ gradient[..., factor.places, :]
+            elif len(factor.places) > 1 and len(factor.free):
                 slopes[..., factor.free, :] = factor.follow @ gradient[..., factor.places, :]
         for places in self.mixtures:
             others = self._parts(features, places)[:, None] * (1 - np.eye(len(places)))
@@ -120,6 +137,10 @@ class Space:
             "is varied, the others fill the rest in their own proportions."
             for places in self.mixtures
         ]
+
+
+def _read_off(at: np.ndarray, x: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    return np.column_stack([np.interp(at, x, column) for column in columns.T])
 
 
 def _listed(names: list[str]) -> str:

@@ -19,16 +19,20 @@ def table_of(run: Run) -> pd.DataFrame:
     return pd.concat([run.dataset.x, run.dataset.y], axis=1)
 
 
-def usable_rows(model: Model, table: pd.DataFrame | None) -> tuple[np.ndarray, np.ndarray]:
-    """The features of the rows that the model can predict, and their positions in the table.
-
-    Without a table, they are the distinct training rows that the model keeps.
-    """
+def check_scaled(model: Model) -> None:
     if not model.scaled:
         raise UserError(
             "These weights came without their scaling, so only garson and olden can explain them. "
             "Import them again with the ranges of the inputs and the target."
         )
+
+
+def usable_rows(model: Model, table: pd.DataFrame | None) -> tuple[np.ndarray, np.ndarray]:
+    """The features of the rows that the model can predict, and their positions in the table.
+
+    Without a table, they are the distinct training rows that the model keeps.
+    """
+    check_scaled(model)
     if table is None:
         if model.domain is None:
             raise UserError("This model keeps no training rows. Give a table of its inputs.")

@@ -1,0 +1,162 @@
+"""Explain a saved model again, with other settings or on other rows.
+
+  annlab explain run=outputs/DIR explain.at.water=180 'explain.surfaces=[fibre,length/width]'
+
+  run                the folder of a run, or of an imported model
+  explain.methods    all, or a list of: pearson, garson, olden, pad, pad_mean, permutation,
+                     shapley, regression, interactions, profiles, surfaces
+  explain.at.NAME    the value at which an input is held in profiles and surfaces
+  explain.surfaces   auto, none, a pair of axes or a list of pairs; an axis may be a ratio a/b
+  explain.formats    of the figures: png, svg, pdf, or a list
+  input              a table with the inputs and the target, on which to score and explain
+  sheet, header, columns, decimal    as for dataset.*, where that file leaves them open
+  output             the folder to write to
+
+The report, its figures and importance.csv are written anew, and the ranking is printed. A setting
+that is not given stays as it was in training. With `input` they go to a folder inside the run's,
+named after the file. An imported model without `input` has only garson and olden.
+"""
+
+from __future__ import annotations
+
+import json
+import shlex
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from annlab.cli.arguments import key_and_text, parse
+from annlab.settings.errors import UserError
+from annlab.settings.explain import ExplainSettings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from annlab.model.model import Model
+    from annlab.model.run import Run
+
+MEANINGS = {
+    "permutation": "the rise in RMSE on unseen rows when an input is shuffled",
+    "shapley": "the mean size of the Shapley values",
+    "pad": "the share of the squared partial derivatives",
+    "garson": "Garson's share of the weights",
+    "olden": "Olden's product of the weights",
+    "pearson": "Pearson's r",
+}
+
+
+@dataclass
+class ExplainArguments:
+    run: str
+    explain: ExplainSettings = field(default_factory=ExplainSettings)
+    input: str | None = None
+    output: str | None = None
+    sheet: str | None = None
+    header: int | None = None
+    columns: Any = None
+    decimal: str | None = None
+
+
+def main(arguments: list[str]) -> None:
+    given = parse(ExplainArguments, arguments)
+    given.explain.check()
+
+    from annlab.explain.surfaces import check_settings
+    from annlab.model.file import VALIDATION, load, load_run
+
+    model, path = load(given.run), Path(given.run).expanduser()
+    folder = path.parent if path.is_file() else path
+    saved = load_run(folder) if (folder / VALIDATION).exists() else None
+    changes = [a for a in arguments if key_and_text(a)[0].startswith("explain")]
+    explain = _merged(saved.settings.explain, given.explain, changes) if saved else given.explain
+    check_settings(explain, model.encoding)
+    if saved and given.input:
+        folder /= f"on_{Path(given.input).stem}"
+    output = Path(given.output).expanduser() if given.output else folder
+
+    command = shlex.join(["annlab", "explain", *arguments])
+    if given.input:
+        _report(_on_input(model, given, explain, output), command, output)
+    elif saved:
+        run = replace(saved, settings=replace(saved.settings, explain=explain))
+        _report(run, "\n".join(filter(None, [saved.command, command * bool(changes)])), output)
+    else:
+        _weights_alone(model, explain, output)
+
+
+def _merged(old: ExplainSettings, new: ExplainSettings, changes: list[str]) -> ExplainSettings:
+    """`explain.at.NAME` changes one of the held values, and `explain.at={...}` all of them."""
+    keys = {key_and_text(argument)[0] for argument in changes}
+    merged = replace(old, **{n: v for n, v in vars(new).items() if f"explain.{n}" in keys})
+    return replace(merged, at=merged.at | new.at)
+
+
+def _on_input(model: Model, given: ExplainArguments, explain: ExplainSettings, output: Path) -> Run:
+    from annlab.data.atomic import write_file
+    from annlab.data.read import read_rows
+    from annlab.data.write import write_table
+    from annlab.explain.new_rows import run_on
+    from annlab.model.file import VALIDATION, row_predictions
+    from annlab.settings.training import Settings
+
+    source = Path(str(given.input)).expanduser()
+    if (output / VALIDATION).exists():
+        raise UserError(f"{output} holds a run's own results, which would be lost. Change output.")
+    if source.resolve() in {(output / n).resolve() for n in ("predictions.csv", "importance.csv")}:
+        raise UserError(f"{source} would be written over. Add output=ANOTHER_FOLDER.")
+    rows = read_rows(
+        source, given.sheet, header=given.header, columns=given.columns, decimal=given.decimal
+    )
+    run = run_on(model, rows, Settings(explain=explain))
+    write_file(output / "metrics.json", json.dumps(run.metrics, indent=2, ensure_ascii=False))
+    write_table(row_predictions(run), output / "predictions.csv")
+    for target, subsets in run.metrics["targets"].items():
+        found = subsets["test"]
+        shown = [
+            f"{n.upper()} {found[n]:.4g}" for n in ("r2", "rmse", "mae") if found[n] is not None
+        ]
+        print(f"{target} on {found['n']:,} rows of {rows.source}: {', '.join(shown)}")
+    print(*run.dataset.notes, *run.findings, "", sep="\n")
+    return run
+
+
+def _report(run: Run, command: str, output: Path) -> None:
+    from annlab.explain.importance import importances
+    from annlab.explain.space import Space
+    from annlab.report.write import write_report
+
+    write_report(replace(run, command=command), output)
+    _print_ranking(importances(run))
+    notes = Space.of(run.model, run.model.encoding.encode(run.dataset.x)).notes()
+    print(*notes, f"Report: {output / 'report.html'}", sep="\n")
+
+
+def _weights_alone(model: Model, explain: ExplainSettings, output: Path) -> None:
+    from annlab.data.write import write_table
+    from annlab.explain.importance import weight_importances
+
+    found = weight_importances(model, explain.chosen)
+    if found.empty:
+        raise UserError(
+            "This model comes without rows, so explain.methods can only be garson or olden. For "
+            "the others add input=FILE, a table with its inputs and target."
+        )
+    write_table(found, output / "importance.csv")
+    for _, rows in found.groupby("method"):
+        _print_ranking(rows)
+    print(f"Written to {output / 'importance.csv'}.")
+    if model.scaled:
+        print("For scores, the other methods and a report, add input=FILE with the target in it.")
+
+
+def _print_ranking(importance: pd.DataFrame) -> None:
+    from annlab.explain.importance import ranking
+
+    for target, rows in ranking(importance).groupby("target", sort=False):
+        intervals = ", with 95% intervals" * bool(rows["low"].notna().any())
+        print(f"{target}, by {MEANINGS[rows['method'].iloc[0]]}{intervals}:")
+        width = rows["input"].str.len().max()
+        for name, value, low, high in rows[["input", "value", "low", "high"]].to_numpy():
+            interval = f"  ({low:.3g} to {high:.3g})" if low <= high else ""
+            print(f"  {name:<{width}}  {value:>9.4g}{interval}")
+        print()

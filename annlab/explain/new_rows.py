@@ -1,0 +1,96 @@
+"""A finished model and a table of measurements become a run, which can be reported."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from annlab.data.columns import match_each
+from annlab.data.conform import conform
+from annlab.data.dataset import Dataset
+from annlab.data.groups import find_groups, is_identifier
+from annlab.data.rows import Rows
+from annlab.data.usable import measured_rows
+from annlab.explain.tables import check_scaled
+from annlab.model.metrics import score
+from annlab.model.model import Model
+from annlab.model.run import Fold, Predictions, Run
+from annlab.settings.errors import UserError
+from annlab.settings.training import Settings
+
+
+def run_on(model: Model, rows: Rows, settings: Settings) -> Run:
+    """All rows are test rows. Those that the model cannot predict are left out, with a note."""
+    check_scaled(model)
+    dataset = _dataset(model, rows)
+    features, everything = model.encoding.encode(dataset.x), np.arange(len(dataset.x))
+    found = Predictions(*model.interval(features))
+    scores = {
+        target: {"test": score(dataset.y[target].to_numpy(), predicted)}
+        for target, predicted in zip(model.targets, found.predicted.T)
+    }
+    findings = [
+        f"The model was not trained on {rows.source} here. Its scores and permutation importances "
+        "are those of unseen rows only if these rows played no part in its training."
+    ]
+    if model.domain is not None and (outside := (~model.domain.contains(features)).sum()):
+        findings.append(f"{outside:,} of the {len(features):,} rows are unlike its training rows.")
+    metrics = {
+        "format": 1,
+        "headline": "test",
+        "simulated": model.simulated,
+        "source": dataset.source,
+        "split": "none",
+        "grouping": dataset.grouping.description,
+        "targets": scores,
+        "baselines": {},
+        "interrupted": False,
+        "model": {
+            "description": model.describe(),
+            "networks": sum(len(ensemble.weights) for ensemble in model.ensembles),
+            "weights": sum(ensemble.weights.size for ensemble in model.ensembles),
+        },
+    }
+    if model.simulated:
+        findings.append("The model was trained on simulated data.")
+    return Run(
+        settings=settings,
+        dataset=dataset,
+        model=model,
+        split="none",
+        subsets=np.full(len(everything), "test"),
+        folds=[Fold(model, everything[:0], everything)],
+        predictions={"test": found},
+        metrics=metrics,
+        findings=findings,
+    )
+
+
+def _dataset(model: Model, rows: Rows) -> Dataset:
+    table, names = rows.table, [*model.encoding.names, *model.targets]
+    try:
+        found = match_each(names, table.columns)
+    except UserError as error:
+        raise UserError(
+            f"{rows.source} needs the model's inputs and target: {', '.join(names)}. {error}"
+        ) from None
+    named = replace(rows, table=table[found].set_axis(names, axis=1))
+    y, chosen, notes = measured_rows(named, list(model.targets))
+    x, reasons = conform(named.table, model.encoding)
+    for reason in pd.unique(reasons[chosen & (reasons != "")])[:20]:
+        notes.append(f"Left out {rows.listing(chosen & (reasons == reason))}: {reason}.")
+    chosen &= reasons == ""
+    if chosen.sum() < 2:
+        raise UserError(f"{rows.source} needs two or more rows to explain. {' '.join(notes[:3])}")
+    others = table.loc[chosen].drop(columns=found)
+    identifiers = others[[name for name in others if is_identifier(others[name])]]
+    return Dataset(
+        table=table,
+        x=x[chosen],
+        y=y[chosen],
+        grouping=find_groups(x[chosen], identifiers),
+        bounds=dict(zip(model.targets, map(tuple, model.bounds.T.tolist()))),
+        row_numbers=rows.numbers[chosen],
+        source=rows.source,
+        notes=[*rows.notes, *notes],
+    )
