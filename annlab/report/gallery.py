@@ -20,10 +20,6 @@ from annlab.settings.explain import FORMATS
 
 INDEX = "captions.csv"
 PIXELS = 126  # of the page, for an inch of a figure
-NO_FONT = (
-    "Some letters in the figures are empty boxes, because no installed font has them. Install "
-    "Noto Sans CJK or rename the columns, and run annlab explain."
-)
 
 
 @dataclass(frozen=True)

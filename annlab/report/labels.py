@@ -78,8 +78,9 @@ def unit(name: str) -> str:
 
 
 def in_unit_of(text: str, name: str) -> str:
-    """Such as "Residual (MPa)"."""
-    return f"{text} ({unit(name)})" if unit(name) else text
+    """Such as "RMSE (MPa)", for a difference between values of the column `name`."""
+    symbol = "% points" if unit(name) == "%" else unit(name)
+    return f"{text} ({symbol})" if symbol else text
 
 
 def plain_names(names: Iterable[str]) -> dict[str, str]:

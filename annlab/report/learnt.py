@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
+import numpy as np
 import pandas as pd
 
 from annlab.explain.derivatives import derivatives
-from annlab.explain.held import held_values
+from annlab.explain.held import given_values, held_values
 from annlab.explain.importance import importances, ranking
 from annlab.explain.interactions import interactions
 from annlab.explain.linear import regression
@@ -18,6 +19,7 @@ from annlab.explain.surfaces import surfaces
 from annlab.model.run import Run
 from annlab.settings.errors import UserError
 
+PLATEAU = 0.1  # of a curve's rise, from either end
 Result = TypeVar("Result")
 
 
@@ -47,27 +49,36 @@ class Learnt:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     held: dict[str, Any] = field(default_factory=dict)  # the other inputs of profiles and surfaces
     factors: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the inputs under each name
+    notes: list[str] = field(default_factory=list)  # on inputs that cannot vary alone
 
     @classmethod
     def of(cls, run: Run, failures: Failures) -> "Learnt":
         model, x, settings = run.model, run.dataset.x, run.settings.explain
         rows, chosen = pd.concat([x, run.dataset.y], axis=1), settings.chosen
+        at = failures.attempt("The held values", _off_the_plateau, run) or settings.at
+        # A profile is no known experiment, though it may pass through one and narrow its band there.
+        anew = replace(
+            model, calibration=model.calibration and replace(model.calibration, experiments=None)
+        )
         wanted: dict[str, Callable[[], pd.DataFrame]] = {
-            "surfaces": lambda: surfaces(model, x, settings.surfaces, settings.at),
-            "profiles": lambda: profiles(model, x, settings.at),
+            "surfaces": lambda: surfaces(model, x, settings.surfaces, at),
+            "profiles": lambda: profiles(anew, x, at),
             "pad": lambda: derivatives(model, x, 400),
             "regression": lambda: regression(model, rows, run.dataset.grouping.groups),
             "interactions": lambda: interactions(model, x),
         }
         wanted = {name: work for name, work in wanted.items() if name in chosen}
         wanted["importance"] = lambda: importances(run)
-        held = failures.attempt("The held values", held_values, model, x, settings.at)
-        found = {name: failures.attempt(f"The {name} table", work) for name, work in wanted.items()}
+        held = failures.attempt("The held values", held_values, model, x, at)
+        found = {
+            name: failures.attempt(f"The explanation {name}", work) for name, work in wanted.items()
+        }
         space = failures.attempt("The list of ties", Space.of, model, model.encoding.encode(x))
         return cls(
             {name: table for name, table in found.items() if table is not None},
             held or {},
             {factor.name: factor.inputs for factor in space.factors} if space else {},
+            space.notes() if space else [],
         )
 
     def about(self, target: str, method: str) -> pd.DataFrame | None:
@@ -93,3 +104,19 @@ class Learnt:
                 for name in ranks.keys() & self.inputs_of(factor):
                     ranks[name] = min(ranks[name], rank)
         return sorted(names, key=ranks.__getitem__)
+
+
+def _off_the_plateau(run: Run) -> dict[str, Any]:
+    """`explain.at`, and a point half-way up the curves if their median lies on a plateau.
+
+    At a temperature at which nothing has decomposed yet, every other profile would be flat.
+    """
+    model, x, along = run.model, run.dataset.x, run.dataset.grouping.along
+    at = run.settings.explain.at
+    if along is None or along in given_values(model.encoding, at):
+        return at
+    held = held_values(model, x, at)
+    grid = np.append(np.quantile(x[along], np.linspace(0, 1, 101), method="nearest"), held[along])
+    curve = model.evaluate(model.encoding.encode(pd.DataFrame(held | {along: grid})))
+    gaps = np.abs((curve - curve.min(axis=0)) / np.ptp(curve, axis=0).clip(1e-300) - 0.5).mean(1)
+    return at if gaps[-1] < 0.5 - PLATEAU else at | {along: float(grid[gaps.argmin()])}

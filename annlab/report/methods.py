@@ -6,7 +6,7 @@ import numpy as np
 
 from annlab.model.run import Run
 from annlab.report.labels import counted, listed, number, plain, plain_names
-from annlab.report.subject import is_imported
+from annlab.report.subject import is_rescored
 
 _LM = "the Levenberg–Marquardt method"
 OPTIMIZERS = {
@@ -29,10 +29,10 @@ SCALINGS = {
 
 def methods(run: Run) -> str:
     parts = [_data(run), _networks(run)]
-    if is_imported(run):
+    if is_rescored(run):
         parts.append(
-            "The weights were imported, not trained here, so the scores are on unseen rows only "
-            "if these rows played no part in the original training."
+            "It was trained elsewhere and only scored here, so the scores are on unseen rows only "
+            "if these rows played no part in its training."
         )
     else:
         parts += [_scaling(run), _training(run), _validation(run)]
@@ -49,7 +49,8 @@ def _data(run: Run) -> str:
     names = plain_names([*dataset.x, *dataset.y])
     text = (
         f"{counted(len(dataset.x), 'row')} of {'simulated ' * dataset.simulated}data"
-        f"{f' ({dataset.source})' * bool(dataset.source)} were used to model "
+        f"{f' ({dataset.source})' * bool(dataset.source)} were used to "
+        f"{'score a model of' if is_rescored(run) else 'model'} "
         f"{listed([names[name] for name in dataset.y])} from {counted(len(inputs), 'input')} "
         f"({listed([names[name] for name in dataset.x], 15)})."
     )
@@ -174,8 +175,8 @@ def _validation(run: Run) -> str:
 def _intervals(run: Run) -> str:
     if run.model.calibration is None:
         return ""
-    spread = "the spread between networks, " * (run.metrics["model"]["networks"] > 1)
+    spread = ", the spread between networks" * (run.metrics["model"]["networks"] > 1)
     return (
-        f"The 95% prediction intervals combine {spread}the Laplace approximation of the weights' "
-        "uncertainty and the noise, and are scaled by a conformal quantile of the held-out errors."
+        f"The 95% prediction intervals combine the noise{spread} and the Laplace approximation of "
+        "the weights' uncertainty. They are scaled by a conformal quantile of errors on rows held out of training."
     )

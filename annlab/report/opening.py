@@ -6,7 +6,7 @@ from annlab.model.findings import AS_GOOD
 from annlab.model.run import Run
 from annlab.report.labels import counted, fixed, listed, number, plain, plain_names, unit
 from annlab.report.learnt import Learnt
-from annlab.report.subject import Subject, is_imported
+from annlab.report.subject import Subject, is_rescored
 
 FEW_TESTS = 20  # independent rows or groups, under which a score is rough
 WEAK_FIT = 0.5  # an R² under which explanations say more of the model than of the data
@@ -31,8 +31,8 @@ def _accuracy(subject: Subject) -> str:
     grouped = run.dataset.grouping.groups is not None and run.split != "matlab"
     things = "experiments" if run.dataset.grouping.along else "groups of rows"
     rows = counted(found["n"], f"{data}row")
-    if is_imported(run):
-        where = f"On these {rows}, which it may have been trained on, the imported model predicts"
+    if is_rescored(run):
+        where = f"On these {rows}, which it may have been trained on, the model predicts"
     elif run.headline == "train":
         where = f"On the {rows} that it was trained on, the model fits"
     elif run.headline == "cv":
@@ -103,21 +103,11 @@ def cautions(run: Run, learnt: Learnt) -> list[str]:
                 f"The error in {plain(target)} is {number(new['rmse'] / fit, 2)} times as large on "
                 "held-out rows as on training rows. Quote the held-out score."
             )
-    if run.folds:
+    if run.folds and not is_rescored(run):
         tested = np.concatenate([fold.test for fold in run.folds])
         grouped = grouping.groups is not None and run.split != "matlab"
         units = grouping.groups if grouped and grouping.groups is not None else grouping.replicates
         if (count := len(np.unique(units[tested]))) < FEW_TESTS:
             held = counted(count, "group" if grouped else "distinct row")
             found.append(f"The score rests on only {held}, so take it as rough.")
-    words = plain_names(run.dataset.x)
-    ties = [inputs for inputs in learnt.factors.values() if len(inputs) > 1]
-    for inputs in ties:
-        found.append(
-            f"These data cannot tell apart {listed([words[name] for name in inputs])}. They vary "
-            "together, so they have one joint importance."
-        )
-    for relation in run.model.domain.relations if run.model.domain else ():
-        if not any(set(relation.inputs) <= set(inputs) for inputs in ties):
-            found.append(f"{relation.description} Where one is varied, the others follow.")
-    return found
+    return found + learnt.notes

@@ -1,7 +1,7 @@
 """The look of every figure: a journal's widths and type sizes, and colours that all can tell apart.
 
 Draw and save inside `with styled():`. Margins are fixed in inches, because matplotlib's automatic
-layouts draw a figure twice, and ticks are few, because each costs as much as a data series.
+layouts draw a figure twice.
 """
 
 import textwrap
@@ -14,14 +14,11 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import Formatter, Locator, MaxNLocator, NullLocator
 
-from annlab.report.labels import number
+from annlab.report.ticks import LETTER, Panel, no_ticks
 
 COLUMN, PAGE = 3.5, 7.1  # inches: 89 and 180 mm
-LETTER = 0.062  # inches that a letter of a label takes, with some to spare
 # Okabe and Ito's palette (2008).
 BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
     "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
@@ -35,7 +32,7 @@ FALLBACK_FONTS = (
 )  # fmt: skip
 SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,  # a column called `cost $a$` is text
-    "font.size": 7.5, "axes.titlesize": 7.5, "axes.titlepad": 3, "axes.titley": 1.0,
+    "font.size": 7.5, "axes.titlesize": 7.5, "axes.titlepad": 3, "axes.titley": 1.0, "axes.labelpad": 3,
     "xtick.labelsize": 7, "ytick.labelsize": 7, "legend.fontsize": 7,
     "text.color": INK, "axes.labelcolor": INK, "axes.edgecolor": INK,
     "xtick.color": INK, "ytick.color": INK,
@@ -62,6 +59,13 @@ def _fonts() -> list[str]:
     return ["DejaVu Sans", *(name for name in FALLBACK_FONTS if name in installed)]
 
 
+def has_letters(text: str) -> bool:
+    """Whether the installed fonts can draw all of `text`."""
+    fonts = [font_manager.get_font(font_manager.findfont(name)) for name in _fonts()]
+    codes = {ord(letter) for letter in text if letter.isprintable()}
+    return all(any(font.get_char_index(code) for font in fonts) for code in codes)
+
+
 def panels(
     count: int = 1,
     most_columns: int = 4,
@@ -70,31 +74,38 @@ def panels(
     left: float = 0.62,
     right: float = 0.2,
     top: float = 0.26,
-    below: float = 0.48,
+    below: float = 0.54,
     between: float = 0.62,
     width: float | None = None,
+    spans: Sequence[int] = (),
+    feet: Sequence[float] = (),
 ) -> tuple[Figure, list[Axes]]:
     """A figure one column wide for one panel, else a page wide. Lengths are in inches.
 
-    `height` is a panel's, and `below` is the room under each row of them.
+    `height` is a panel's, and `below` is the room under each row of them. A panel may span several
+    columns, and its foot is further room under it.
     """
-    rows = -(-count // most_columns)
-    columns = -(-count // rows)
+    spans, feet = spans or [1] * count, feet or [0.0] * count
+    columns = max(-(-sum(spans) // -(-sum(spans) // most_columns)), *spans)
     width = width or (COLUMN if columns == 1 else PAGE)
     each = (width - left - right - between * (columns - 1)) / columns
     height = height or min(0.8 * each, 2.0)
-    last = max(below, 0.48)
-    total = top + rows * height + (rows - 1) * below + last
-    figure, axes = Figure((width, total)), []
-    for place in range(count):
-        row, column = divmod(place, columns)
-        x, y = left + column * (each + between), total - top - height - row * (height + below)
-        panel = figure.add_axes((x / width, y / total, each / width, height / total))
-        for axis, length in ((panel.xaxis, each), (panel.yaxis, height)):
-            axis.set_major_locator(_FewTicks(length))
-            axis.set_major_formatter(_Numbers())
-        axes.append(panel)
-    return figure, axes
+    filled, cells = [0] * count, []
+    for span in spans:  # each takes the first row that has room for it
+        row = next(row for row, used in enumerate(filled) if used + span <= columns)
+        cells.append((row, filled[row]))
+        filled[row] += span
+    depths = [
+        height + below + max(foot for foot, cell in zip(feet, cells) if cell[0] == row)
+        for row in range(np.count_nonzero(filled))
+    ]
+    total = top + sum(depths) - below + 0.48
+    figure = Figure((width, total))
+    for (row, column), span in zip(cells, spans):
+        x, y = left + column * (each + between), total - top - height - sum(depths[:row])
+        box = (x / width, y / total, (span * (each + between) - between) / width, height / total)
+        figure.add_axes(box, axes_class=Panel)
+    return figure, figure.axes
 
 
 def inches(panel: Axes) -> np.ndarray:
@@ -113,7 +124,7 @@ def ends_column(panel: Axes) -> bool:
 
 def fitted(text: str, length: float, lines: int = 2) -> str:
     """`text` in lines of `length` inches. If too long it loses its middle: names differ at ends."""
-    letters, text = max(int(length / LETTER), 6), " ".join(text.split())
+    letters, text = max(int(length / LETTER + 1e-6), 6), " ".join(text.split())
     if not text.isascii():  # Chinese and Japanese signs are twice as wide
         letters = max(letters * len(text) // (len(text) + sum(ord(c) > 0x2E80 for c in text)), 4)
     short, keep = text, letters * lines // 2
@@ -128,17 +139,16 @@ def name_axes(panel: Axes, x: str = "", y: str = "", title: str = "") -> None:
     width, height = inches(panel)
     if x:
         panel.set_xlabel(fitted(x, width + 0.12))
-        panel.xaxis.set_label_coords(0.5, -0.19 / height)
     if y:
-        panel.set_ylabel(fitted(y, height + 0.3), labelpad=3)
+        panel.set_ylabel(fitted(y, height + 0.3))
     if title:
         panel.set_title(fitted(title, width + 0.1, 1), loc="left")
 
 
 def share_y(axes: Sequence[Axes], values: Any, text: str) -> None:
     """One scale that spans `values`, numbered at the left of each row and ruled across the rest."""
-    low, high = padded(values)
-    ticks = _FewTicks(inches(axes[0])[1]).tick_values(low, high)
+    low, high = axes[0].set_ylim(padded(values))
+    ticks = axes[0].yaxis.get_majorticklocs()
     for panel in axes:
         panel.set_ylim(low, high)
         across = np.tile([0, 1, np.nan], len(ticks))
@@ -147,7 +157,7 @@ def share_y(axes: Sequence[Axes], values: Any, text: str) -> None:
         if starts_row(panel):
             name_axes(panel, y=text)
         else:
-            panel.yaxis.set_major_locator(NullLocator())
+            no_ticks(panel.yaxis)
             panel.spines["left"].set_visible(False)
 
 
@@ -160,18 +170,6 @@ def padded(values: Any) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def logarithmic(axis: Axis) -> None:
-    """Call it after drawing."""
-    axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
-    axis.set_major_locator(_Decades())
-    axis.set_major_formatter(mpl.ticker.FuncFormatter(lambda value, _: number(value)))
-    axis.set_minor_locator(NullLocator())
-
-
-def whole_ticks(axis: Axis) -> None:
-    axis.set_major_locator(_FewTicks(axis.get_major_locator().length, True))  # type: ignore[attr-defined]
-
-
 def add_legend(figure: Figure, entries: dict[str, Any], left: float = 0.62) -> None:
     """A row of keys above the panels."""
     width, height = figure.get_size_inches()
@@ -179,53 +177,3 @@ def add_legend(figure: Figure, entries: dict[str, Any], left: float = 0.62) -> N
         left = 0.06
     figure.legend(entries.values(), entries, loc="upper left", ncols=len(entries),
                   bbox_to_anchor=(left / width, 1 - 0.05 / height))  # fmt: skip
-
-
-class _Numbers(Formatter):
-    """As many decimals as the step needs, and never an offset or a factor in a corner."""
-
-    def __call__(self, x: float, pos: int | None = None) -> str:
-        return number(x, 6)
-
-    def format_ticks(self, values: Any) -> list[str]:
-        largest = np.abs(values).max(initial=0)
-        if not 1e-3 <= largest < 1e6:
-            return [number(value if abs(value) > 1e-9 * largest else 0, 9) for value in values]
-        decimals = max(len(f"{value:.9f}".rstrip("0").partition(".")[2]) for value in values)
-        return [f"{round(value, 9) + 0.0:.{decimals}f}".replace("-", "−") for value in values]
-
-
-class _FewTicks(Locator):
-    """Round values inside the limits, as many as `length` inches hold with ease."""
-
-    def __init__(self, length: float, whole: bool = False) -> None:
-        self.length, self.whole = length, whole
-
-    def __call__(self) -> Any:
-        assert self.axis is not None
-        return self.tick_values(*sorted(self.axis.get_view_interval()))
-
-    def tick_values(self, vmin: float, vmax: float) -> Any:
-        upright = getattr(self.axis, "axis_name", "y") == "y"
-        for bins in range(int(np.clip(3 + self.length, 4, 8)), 0, -1):
-            ticks = MaxNLocator(bins, steps=[1, 2, 5, 10], integer=self.whole).tick_values(
-                vmin, vmax
-            )
-            step, ticks = ticks[1] - ticks[0], ticks[(ticks >= vmin) & (ticks <= vmax)]
-            letters = max(map(len, _Numbers().format_ticks(ticks)), default=0)
-            if upright or (letters + 1) * LETTER < self.length * step / (vmax - vmin):
-                return ticks
-        return ticks[:1]
-
-
-class _Decades(Locator):
-    def __call__(self) -> Any:
-        assert self.axis is not None
-        low, high = self.axis.get_view_interval()
-        powers = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high) + 1)
-        for steps in ([1], [1, 3], [1, 2, 5]):
-            ticks = np.outer(powers, steps).ravel()
-            ticks = ticks[(ticks >= low) & (ticks <= high)]
-            if len(ticks) >= 3:
-                return ticks[:: -(-len(ticks) // 5)]
-        return _FewTicks(1).tick_values(low, high)

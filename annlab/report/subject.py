@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from annlab.model.run import Run
-from annlab.report.labels import label
+from annlab.report.labels import label, plain, unit
 
 MOST_POINTS = 3000  # of a subset in a figure; more would only hide each other
 WORST_POINTS = 100  # of those, the ones with the largest errors
 ORDER = ("train", "validation", "test", "cv", "cv_rows", "external", "all")
 
 
-def is_imported(run: Run) -> bool:
-    """Whether the weights came from elsewhere, so that nothing is known of their training."""
+def is_rescored(run: Run) -> bool:
+    """Whether a finished model, such as an imported one, was only scored on these rows."""
     return "stops" not in run.metrics.get("model", {})
 
 
@@ -26,6 +26,8 @@ def subset_names(run: Run) -> dict[str, str]:
     names |= {"cv": "Cross-validation", "external": "External", "all": "All rows"}
     if "cv_rows" in run.predictions:
         names |= {"cv": "Groups held out", "cv_rows": "Rows held out"}
+    if is_rescored(run):
+        names["test"] = "These rows"
     scored = [subset for subset in ORDER if subset in run.predictions]
     if "train" in scored and not {"validation", "test"} & set(scored):
         scored = [subset for subset in scored if subset != "all"]  # it would repeat `train`
@@ -54,6 +56,11 @@ class Subject:
     def measured(self) -> str:
         """The word for the table's own values."""
         return "Simulated" if self.run.dataset.simulated else "Measured"
+
+    def axis(self, word: str) -> str:
+        """Such as "Predicted compressive strength (MPa)"."""
+        words = plain(self.target)
+        return f"{word} {words}" + f" ({unit(self.target)})" * (words != self.target)
 
     @property
     def scores(self) -> dict[str, dict[str, Any]]:
@@ -87,9 +94,9 @@ class Subject:
 
 def drawn(rows: pd.DataFrame) -> pd.DataFrame:
     """The `points` to draw of one subset: of many, a sample that keeps the worst."""
-    worst = np.argsort(-rows["residual"].abs().to_numpy())[:WORST_POINTS]
     if len(rows) <= MOST_POINTS:
         return rows
+    worst = np.argsort(-rows["residual"].abs().to_numpy())[:WORST_POINTS]
     return rows.iloc[np.union1d(thinned(len(rows), MOST_POINTS - WORST_POINTS), worst)]
 
 

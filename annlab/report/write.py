@@ -1,5 +1,6 @@
 """A run becomes report.html, figures/ and importance.csv."""
 
+import gc
 from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
@@ -22,7 +23,7 @@ from annlab.report.learnt import Failures, Learnt
 from annlab.report.methods import methods
 from annlab.report.opening import cautions, opening
 from annlab.report.saving import file_names
-from annlab.report.style import styled
+from annlab.report.style import has_letters, styled
 from annlab.report.subject import Subject
 
 MOST_BYTES = 9_000_000  # of the page, so that it can be sent by e-mail
@@ -53,10 +54,12 @@ def write_report(run: Run, folder: Path) -> dict[str, Path]:
         write_table(learnt.tables["importance"], folder / "importance.csv")
     else:
         (folder / "importance.csv").unlink(missing_ok=True)
+    gc.freeze()  # or collecting the figures' garbage would search all of torch's objects, often
     try:
         with styled():
             sections = _sections(run, learnt, gallery)
     finally:
+        gc.unfreeze()
         gallery.write_index()
     write_file(folder / "report.html", _page(run, learnt, gallery, sections))
     names = [picture.name for picture in gallery.pictures]
@@ -120,6 +123,12 @@ def _page(run: Run, learnt: Learnt, gallery: Gallery, sections: list[Section]) -
     facts = ["Simulated data" * dataset.simulated, dataset.source, counted(len(dataset.x), "row")]
     facts += [counted(dataset.x.shape[1], "input")]
     summary = [failures.attempt("The summary", opening, subject, learnt) for subject in subjects]
+    levels = [level for column in run.model.encoding.inputs for level in column.levels]
+    if not has_letters("".join([*dataset.x, *dataset.y, *levels, *dataset.grouping.labels])):
+        failures.append(
+            "Some letters in the figures are empty boxes, because no installed font has them. "
+            "Install Noto Sans CJK, or rename the columns."
+        )
     content = {
         "title": f"A model of {listed([plain(target) for target in run.model.targets], 3)}",
         "subtitle": " · ".join(filter(None, facts)),

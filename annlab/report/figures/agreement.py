@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.lines import Line2D
 
 from annlab.report.figures.plot import MARKS, Plot, dots, shown_of
-from annlab.report.labels import amount, fixed, label, number, plain, unit
+from annlab.report.labels import amount, fixed, label, number, unit
 from annlab.report.style import (
     BLUE,
     INK,
@@ -14,23 +14,17 @@ from annlab.report.style import (
     SKY,
     add_legend,
     ends_column,
-    inches,
     name_axes,
     padded,
     panels,
     share_y,
-    whole_ticks,
 )
-from annlab.report.subject import Subject, drawn, sample_note, subset_names, thinned
+from annlab.report.subject import Subject, drawn, sample_note, subset_names
+from annlab.report.ticks import no_ticks, whole_ticks
 
 MOST_ROWS = 300  # that can be told apart along a page
 MOST_CURVES = 40
-
-
-def _axis(word: str, subject: Subject) -> str:
-    """Such as "Predicted compressive strength (MPa)"."""
-    words = plain(subject.target)
-    return f"{word} {words}" + (f" ({unit(subject.target)})" if words != subject.target else "")
+MOST_MARKS = 50  # along one curve
 
 
 def regression(subject: Subject) -> Plot:
@@ -44,20 +38,22 @@ def regression(subject: Subject) -> Plot:
     for panel, (subset, rows) in zip(axes, subsets.items()):
         shown, scores = drawn(rows), subject.scores[subset]
         dots(panel, shown["measured"], shown["predicted"], *MARKS[subset])
-        (keys["1:1"],) = panel.plot(limits, limits, "--", color=INK, linewidth=0.6)
+        (keys["1:1"],) = panel.plot(limits, limits, "--", color=INK, linewidth=0.6, zorder=1)
         lines = [f"R = {fixed(scores['r'])}", f"R² = {fixed(scores['r2'])}",
                  f"RMSE = {number(scores['rmse'])}"]  # fmt: skip
         if scores["r"] is not None:
             line = np.polynomial.Polynomial.fit(rows["measured"], rows["predicted"], 1)
             ends = np.array([rows["measured"].min(), rows["measured"].max()])
-            (keys["Fitted line"],) = panel.plot(ends, line(ends), color=INK, linewidth=0.9)
+            (keys["Fitted line"],) = panel.plot(
+                ends, line(ends), color=INK, linewidth=0.8, zorder=1
+            )
             sign = "−" if line(0) < 0 else "+"
-            text = f"y = {number(line.deriv()(0))} x {sign} {number(abs(line(0)))}"
+            text = f"y = {fixed(line.deriv()(0))} x {sign} {number(abs(line(0)))}"
             panel.text(0.99, 0.03, text, ha="right", size=7, transform=panel.transAxes)
         panel.text(0.04, 0.98, "\n".join(lines), va="top", size=7, transform=panel.transAxes)
         panel.set(xlim=limits, ylim=limits)
         title = f"{names[subset]} (n = {len(rows):,})"
-        name_axes(panel, _axis(subject.measured, subject), _axis("Predicted", subject), title)
+        name_axes(panel, subject.axis(subject.measured), subject.axis("Predicted"), title)
     add_legend(figure, keys)
     caption = f"Predicted against {subject.measured.lower()} values. R is Pearson's coefficient."
     numbers = pd.concat(map(drawn, subsets.values()))[["row", "subset", "measured", "predicted"]]
@@ -67,14 +63,15 @@ def regression(subject: Subject) -> Plot:
 def by_row(subject: Subject) -> Plot:
     own = [rows for subset, rows in subject.judged.items() if subset != "external"]
     every = pd.concat(own or subject.judged.values()).sort_index()
-    rows = every.iloc[thinned(len(every), MOST_ROWS)]
+    rows = every.iloc[:: -(-len(every) // MOST_ROWS)]
     figure, (panel,) = panels(height=1.7, width=PAGE)
     size, names = 3.6 if len(rows) < 120 else 2.4, subset_names(subject.run)
     x = rows["row"].to_numpy()
     (measured,) = panel.plot(x, rows["measured"], "o", markerfacecolor="none", markersize=size,
                              markeredgecolor=INK, markeredgewidth=0.6, zorder=3)  # fmt: skip
     keys = {subject.measured: measured}
-    for subset, part in rows.groupby("subset", sort=False):
+    for subset in (subset for subset in names if subset in rows["subset"].to_numpy()):
+        part = rows[rows["subset"] == subset]
         colour, marker = MARKS[subset]
         (keys[f"Predicted: {names[subset].lower()}"],) = panel.plot(
             part["row"], part["predicted"], marker, color=colour, markersize=size
@@ -89,7 +86,7 @@ def by_row(subject: Subject) -> Plot:
     caption = f"{subject.measured} and predicted values, row by row."
     if "cv" in subject.judged:
         caption += " Each row is predicted by networks that did not see it."
-    caption += shown_of(len(rows), len(every), "rows of a random sample")
+    caption += shown_of(len(rows), len(every), "evenly spaced rows")
     return Plot(figure, rows, caption)
 
 
@@ -118,11 +115,17 @@ def curves(subject: Subject) -> Plot | None:
         if np.isfinite(lower).any():
             keys["95% interval"] = panel.fill_between(grid, lower, upper, color=SKY, alpha=0.35)
         (keys["Model"],) = panel.plot(grid, fit, color=BLUE, linewidth=1)
-        part = part.iloc[:: -(-len(part) // int(30 * inches(panel)[0]))]
+        part = part.iloc[:: -(-len(part) // MOST_MARKS)]
         unseen = part["predicted"].where(part["subset"].isin(["cv", "test"]))
-        if unseen.notna().any() and subject.run.split != "matlab":
+        if unseen.notna().any() and subject.run.split in ("kfold", "holdout"):
             (keys["Predicted with this experiment held out"],) = panel.plot(
-                part["x"], unseen, "--", color=ORANGE, linewidth=1, marker="s" * (len(part) < 8)
+                part["x"],
+                unseen,
+                "--",
+                color=ORANGE,
+                linewidth=1,
+                marker="s" * (len(part) < 8),
+                zorder=1.5,
             )
         (keys[subject.measured],) = panel.plot(
             part["x"], part["measured"], "o", color=INK, markersize=3 if len(part) < 15 else 1.7
@@ -139,13 +142,14 @@ def curves(subject: Subject) -> Plot | None:
         if ends_column(panel):
             name_axes(panel, label(along))
         else:
-            panel.set_xticks([])
+            no_ticks(panel.xaxis)
     share_y(axes, table.drop(columns=["experiment", "x"]), subject.label)
     add_legend(figure, dict(reversed(keys.items())))
-    caption = "Each experiment with the saved model's curve. Of a dense series, every few points"
-    caption += " are drawn."
+    caption = "Each experiment with the saved model's curve."
+    if rows["group"].value_counts().max() > MOST_MARKS:
+        caption += f" A series of over {MOST_MARKS} points is thinned evenly."
     caption += shown_of(len(groups), len(errors), "experiments that span best to worst")
-    return Plot(figure, table, caption)
+    return Plot(figure, table.rename(columns={"x": f"x: {along}"}), caption)
 
 
 def _titles(subject: Subject, groups: np.ndarray) -> list[str]:

@@ -1,15 +1,18 @@
 """The table itself, before any model."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from annlab.model.run import Run
 from annlab.report.figures.plot import (
+    MOST_LEVELS,
     MOST_PANELS,
     Plot,
     common_levels,
     dots,
-    name_levels,
+    input_panels,
     shown_of,
 )
 from annlab.report.labels import label
@@ -18,37 +21,44 @@ from annlab.report.style import (
     ORANGE,
     SKY,
     name_axes,
-    panels,
+    padded,
     share_y,
     starts_row,
-    whole_ticks,
 )
 from annlab.report.subject import Subject, thinned
+from annlab.report.ticks import whole_ticks
+
+MOST_SETTINGS = 10  # a column with so few values gets a bar for each
 
 
 def histograms(run: Run, ranking: list[str]) -> Plot:
     x, y = run.dataset.x, run.dataset.y
     columns = [x[name] for name in x if name in ranking[:MOST_PANELS]] + [y[name] for name in y]
-    figure, axes = panels(len(columns), height=0.95 if len(columns) > 3 else 1.4, between=0.42,
-                          top=0.12)  # fmt: skip
+    categories = [common_levels(column) for column in columns]
+    height = 0.95 if len(columns) > 3 else 1.4
+    figure, axes = input_panels(categories, height=height, between=0.45, top=0.12)
     numbers = []
-    for panel, column in zip(axes, columns):
+    for panel, column, levels in zip(axes, columns, categories):
         colour, values = ORANGE if column.name in y else SKY, column.dropna()
-        if pd.api.types.is_numeric_dtype(values):
+        bins: dict[str, Any]
+        if levels:
+            counts, bins = values.value_counts()[levels].to_numpy(), {"level": levels}
+            panel.bar(range(len(levels)), counts, color=colour)
+        elif values.nunique() <= MOST_SETTINGS:
+            settings, counts = np.unique(values, return_counts=True)
+            panel.vlines(settings, 0, counts, colour, linewidth=3.5)
+            panel.set(xlim=padded(settings), ylim=(0, 1.05 * counts.max()))
+            bins = {"from": settings, "to": settings}
+        else:
             counts, edges = np.histogram(values, int(np.clip(len(values) ** 0.5, 6, 30)))
             panel.stairs(counts, edges, fill=True, color=colour)
             bins = {"from": edges[:-1], "to": edges[1:]}
-        else:
-            levels = common_levels(values)
-            counts, bins = values.value_counts()[levels].to_numpy(), {"level": levels}
-            panel.bar(range(len(levels)), counts, 0.85, color=colour)
-            name_levels(panel, levels, inset=0)
         name_axes(panel, label(column.name), "Rows" * starts_row(panel))
         whole_ticks(panel.yaxis)
         numbers.append(pd.DataFrame({"column": column.name, **bins, "rows": counts}))
     caption = "How the rows are spread over each input (blue) and target (orange)."
     caption += shown_of(len(columns) - y.shape[1], x.shape[1])
-    return Plot(figure, pd.concat(numbers), caption)
+    return Plot(figure, pd.concat(numbers), caption + _rare(x))
 
 
 def against_inputs(subject: Subject, ranking: list[str]) -> Plot:
@@ -57,16 +67,15 @@ def against_inputs(subject: Subject, ranking: list[str]) -> Plot:
     rows = known[thinned(len(known))]
     x = dataset.x.iloc[rows][[name for name in dataset.x if name in ranking[:MOST_PANELS]]]
     y = dataset.y[subject.target].iloc[rows]
-    figure, axes = panels(x.shape[1], between=0.16, top=0.12)
-    for panel, (name, column) in zip(axes, x.items()):
-        if pd.api.types.is_numeric_dtype(column):
-            dots(panel, column, y, BLUE)
-        else:
-            levels = common_levels(column)
+    categories = [common_levels(dataset.x[name]) for name in x]
+    figure, axes = input_panels(categories, between=0.18, top=0.12)
+    for panel, (name, column), levels in zip(axes, x.items(), categories):
+        if levels:
             codes = pd.Index(levels).get_indexer(column)
-            jitter = np.random.default_rng(0).uniform(-0.1, 0.1, len(codes))
+            jitter = np.random.default_rng(0).uniform(-0.22, 0.22, len(codes))
             dots(panel, (codes + jitter)[codes >= 0], y[codes >= 0], BLUE)
-            name_levels(panel, levels)
+        else:
+            dots(panel, column, y, BLUE)
         name_axes(panel, label(name))
     share_y(axes, y, subject.label)
     caption = (
@@ -75,4 +84,9 @@ def against_inputs(subject: Subject, ranking: list[str]) -> Plot:
     )
     caption += shown_of(x.shape[1], dataset.x.shape[1])
     caption += shown_of(len(rows), len(known), "rows of a random sample")
-    return Plot(figure, pd.concat([x, y], axis=1), caption)
+    return Plot(figure, pd.concat([x, y], axis=1), caption + _rare(x))
+
+
+def _rare(x: pd.DataFrame) -> str:
+    many = (x.select_dtypes(exclude="number").nunique() > MOST_LEVELS).any()
+    return f" Only the {MOST_LEVELS} commonest levels of a category are drawn." if many else ""

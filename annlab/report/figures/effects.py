@@ -7,17 +7,18 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from annlab.explain.surfaces import MOST_PANELS as SURFACE_PANELS
 from annlab.report.figures.importance import factor_label
 from annlab.report.figures.plot import (
-    MOST_LEVELS,
     MOST_PANELS,
     Plot,
+    common_levels,
     dots,
-    name_levels,
+    input_panels,
     rule,
     shown_of,
 )
-from annlab.report.labels import in_unit_of, label, number
+from annlab.report.labels import label, number, unit
 from annlab.report.learnt import Learnt
 from annlab.report.style import (
     BLUE,
@@ -33,6 +34,7 @@ from annlab.report.style import (
     starts_row,
 )
 from annlab.report.subject import Subject
+from annlab.report.ticks import no_ticks
 
 MOST_DERIVATIVES = 8
 OUTSIDE = "Outside the data"
@@ -48,36 +50,40 @@ def profiles(subject: Subject, learnt: Learnt) -> Plot | None:
     if (table := learnt.about(subject.target, "profiles")) is None:
         return None
     names = _ranked(subject, learnt, table)[:MOST_PANELS]
-    figure, axes = panels(len(names), between=0.16)
-    for panel, name in zip(axes, names):
-        rows, column = (
-            table[table["input"] == name],
-            subject.run.dataset.x[learnt.inputs_of(name)[0]],
-        )
+    parts, x = [table[table["input"] == name] for name in names], subject.run.dataset.x
+    columns = [x[learnt.inputs_of(name)[0]] for name in names]
+    parts = [
+        rows[rows["x"].notna() | rows["level"].isin(common_levels(column))]
+        for rows, column in zip(parts, columns)
+    ]
+    levels = [list(rows.loc[rows["x"].isna(), "level"]) for rows in parts]
+    figure, axes = input_panels(levels, between=0.18)
+    for panel, name, rows, column in zip(axes, names, parts, columns):
         if rows["x"].isna().all():
-            _levels(panel, rows.sort_values("predicted")[-MOST_LEVELS:].sort_index())
+            _levels(panel, rows)
         else:
             panel.fill_between(rows["x"], rows["lower"], rows["upper"], color=SKY, alpha=0.3)
             panel.plot(rows["x"], rows["predicted"], "--", color=GREY, linewidth=0.8)
             inside = rows["predicted"].where(rows["in_domain"])
             alone = inside.notna() & inside.shift(1).isna() & inside.shift(-1).isna()
             panel.plot(rows["x"], inside, "o-", color=BLUE, linewidth=1.5, markevery=list(alone))
-            rug = np.unique(np.quantile(column, np.linspace(0, 1, 101), method="nearest"))
-            panel.plot(rug, 0.02 + 0 * rug, "|", color=GREY, markeredgewidth=0.4, scaley=False,
+            rug = np.unique(np.quantile(column, np.linspace(0, 1, 41), method="nearest"))
+            panel.plot(rug, 0.02 + 0 * rug, "|", color=GREY, markeredgewidth=0.6, scaley=False,
                        transform=panel.get_xaxis_transform())  # fmt: skip
         name_axes(panel, factor_label(learnt, name))
     # Far from the data the band can be so wide that it would flatten every curve.
     ends = table.loc[table["in_domain"], ["lower", "upper"]]
     share_y(axes, np.append(table["predicted"], ends), subject.label)
     keys = {"Model": Line2D([], [], color=BLUE, linewidth=1.5)}
-    keys |= {OUTSIDE: Line2D([], [], color=GREY, linewidth=0.8, linestyle="--")}
+    if not table["in_domain"].all():
+        keys |= {OUTSIDE: Line2D([], [], color=GREY, linewidth=0.8, linestyle="--")}
     banded = {"95% interval": Patch(color=SKY, alpha=0.3)} if table["lower"].notna().any() else {}
     add_legend(figure, keys | banded)
     caption = (
         "The prediction along each input, most important first, with the others held. Marks on "
         "the axis show where the rows lie."
     )
-    caption += " The band is for a new measurement." * bool(banded)
+    caption += " The band is for a new experiment." * bool(banded)
     return Plot(figure, table, caption + shown_of(len(names), table["input"].nunique()))
 
 
@@ -87,31 +93,25 @@ def _levels(panel: Axes, rows: pd.DataFrame) -> None:
     panel.plot(places[inside], rows["predicted"][inside], "o", color=BLUE, markersize=3.5)
     panel.plot(places[~inside], rows["predicted"][~inside], "o", color="white", markersize=3,
                markeredgecolor=GREY, markeredgewidth=0.7)  # fmt: skip
-    name_levels(panel, list(rows["level"]))
 
 
 def derivatives(subject: Subject, learnt: Learnt) -> Plot | None:
     table = learnt.about(subject.target, "pad")
     if table is None or (table := table.dropna(subset="x")).empty:
         return None
-    names, x = _ranked(subject, learnt, table), subject.run.dataset.x
-    spans = {name: np.ptp(x[learnt.inputs_of(name)[0]]) for name in names}
-    table = table[table["input"].isin(names[:MOST_DERIVATIVES])].drop(columns="level")
-    table = table.assign(
-        row=subject.run.dataset.row_numbers[table["row"]],
-        times_range=table["derivative"] * table["input"].map(spans),
-    )
-    figure, axes = panels(len(names[:MOST_DERIVATIVES]), between=0.16, top=0.12)
+    names = _ranked(subject, learnt, table)
+    table = table.drop(columns="level").assign(row=subject.run.dataset.row_numbers[table["row"]])
+    figure, axes = panels(len(names[:MOST_DERIVATIVES]), left=0.72, between=0.48, below=0.66)
     for panel, name in zip(axes, names):
         rows = table[table["input"] == name]
-        dots(panel, rows["x"], rows["times_range"])
+        dots(panel, rows["x"], rows["derivative"])
         rule(panel, y=0)
-        name_axes(panel, factor_label(learnt, name))
-    text = in_unit_of("Derivative × range", subject.target)
-    share_y(axes, np.append(table["times_range"], 0), text)
+        above, below = unit(subject.target), unit(learnt.inputs_of(name)[0])
+        units = f"{above} per {below or 'unit'}" if above else ""
+        name_axes(panel, factor_label(learnt, name), "Derivative" * starts_row(panel), units)
     caption = (
-        "The partial derivative at rows of the table (PaD), times the input's range so that panels "
-        "compare. Above zero, more of the input raises the prediction. Spread at one value means "
+        "The partial derivative of the prediction at rows of the table (PaD), each panel on its own "
+        "scale. Above zero, more of the input raises the prediction. Spread at one value means "
         "that its effect depends on other inputs."
     )
     return Plot(figure, table, caption + shown_of(len(axes), len(names)))
@@ -140,7 +140,9 @@ def surface(subject: Subject, table: pd.DataFrame) -> Plot:
             veil.set_edgecolor("white")
         first, last = starts_row(panel), ends_column(panel)
         name_axes(panel, _axis(across) * last, _axis(up) * first, level)
-        panel.set(**({} if first else {"yticks": []}), **({} if last else {"xticks": []}))
+        for axis, numbered in ((panel.xaxis, last), (panel.yaxis, first)):
+            if not numbered:
+                no_ticks(axis)
     width, corner = figure.get_figwidth(), axes[0].get_position()
     bar = figure.add_axes((1 - 0.75 / width, corner.y0, 0.09 / width, corner.height))
     ticks = steps[:: -(-len(steps) // 5)]
@@ -149,7 +151,8 @@ def surface(subject: Subject, table: pd.DataFrame) -> Plot:
     key.set_label(fitted(subject.label, inches(bar)[1] + 0.3), labelpad=2)
     key.outline.set_visible(False)  # type: ignore[operator]
     caption = f"The prediction over {_axis(across)} and {_axis(up)}"
-    caption += f", for levels of {category}." if category else "."
+    which = "the commonest levels" if len(levels) >= SURFACE_PANELS else "each level"
+    caption += f", for {which} of {category}." if category else "."
     if not table["in_domain"].all():
         add_legend(figure, {OUTSIDE: Patch(facecolor="#B5B5B5", edgecolor="white", hatch="/////")})
         caption += " Hatched regions are far from every row, and are extrapolation."

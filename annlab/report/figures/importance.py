@@ -2,13 +2,13 @@
 
 import numpy as np
 from matplotlib.collections import PolyCollection
+from matplotlib.ticker import FixedLocator
 
 from annlab.report.figures.plot import Plot, rule, shown_of
 from annlab.report.labels import in_unit_of, label
 from annlab.report.learnt import Learnt
 from annlab.report.style import (
     INK,
-    LETTER,
     ORANGE,
     PAGE,
     SKY,
@@ -19,6 +19,7 @@ from annlab.report.style import (
     starts_row,
 )
 from annlab.report.subject import Subject
+from annlab.report.ticks import LETTER, no_ticks
 
 MOST_BARS = 20
 # Each method's title, axis, and sentence in the caption.
@@ -62,7 +63,10 @@ def importance(subject: Subject, learnt: Learnt) -> Plot | None:
         panel.hlines(places, low, high, INK, linewidth=0.8)
         rule(panel, x=0)
         limits = (-1.03, 1.03) if method == "pearson" else padded([0, *value, *low, *high])
-        panel.set(xlim=limits, ylim=(len(names) - 0.4, -0.6), yticks=[])
+        panel.set(xlim=limits, ylim=(len(names) - 0.4, -0.6))
+        no_ticks(panel.yaxis)
+        if method == "pearson":
+            panel.xaxis.set_major_locator(FixedLocator([-1, -0.5, 0, 0.5, 1]))
         panel.spines["left"].set_visible(False)
         title, axis, _ = METHODS[method]
         with_unit = method in ("permutation", "shapley")

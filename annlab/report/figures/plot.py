@@ -14,16 +14,18 @@ from annlab.report.style import (
     GREEN,
     GREY,
     INK,
-    LETTER,
     ORANGE,
     PURPLE,
     RED,
     fitted,
     inches,
+    panels,
 )
+from annlab.report.ticks import LETTER
 
 MOST_PANELS = 20  # of a figure with one for each input
 MOST_LEVELS = 20  # of a category, along one axis
+NARROWEST = 1.4  # inches across a panel, at four to a row
 # Subsets differ in shape as well as colour, for print in grey.
 MARKS = {
     "train": (GREY, "o"),
@@ -57,22 +59,30 @@ def rule(panel: Axes, **where: float) -> Line2D:
 
 
 def common_levels(column: pd.Series) -> list[str]:
-    """The levels of a category that fit on an axis, the commonest if not all, in order."""
+    """The levels that fit on an axis, the commonest if not all, in order; none for a number."""
+    if pd.api.types.is_numeric_dtype(column):
+        return []
     return sorted(column.value_counts().index[:MOST_LEVELS])
 
 
-def name_levels(panel: Axes, levels: Sequence[str], inset: float = -0.32) -> None:
-    """Levels at 0, 1, ... along x. Names too long for that stand in the panel, `inset` aside."""
-    width, height = inches(panel)
-    room = width / len(levels)
-    panel.set_xlim(-0.6, len(levels) - 0.4)
-    if max(map(len, levels)) * LETTER * 0.85 <= room:
-        panel.set_xticks(range(len(levels)), levels, size=6.5)
-        return
-    panel.set_xticks([])
-    for place, level in enumerate(levels):
-        panel.text(place + inset, 0.02, fitted(level, height * 1.2, 1), rotation=90, ha="center",
-                   va="bottom", size=min(6.5, 66 * room), transform=panel.get_xaxis_transform())  # fmt: skip
+def input_panels(levels: Sequence[Sequence[str]], **layout: Any) -> tuple[Figure, list[Axes]]:
+    """A panel for each input, from its levels, which are none for a number.
+
+    A category's levels stand at 0, 1, ... along x. It gets a wider panel if their names need one,
+    and if they are still too long they are turned upright.
+    """
+    names = [[fitted(level, 1.0, 1) for level in each] for each in levels]
+    longest = [LETTER * max(map(len, each), default=0) for each in names]
+    upright = [len(each) * length > 2 * NARROWEST for each, length in zip(names, longest)]
+    widths = [len(n) * (0.13 if up else length) for n, length, up in zip(names, longest, upright)]
+    spans = [1 + (width > NARROWEST and len(names) > 2) for width in widths]
+    feet = [up * max(length - 0.15, 0) for length, up in zip(longest, upright)]
+    figure, axes = panels(len(names), spans=spans, feet=feet, **layout)
+    for panel, each, up in zip(axes, names, upright):
+        if each:
+            panel.set_xticks(range(len(each)), each, size=6.5, rotation=90 * up)
+            panel.set_xlim(-0.6, len(each) - 0.4)
+    return figure, axes
 
 
 def shown_of(shown: int, total: int, what: str = "inputs that matter most") -> str:

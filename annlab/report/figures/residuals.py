@@ -5,8 +5,9 @@ import pandas as pd
 
 from annlab.report.figures.plot import MARKS, Plot, dots, rule
 from annlab.report.labels import counted, in_unit_of, listed, number
-from annlab.report.style import GREY, add_legend, name_axes, padded, panels, whole_ticks
+from annlab.report.style import GREY, add_legend, name_axes, padded, panels
 from annlab.report.subject import Subject, drawn, sample_note, subset_names
+from annlab.report.ticks import whole_ticks
 
 BINS = 20  # as in MATLAB
 LIMIT = 3  # standardised residuals beyond this are suspect
@@ -46,7 +47,7 @@ def residuals(subject: Subject) -> Plot:
         for subset, rows in shown.items()
     }
     rule(panel, y=0)
-    name_axes(panel, in_unit_of("Predicted", subject.target), _residual(subject))
+    name_axes(panel, subject.axis("Predicted"), _residual(subject))
     add_legend(figure, keys)
     caption = "Residuals. A curve means a missed trend, and a funnel an error that grows."
     numbers = pd.concat(shown.values())[["row", "subset", "predicted", "residual"]]

@@ -9,12 +9,12 @@ from annlab.report.style import (
     INK,
     PAGE,
     add_legend,
-    logarithmic,
     name_axes,
+    padded,
     panels,
-    whole_ticks,
 )
 from annlab.report.subject import Subject
+from annlab.report.ticks import logarithmic, whole_ticks
 
 CURVES = {"train": ("Training", "-"), "validation": ("Validation", "--"), "test": ("Test", "-.")}
 STATES = {
@@ -56,7 +56,7 @@ def performance(subject: Subject) -> Plot | None:
     deciding = history["validation" if _stops_early(subject, history) else "train"]
     penalised = not subject.run.settings.optimizer.stops_early
     kept = len(history) - 1 if penalised else deciding.fillna(float("inf")).argmin()
-    keys["Kept"] = panel.axvline(epochs[kept], color=INK, linewidth=0.6, linestyle=":")
+    keys["Epoch kept"] = panel.axvline(epochs[kept], color=INK, linewidth=0.6, linestyle=":")
     if (deciding > 0).any():
         logarithmic(panel.yaxis)
     whole_ticks(panel.xaxis)
@@ -81,7 +81,7 @@ def training_state(subject: Subject) -> Plot | None:
         states = [name for name in states if name != "fails"]
     figure, axes = panels(len(states), height=1.3, top=0.12, left=0.68, between=0.68, width=PAGE)
     for panel, name in zip(axes, states):
-        values = history[name]
+        values = history[name].ffill()
         if decades := name in ("gradient", "damping") and (values > 0).any():
             values = values.where(values > 0)
         panel.plot(history["epoch"], values, color=BLUE, marker="o" * (len(history) < 30))
@@ -89,6 +89,7 @@ def training_state(subject: Subject) -> Plot | None:
             logarithmic(panel.yaxis)
         else:
             whole_ticks(panel.yaxis)
+        panel.set_xlim(padded(history["epoch"]))
         whole_ticks(panel.xaxis)
         name_axes(panel, "Epoch", STATES[name])
     return Plot(figure, history[["epoch", *states]], f"Training state of {_whose(subject)}.")
