@@ -12,13 +12,21 @@ Every row comes back, in order, with T_predicted, T_lower and T_upper for each t
 in_domain, which is false where the row is unlike those that the model learned from.
 """
 
-import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from annlab.cli.arguments import parse
+from annlab.cli.folders import CLAIM, WRITTEN
 from annlab.settings.errors import UserError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from annlab.data.rows import Rows
+
+MOST_PRINTED = 200  # rows
+MOST_REASONS = 10
 
 
 @dataclass
@@ -37,19 +45,18 @@ def main(arguments: list[str]) -> None:
     settings = parse(PredictSettings, arguments)
     if not 0 < settings.level < 1:
         raise UserError(f"level must be between 0 and 1, but is {settings.level:g}. Try 0.95.")
-    source = Path(settings.input).expanduser()
     output = Path(settings.output).expanduser() if settings.output else None
-    if output and output.exists() and source.exists() and output.samefile(source):
-        other = output.with_name(f"{output.stem}_predicted.csv")
-        raise UserError(f'output is the input file, which would be lost. Try output="{other}".')
+    if output and output.exists():
+        _check_replaceable(output, settings)
 
     from annlab.data.read import read_rows
     from annlab.data.write import write_table
     from annlab.model.file import load
+    from annlab.report.console import entry
 
     model = load(settings.run)
     rows = read_rows(
-        source,
+        settings.input,
         settings.sheet,
         header=settings.header,
         columns=settings.columns,
@@ -59,4 +66,49 @@ def main(arguments: list[str]) -> None:
     if output:
         write_table(table, output)
     else:
-        print(table.to_string(index=False))
+        added = [f"{t}_{end}" for t in model.targets for end in ("predicted", "lower", "upper")]
+        shown = table[[*added, "in_domain"]].set_axis(rows.numbers).rename_axis(columns="row")
+        print(shown.head(MOST_PRINTED).to_string(float_format="{:.6g}".format, na_rep="-"))
+    notes = [*rows.notes, *_doubts(table, rows)]
+    if model.simulated:
+        notes.append("The model learned from simulated data, so it predicts no real material.")
+    if model.calibration is None:
+        notes.append("The model was never scored on unseen rows, so it has no intervals.")
+    for note in notes:
+        print(entry("Note", note))
+    if output:
+        print(entry("Saved", f"{output}: {len(table):,} rows"))
+    elif len(table) > MOST_PRINTED:
+        print(f"These are {MOST_PRINTED} of {len(table):,} rows. Add output=FILE to save them all.")
+
+
+def _check_replaceable(output: Path, settings: PredictSettings) -> None:
+    """An earlier output may be replaced; the input and the run's own files may not."""
+    run = Path(settings.run).expanduser()
+    folder = run.parent if run.is_file() else run
+    kept = {Path(settings.input).expanduser(): "the input file", run: "the model"}
+    kept |= {folder / name: "one of the run's own files" for name in (CLAIM, *WRITTEN)}
+    for path, what in kept.items():
+        if path.exists() and output.samefile(path):
+            other = output.with_name(f"{output.stem}_predicted.csv")
+            raise UserError(f'output is {what}, which would be overwritten. Try output="{other}".')
+
+
+def _doubts(table: "pd.DataFrame", rows: "Rows") -> list[str]:
+    """Which rows have no prediction and why, and which lie outside the model's domain."""
+    reasons = table.reindex(columns=["prediction_note"], fill_value="").to_numpy(object)[:, 0]
+    distinct = [reason for reason in dict.fromkeys(reasons) if reason]
+    notes = [
+        f"No prediction for {rows.listing(reasons == reason)}: {reason}."
+        for reason in distinct[:MOST_REASONS]
+    ]
+    if len(distinct) > MOST_REASONS:
+        total = (reasons != "").sum()
+        notes.append(f"In all {total:,} rows have none; the output's prediction_note says why.")
+    outside = table["in_domain"].eq(False).to_numpy() & (reasons == "")
+    if outside.any():
+        notes.append(
+            f"Outside the domain, so not to be trusted: {rows.listing(outside)}. No training row "
+            "is like them (in_domain is false)."
+        )
+    return notes

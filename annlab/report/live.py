@@ -37,6 +37,8 @@ class LiveObserver(Observer):
         start, terminal, pause = monotonic(), sys.stderr.isatty(), PATIENCE
         while not self._finished.wait(pause):
             line = f"Training: {self._done:.0%} after {monotonic() - start:.0f} s{self._latest}"
+            if self._done > 1 - 1e-9:
+                line = f"Trained; scoring and saving after {monotonic() - start:.0f} s"
             if self.interrupt.is_set():
                 line = "Stopping, to save the best model so far. Ctrl-C again quits."
             print(f"{line:<70}" if terminal else line, end="\n\r"[terminal], file=sys.stderr)

@@ -1,0 +1,160 @@
+"""Hydra composes the files that the arguments choose, and the other arguments are set on top."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, ClassVar, cast
+
+import hydra
+from hydra.core.config_search_path import ConfigSearchPath, SearchPathQuery
+from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import Quote, QuotedString
+from hydra.core.plugins import Plugins
+from hydra.errors import HydraException
+from hydra.plugins.search_path_plugin import SearchPathPlugin
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import InterpolationResolutionError, OmegaConfBaseException
+from yaml import YAMLError
+
+from annlab.cli.arguments import locate, read_setting
+from annlab.cli.values import read_value, unquoted
+from annlab.settings.errors import UserError, unknown
+from annlab.settings.training import Settings
+
+GROUPS = ("dataset", "model", "optimizer", "split", "experiment", "sweep")
+EXTRAS = {"joblib": "joblib", "submitit": "submitit", "slurm": "submitit"}  # Hydra's launchers
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel holds the folder inside the package; a checkout holds it beside.
+SHIPPED = next(
+    path for path in (_PACKAGE / "configs", _PACKAGE.parent / "configs") if path.is_dir()
+)
+
+
+class OwnConfigs(SearchPathPlugin):
+    """A user's own files are found before the shipped ones."""
+
+    folders: ClassVar[list[Path]] = []
+
+    def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
+        for folder in self.folders:
+            search_path.prepend("user", f"file://{folder}", SearchPathQuery(provider="main"))
+
+
+@contextmanager
+def open_configs(folder: str | None = None) -> Iterator["Configs"]:
+    """The files in `folder`, then those in ./configs, then the shipped ones."""
+    if folder and not Path(folder).is_dir():
+        raise UserError(f"--config-dir names {folder}, which is not a folder.")
+    own = [Path(each).resolve() for each in (folder, "configs") if each and Path(each).is_dir()]
+    OwnConfigs.folders = [each for each in own if each != SHIPPED]
+    Plugins.instance().register(OwnConfigs)
+    ConfigStore.instance().store("settings", Settings)
+    base = {"version_base": "1.3"} if hydra.__version__.startswith("1.3") else {}
+    with hydra.initialize_config_dir(str(SHIPPED), job_name="annlab", **base), _explained():
+        yield Configs()
+
+
+class Configs:
+    """Arguments are dicts from key to text, in the order in which they were typed."""
+
+    def __init__(self) -> None:
+        self.loader = GlobalHydra.instance().config_loader()
+        self._composed: dict[tuple[str, ...], DictConfig] = {}
+
+    def chosen(self, arguments: dict[str, str]) -> DictConfig:
+        """The files alone. That is the slow step, so a sweep's jobs share it."""
+        choices = tuple(
+            f"{key}={quoted(unquoted(text))}"
+            for key, text in arguments.items()
+            if is_group(key) and self._names_file(key, unquoted(text))
+        )
+        if choices not in self._composed:
+            self._composed[choices] = hydra.compose("annlab", list(choices), True)
+        return self._composed[choices]
+
+    def config(self, arguments: dict[str, str]) -> DictConfig:
+        """The files and the values. It holds until the next call with the same files."""
+        config = self.chosen(arguments)
+        for key, text in arguments.items():
+            if key.startswith("hydra."):  # `${now:...}` keeps its meaning in these
+                value = unquoted(text) if key.endswith("dir") else read_value(text)
+                _set(config, key.split("."), value)
+            elif not is_group(key):
+                path, value = read_setting(Settings, key, text)
+                _set(config, path, literal(value))
+        return config
+
+    def _names_file(self, group: str, name: str) -> bool:
+        options = self.loader.get_group_options(group)
+        if name in options:
+            return True
+        if name in ("none", "null") and group in ("experiment", "sweep"):
+            return False
+        if group == "dataset" and Path(name).suffix and not name.endswith(".yaml"):
+            raise UserError(f'dataset= names a config. For a file, type dataset.path="{name}".')
+        if group == "hydra/launcher" and (extra := EXTRAS.get(name.partition("_")[0])):
+            raise UserError(f"{group}={name} needs a plugin: pip install hydra-{extra}-launcher")
+        raise unknown(group, name, options)
+
+
+def is_group(key: str) -> bool:
+    return key in GROUPS or key.startswith("hydra/")
+
+
+def settings_of(config: DictConfig) -> Settings:
+    """Checked, so that a mistake is answered before any work."""
+    parts = {
+        key: OmegaConf.to_object(value) if isinstance(value, DictConfig) else value
+        for key, value in config.items()
+        if key != "hydra"
+    }
+    settings = Settings(**cast(dict[str, Any], parts))
+    settings.check()
+    settings.explain.check()
+    return settings
+
+
+def literal(value: Any) -> Any:
+    """`value` with each `${` escaped, so that OmegaConf takes it for text."""
+    if isinstance(value, dict):
+        return {key: literal(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [literal(item) for item in value]
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value
+
+
+def quoted(text: str) -> str:
+    """`text` as one value in Hydra's grammar."""
+    return QuotedString(text, Quote.single).with_quotes()
+
+
+def _set(config: Any, path: list[str], value: Any) -> None:
+    """Step by step, since a column's name may hold dots and brackets."""
+    for name in path[:-1]:
+        if not isinstance(config[name], DictConfig):
+            config[name] = {}
+        config = config[name]
+    config[path[-1]] = value
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (HydraException, OmegaConfBaseException, YAMLError, UnicodeDecodeError) as error:
+        cause = error.__cause__ or error
+        where = "".join(re.findall(r"^In '.*?': ", str(error)))
+        message = str(cause).partition("    full_key")[0].partition("\nConfig search")[0].strip()
+        key = str(getattr(cause, "full_key", None) or "")
+        try:
+            if key and not key.startswith("hydra"):
+                locate(Settings, key.partition("[")[0])
+        except UserError as mistyped:
+            raise UserError(f"{where}{mistyped}") from None
+        if isinstance(cause, InterpolationResolutionError):
+            message += r". If ${...} is part of a name, write \${...} in the file."
+        if isinstance(cause, UnicodeDecodeError):
+            message = "A config file is not UTF-8 text. Save it as UTF-8."
+        raise UserError(f"{where}{key and f'{key}: '}{message}") from None

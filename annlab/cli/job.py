@@ -1,0 +1,118 @@
+"""One run from its rows to its folder. The heavy libraries load here, and no earlier."""
+
+import shlex
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import yaml
+
+from annlab.cli.configs import literal
+from annlab.settings.errors import UserError
+from annlab.settings.explain import ExplainSettings
+from annlab.settings.training import Settings
+
+if TYPE_CHECKING:
+    from annlab.data.dataset import Dataset
+    from annlab.model.run import Run
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: Settings
+    command: str  # that repeats it alone
+    name: str  # of its folder, within a sweep's
+    swept: dict[str, str]  # the arguments in which a sweep's jobs differ
+
+    @property
+    def config(self) -> str:
+        """Every setting, as a file that can be chosen as an experiment."""
+        values = yaml.safe_dump(literal(asdict(self.settings)), sort_keys=False, allow_unicode=True)
+        return f"# @package _global_\n# {' '.join(self.command.splitlines())}\n{values}"
+
+
+def train_and_save(job: Job, dataset: "Dataset", folder: Path, stop: threading.Event) -> "Run":
+    """Setting `stop` ends the training, and what was found by then is saved."""
+    from annlab.model.file import save_run
+    from annlab.model.validation import train_run
+    from annlab.report.live import LiveObserver
+    from annlab.report.standing import standing_of
+    from annlab.report.tensorboard import Board
+
+    settings = replace(job.settings, explain=_explanations(job, dataset))
+    with Board(folder) as board:
+        with LiveObserver(board, stop) as observer:
+            run = train_run(dataset, settings, observer)
+        run = replace(
+            run, command=job.command, metrics=run.metrics | {"standing": standing_of(run)}
+        )
+        save_run(run, folder)
+        board.add_summary(run, job.swept)
+    return run
+
+
+def _explanations(job: Job, dataset: "Dataset") -> ExplainSettings:
+    """Checked against the inputs now, rather than after the training."""
+    explain, data = job.settings.explain, job.settings.dataset
+    if not explain.at and explain.surfaces == "auto":
+        return explain
+    from annlab.data.encoding import Encoding
+    from annlab.explain.surfaces import check_settings
+
+    try:
+        check_settings(explain, Encoding.of(dataset.x))
+    except UserError as error:
+        swapped = data.name and (data.path or data.files)
+        if not swapped or any(word.startswith("explain") for word in shlex.split(job.command)):
+            raise
+        print(f"Note      The recipe's surfaces do not fit this file, so others are drawn. {error}")
+        return replace(explain, at={}, surfaces="auto")
+    return explain
+
+
+def add_report(run: "Run", folder: Path) -> bool:
+    """Whether it was written. The model is saved by now, so a failure here only warns."""
+    try:
+        from annlab.report.tensorboard import Board
+        from annlab.report.write import write_report
+
+        figures = write_report(run, folder)
+        with Board(folder) as board:
+            board.add_figures(figures)
+    except Exception as error:
+        print(
+            f"Warning: the model is saved, but its report failed. {cause_of(error)}\n"
+            f'To draw it again: annlab explain run="{folder}"',
+            file=sys.stderr,
+        )
+        return False
+    return True
+
+
+def cause_of(error: BaseException) -> str:
+    return str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
+
+
+@contextmanager
+def gentle_interrupt() -> Iterator[threading.Event]:
+    """Inside, a first Ctrl-C only sets the event. A second one stops at once."""
+    stop = threading.Event()
+
+    def handle(*_: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    if threading.current_thread() is not threading.main_thread():
+        yield stop  # only the main thread hears signals
+        return
+    earlier = signal.signal(signal.SIGINT, handle)
+    try:
+        yield stop
+    finally:
+        signal.signal(signal.SIGINT, earlier)

@@ -1,0 +1,157 @@
+"""What a run prints: the data that it used, its scores, and where its files are."""
+
+import shlex
+import shutil
+import sys
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from annlab.data.dataset import Dataset
+
+if TYPE_CHECKING:
+    from annlab.model.run import Run
+
+COLUMNS = {
+    "n": ("rows", ","),
+    "r": ("R", ".5f"),
+    "r2": ("R2", ".4f"),
+    "mse": ("MSE", ".6g"),
+    "rmse": ("RMSE", ".4g"),
+    "mae": ("MAE", ".4g"),
+    "mbe": ("MBE", ".2g"),
+    "mape": ("MAPE %", ".3g"),
+}
+RIVALS = {"mean": "the mean", "linear": "linear fit", "quadratic": "quadratic fit"}
+
+
+def describe_data(dataset: Dataset) -> str:
+    categories = dataset.x.select_dtypes(exclude="number").nunique()
+    inputs = [f"{n} ({categories[n]} categories)" if n in categories else n for n in dataset.x]
+    lines = [
+        entry("Data", _source(dataset)),
+        entry("Predicts", ", ".join(dataset.y.columns)),
+        entry("From", ", ".join(inputs)),
+        entry("Groups", dataset.grouping.description),
+        *(entry("Note", note) for note in dataset.notes),
+    ]
+    if external := dataset.external:
+        lines += [entry("External", text) for text in (_source(external), *external.notes)]
+    return "\n".join(lines)
+
+
+def describe_run(run: "Run") -> str:
+    model = run.metrics["model"]
+    stops = [
+        f"{count} because {reason}" if len(model["stops"]) > 1 else f"because {reason}"
+        for reason, count in model["stops"].items()
+    ]
+    epochs = f"after at most {model['epochs']} epochs"
+    if model["networks"] == 1:
+        epochs = f"after {model['epochs']} epochs (the best was {model['best_epoch']})"
+    lines = [
+        entry("Model", f"{model['description']}, trained by {run.settings.optimizer.name}"),
+        entry("Stopped", f"{epochs}, {'; '.join(stops)}"),
+    ]
+    for target in run.metrics["targets"]:
+        lines += ["", _headline(run, target), *_scores(run, target), *_repeats(run, target)]
+    notes = [entry("Note", finding) for finding in run.findings]
+    return "\n".join([*lines, "", *notes])
+
+
+def describe_files(folder: Path) -> str:
+    quoted, report = shlex.quote(str(folder)), folder / "report.html"
+    lines = {"Saved": folder, "Report": report} if report.exists() else {"Saved": folder}
+    commands = {
+        "Predict": f"annlab predict run={quoted} input=new.csv output=predicted.csv",
+        "Curves": f"tensorboard --logdir {quoted}",
+    }
+    return "\n".join(f"{label:<10}{text}" for label, text in (lines | commands).items())
+
+
+def entry(label: str, text: str) -> str:
+    """Wrapped on a terminal; in a log, a sentence stays on one line."""
+    return textwrap.fill(
+        text,
+        shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize,
+        initial_indent=f"{label:<10}",
+        subsequent_indent=" " * 10,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def aligned(rows: list[list[str]], labels: int = 1) -> list[str]:
+    """The lines of a table whose first `labels` columns are text, and the others numbers."""
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    sides = [str.ljust if place < labels else str.rjust for place in range(len(widths))]
+    return ["  ".join(f(*cell) for f, *cell in zip(sides, row, widths)).rstrip() for row in rows]
+
+
+def shown(value: float | None, form: str = ".4g") -> str:
+    """A dash for a score that is undefined."""
+    return (
+        "-" if value is None else format(value, form if abs(value) < 1e5 or form == "," else ".3e")
+    )
+
+
+def _source(dataset: Dataset) -> str:
+    count, read = len(dataset.x), len(dataset.table)
+    rows = f"{count:,} rows" if count == read else f"{count:,} of its {read:,} rows"
+    return f"{dataset.source}: {rows}{', simulated' * dataset.simulated}"
+
+
+def _grouped(run: "Run") -> bool:
+    return run.dataset.grouping.groups is not None and run.split != "matlab"
+
+
+def _headline(run: "Run", target: str) -> str:
+    scores, unit = (
+        run.metrics["targets"][target][run.headline],
+        "groups" if _grouped(run) else "rows",
+    )
+    where = {
+        "cv": f"unseen {unit} ({len(run.folds)}-fold cross-validation)",
+        "test": f"unseen test {unit}",
+        "validation": f"validation {unit}"
+        + ", which stopped it" * run.settings.optimizer.stops_early,
+        "train": "the rows that it was trained on",
+    }[run.headline]
+    return f"{target}: RMSE {shown(scores['rmse'])}, R2 {shown(scores['r2'], '.4f')} on {where}"
+
+
+def _scores(run: "Run", target: str) -> list[str]:
+    subsets, headline = dict(run.metrics["targets"][target]), run.headline
+    if subsets.get("all") == subsets["train"]:
+        del subsets["all"]
+    names = {"cv": "cv (new groups)", "cv_rows": "cv_rows (known groups)"} if _grouped(run) else {}
+    rows: dict[str, dict[str, Any]] = {f"> {names.get(headline, headline)}": subsets.pop(headline)}
+    for rival, scores in run.metrics["baselines"].get(target, {}).items():
+        rows[f"    {RIVALS.get(rival, rival)}"] = (
+            scores | {"r": None} if rival == "mean" else scores
+        )
+    if "scrambled" in run.metrics:
+        rows["    scrambled target"] = run.metrics["scrambled"][target]
+    for subset in sorted(subsets, key=lambda subset: subset != "cv_rows"):
+        rows[f"  {names.get(subset, subset)}"] = subsets[subset]
+    cells = [
+        [label, *(shown(scores[key], form) for key, (_, form) in COLUMNS.items())]
+        for label, scores in rows.items()
+    ]
+    return aligned([["", *(title for title, _ in COLUMNS.values())], *cells])
+
+
+def _repeats(run: "Run", target: str) -> list[str]:
+    if "repeats" not in run.metrics:
+        return []
+    seeds, subsets = run.metrics["repeats"]["seeds"], run.metrics["repeats"]["targets"][target]
+    rows = [
+        [f"  {subset}"]
+        + [
+            f"{name.upper()} {shown(scores[name]['mean'])} +/- {shown(scores[name]['std'], '.2g')}"
+            for name in ("rmse", "r2")
+        ]
+        for subset, scores in sorted(subsets.items(), key=lambda item: item[0] != run.headline)
+    ]
+    title = f"Mean and standard deviation of {len(seeds)} seeds (the first is above, and saved):"
+    return [title, *aligned(rows, 3)]

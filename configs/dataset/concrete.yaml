@@ -1,0 +1,2 @@
+# Measured: Yeh's 1,030 concrete mixes.
+name: concrete

@@ -1,0 +1,2 @@
+# Simulated: 85 concrete mixes with PET fibres.
+name: pet_concrete

@@ -1,0 +1,6 @@
+# @package _global_
+# Replays rng(seed); train(fitnet(hidden), x, t). See docs/matlab.md.
+defaults:
+  - override /model: fitnet
+  - override /optimizer: trainlm
+  - override /split: matlab

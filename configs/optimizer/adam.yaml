@@ -1,0 +1,2 @@
+# Adam on all rows at once, stopped by the validation rows.
+name: adam

@@ -1,0 +1,2 @@
+# Gauss-Newton with a line search, stopped by the validation rows.
+name: gauss_newton

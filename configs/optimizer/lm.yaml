@@ -1,0 +1,2 @@
+# Levenberg-Marquardt, stopped by the validation rows.
+name: lm

@@ -1,0 +1,2 @@
+# Moller's scaled conjugate gradient, stopped by the validation rows.
+name: scg

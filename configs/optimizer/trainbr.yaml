@@ -1,0 +1,2 @@
+# MATLAB's Bayesian regularisation.
+name: trainbr

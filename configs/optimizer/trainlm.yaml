@@ -1,0 +1,2 @@
+# Levenberg-Marquardt with MATLAB's damping and stops.
+name: trainlm

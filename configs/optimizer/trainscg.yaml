@@ -1,0 +1,2 @@
+# MATLAB's name for scg.
+name: trainscg

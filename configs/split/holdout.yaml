@@ -1,0 +1,2 @@
+# Training, validation and test rows, with groups kept whole.
+name: holdout

@@ -1,0 +1,2 @@
+# The rows that MATLAB draws after it has drawn the starting weights.
+name: matlab

@@ -1,0 +1,2 @@
+# Every row trains, so nothing is scored on unseen rows.
+name: none
