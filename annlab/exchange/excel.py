@@ -7,6 +7,7 @@ import io
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from openpyxl import Workbook
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.formatting.rule import FormulaRule
@@ -18,20 +19,19 @@ from annlab.exchange.source import about, central_row, ranges
 from annlab.exchange.steps import FUNCTIONS, Layer, Map, Share, spell, steps_of
 from annlab.model.model import Model
 
-BOLD, WARNING = Font(bold=True), Font(color="C2410C")
+TITLE, BOLD = Font("Calibri", 14, bold=True), Font("Calibri", 11, bold=True)
+WARNING = Font(color="C2410C")
 TYPE_HERE = PatternFill("solid", start_color="FFF8C5")
 HEADING = PatternFill("solid", start_color="E4E9F0")
 FIRST_TARGET = 5  # row of the calculator
+OK, OUTSIDE, BROKEN = '"ok"', '"outside the range"', '"does not hold"'  # what a check may say
 
 
 def excel_bytes(model: Model) -> bytes:
-    steps = steps_of(model)
-    book = Workbook()
+    steps, book = steps_of(model), Workbook()
     front, work = book.active, Working(book.create_sheet("Steps"))
     front.title = "Calculator"
     first_input = FIRST_TARGET + len(model.targets) + 2
-    last_input = first_input + len(model.encoding.inputs) - 1
-
     variables = {"features": _inputs(model, front, first_input, work)}
     variables["total"] = work.block("Start the total", [0] * len(model.targets), model.targets)
     for step in steps:
@@ -42,33 +42,66 @@ def excel_bytes(model: Model) -> bytes:
             variables[step.result] = work.share(step, source, variables[step.result])
         else:
             variables[step.result] = work.map(step, source)
-
-    _put(front, 1, ["Type the inputs in the yellow cells"])[0].font = Font(bold=True, size=14)
-    _put(front, 2, ["If no prediction shows, click Enable Editing."])
-    _heading(front, FIRST_TARGET - 1, ["Target", "Prediction", "", "", "Check"])
-    checks = f"E{first_input}:E{last_input}"
-    for row, (name, total) in enumerate(zip(model.targets, variables["total"]), FIRST_TARGET):
-        _put(front, row, [name])
-        unusable = f'COUNTIF({checks},"ok")+COUNTIF({checks},"outside the range")<ROWS({checks})'
-        front.cell(row, 2, f'=IF({unusable},"check the inputs",Steps!{total})').font = BOLD
-        outside = f'COUNTIF({checks},"outside the range")>0'
-        front.cell(row, 5, f'=IF({outside},"an extrapolation","")')
-    for row, sentence in enumerate(about(model), last_input + 2):
-        _put(front, row, [sentence])
-    not_ok = FormulaRule([f'E{first_input}<>"ok"'], font=WARNING)
-    front.conditional_formatting.add(checks, not_ok)
-    for row in range(FIRST_TARGET - 1, last_input + 1):
-        for column in (2, 3, 4):
-            front.cell(row, column).alignment = Alignment(horizontal="right")
-        front.cell(row, 5).alignment = Alignment(indent=1, horizontal="left")
-    longest = max(map(len, [*model.encoding.names, *model.targets]))
-    for letter, width in zip("ABCDE", (min(max(longest + 2, 14), 60), 20, 14, 14, 24)):
-        front.column_dimensions[letter].width = width
-    front.sheet_view.showGridLines = False
-    front.page_setup.orientation = "landscape"
+    _relations(model, front, first_input)
+    _results(model, front, first_input, variables["total"])
+    _dress(model, front)
     buffer = io.BytesIO()
     book.save(buffer)
     return buffer.getvalue()
+
+
+def _results(model: Model, front: Any, first_input: int, totals: list[str]) -> None:
+    checks = f"E{first_input}:E{front.max_row}"
+    front.conditional_formatting.add(checks, FormulaRule([f"E{first_input}<>{OK}"], font=WARNING))
+    doubts = f"COUNTIF({checks},{OUTSIDE})+COUNTIF({checks},{BROKEN})"
+    usable = f"COUNTIF({checks},{OK})+{doubts}=COUNTA({checks})"
+    seen = model.evaluate(model.domain.anchors[:200]) if model.domain else None
+    _heading(front, FIRST_TARGET - 1, ["Target", "Prediction", "", "", "Check"])
+    for place, (name, total) in enumerate(zip(model.targets, totals)):
+        row = FIRST_TARGET + place
+        _put(front, row, [name])
+        cell = front.cell(row, 2, f'=IF({usable},Steps!{total},"check the inputs")')
+        cell.font = BOLD
+        if seen is not None:
+            cell.number_format = _number_format(seen[:, place])
+        front.cell(row, 5, f'=IF({doubts}>0,"an extrapolation","")')
+
+
+def _number_format(values: np.ndarray) -> str:
+    """With decimals for a thousandth of the values' range, and for a tenth of the smallest."""
+    sizes = np.array([np.ptp(values) / 1000, np.abs(values).max() / 1000, values.min() / 10])
+    decimals = -int(np.floor(np.log10(sizes[sizes > 0].min(initial=0.1))))
+    return "General" if decimals > 8 else "0." + "0" * decimals
+
+
+def _relations(model: Model, front: Any, first_input: int) -> None:
+    """A check for each relation that the training rows obey, such as a sum of 1."""
+    relations = model.domain.relations if model.domain else ()
+    if relations:
+        _heading(front, front.max_row + 2, ["In the training data", None, None, None, None])
+    starts = [place.start for place in model.encoding.slices.values()]
+    for row, relation in enumerate(relations, front.max_row + 1):
+        factors = enumerate(relation.coefficients[starts].tolist(), first_input)
+        terms = "".join(f"{factor:+.15G}*N(B{at})" for at, factor in factors if factor)
+        gap = f"ABS({-relation.constant:.15G}{terms})"
+        _put(front, row, [relation.description])
+        front.cell(row, 5, f"=IF({gap}>{relation.tolerance:.15G},{BROKEN},{OK})")
+
+
+def _dress(model: Model, front: Any) -> None:
+    for row in range(FIRST_TARGET - 1, front.max_row + 1):
+        for column in (2, 3, 4):
+            front.cell(row, column).alignment = Alignment(horizontal="right")
+        front.cell(row, 5).alignment = Alignment(indent=1, horizontal="left")
+    _put(front, 1, ["Type the inputs in the yellow cells"])[0].font = TITLE
+    _put(front, 2, ["If no prediction shows, click Enable Editing."])
+    for row, sentence in enumerate(about(model), front.max_row + 2):
+        _put(front, row, [sentence])
+    longest = max(map(len, [*model.encoding.names, *model.targets]))
+    for letter, width in zip("ABCDE", (min(max(longest + 2, 22), 60), 20, 13, 13, 24)):
+        front.column_dimensions[letter].width = width
+    front.sheet_view.showGridLines = False
+    front.page_setup.orientation = "landscape"
 
 
 def _inputs(model: Model, front: Any, first: int, work: "Working") -> list[str]:
@@ -88,12 +121,11 @@ def _inputs(model: Model, front: Any, first: int, work: "Working") -> list[str]:
             rule = DataValidation("list", formula1=f"Steps!{labels[0]}:{labels[-1]}")
             rule.add(value)
             front.add_data_validation(rule)
-            check = f'IF(SUM(Steps!{cells[0]}:{cells[-1]})=1,"ok","choose from the list")'
+            check = f'IF(SUM(Steps!{cells[0]}:{cells[-1]})=1,{OK},"choose from the list")'
             names += [f"{column.name} = {level}" for level in column.levels]
             features += [f"={cell}" for cell in cells]
         else:
-            inside = f'IF(OR(B{row}<C{row},B{row}>D{row}),"outside the range","ok")'
-            verdict = inside if limits else '"ok"'
+            verdict = f"IF(OR(B{row}<C{row},B{row}>D{row}),{OUTSIDE},{OK})" if limits else OK
             check = f'IF(ISNUMBER(B{row}),{verdict},"type a number")'
             names.append(column.name)
             features.append(f"={typed}")
@@ -179,6 +211,6 @@ def _number(cell: Any, value: float) -> None:
     cell.data_type = "n"
 
 
-def _heading(sheet: Any, row: int, titles: list[str]) -> None:
+def _heading(sheet: Any, row: int, titles: Sequence[str | None]) -> None:
     for cell in _put(sheet, row, titles):
         cell.font, cell.fill = BOLD, HEADING

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from itertools import product
 
 import numpy as np
 
@@ -16,10 +16,10 @@ from annlab.model.scaling import Scaling
 
 PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=2cm]{geometry}
-\usepackage{amsmath,booktabs,longtable}
+\usepackage{amsmath,booktabs,float}
 \allowdisplaybreaks
 \begin{document}"""
-LETTERS = 84  # of numbers that fit across the page
+LETTERS, LINES = 86, 36  # of a table that fit on a page
 
 
 def latex_source(model: Model, notes: list[str]) -> str:
@@ -87,49 +87,39 @@ def _equations(network: Model) -> Iterator[str]:
 
 def _tables(network: Model, digits: int) -> Iterator[str]:
     header, *rows = variables_table(network)
-    count = len(network.encoding.numeric)
-    symbols = [f"$x_{{{k + 1}}}$" for k in range(count)]
+    symbols = [f"$x_{{{k + 1}}}$" for k in range(len(network.encoding.numeric))]
     symbols += [f"$y_{{{k + 1}}}$" for k in range(len(network.targets))]
     texts = 3 if "category" in header else 2
-    named = [
-        [symbol, escaped(": ".join(filter(None, row[1:texts])))]
-        for symbol, row in zip(symbols, rows)
-    ]
-    yield _table("Inputs and targets.", r"lp{0.8\textwidth}", [["", "name"], *named])
-    numbers = [
-        ["", *header[texts:]],
-        *([symbol, *row[texts:]] for symbol, row in zip(symbols, rows)),
-    ]
-    yield from _number_tables("Training ranges and scaling", numbers, digits)
+    names = [escaped(": ".join(filter(None, row[1:texts]))) for row in rows]
+    kind = rf"p{{{min(0.8, max(map(len, names)) / 80 + 0.1):.2f}\textwidth}}"
+    yield from _pages("Inputs and targets", ["name"], symbols, [[name] for name in names], kind)
+    caption = "Training ranges, and the scaling of the inputs and of the targets"
+    yield from _pages(caption, header[texts:], symbols, _cells([r[texts:] for r in rows], digits))
     for number, layer in enumerate(layer_numbers(network), 1):
+        caption = f"Weights $w^{{({number})}}_{{ij}}$ and biases of layer {number}"
+        units = [f"$j = {unit + 1}$" for unit in range(len(layer[0]))]
         labels = [*(f"$i = {k}$" for k in range(1, len(layer))), f"$b^{{({number})}}_j$"]
-        head = ["", *(f"$j = {unit + 1}$" for unit in range(len(layer[0])))]
-        table = [head, *([label, *values] for label, values in zip(labels, layer))]
-        yield from _number_tables(
-            f"Weights $w^{{({number})}}_{{ij}}$ and biases of layer {number}", table, digits
-        )
+        yield from _pages(caption, units, labels, _cells(layer, digits))
 
 
-def _number_tables(caption: str, table: Table, digits: int) -> Iterator[str]:
-    """A table that is wider than the page is cut into several."""
-    columns, width = len(table[0]) - 1, max(LETTERS // (digits + 9), 1)
-    for first in range(1, columns + 1, width):
-        rows = [
-            [row[0], *(_number(v, digits) for v in row[first : first + width])] for row in table
-        ]
-        title = caption + (", continued." if first > 1 else ".")
-        yield _table(title, "l" + "r" * (len(rows[0]) - 1), rows)
+def _cells(rows: Table, digits: int) -> Table:
+    def number(value: float) -> str:
+        return re.sub(r"e\+?(-?)0*(\d+)", r"{\\cdot}10^{\1\2}", f"${value:.{digits}g}$")
+
+    return [["" if value is None else number(value) for value in row] for row in rows]
 
 
-def _number(value: Any, digits: int) -> str:
-    if not isinstance(value, float):
-        return value or ""
-    return "$" + re.sub(r"e\+?(-?)0*(\d+)", r" \\cdot 10^{\1\2}", f"{value:.{digits}g}") + "$"
-
-
-def _table(caption: str, columns: str, rows: Table) -> str:
-    header, *body = (" & ".join(row) + r" \\" for row in rows)
-    head = rf"\toprule {header} \midrule"
-    opening = rf"\begin{{longtable}}{{{columns}}}" + "\n" + rf"\caption{{{caption}}} \\"
-    lines = [opening, rf"{head} \endfirsthead", rf"{head} \endhead", *body]
-    return "\n".join([*lines, r"\bottomrule", r"\end{longtable}"])
+def _pages(
+    caption: str, header: list[str], labels: list[str], cells: Table, kind: str = "r"
+) -> Iterator[str]:
+    """A table, cut into several if it is wider or longer than a page."""
+    widest = max(len(re.sub(r"\\cdot|[${}^]", "", cell)) for row in cells for cell in row)
+    width = max(LETTERS // (max(widest, 6) + 2), 1)
+    for left, top in product(range(0, len(header), width), range(0, len(labels), LINES)):
+        across = slice(left, left + width)
+        rows = [[label, *row[across]] for label, row in zip(labels, cells)][top : top + LINES]
+        first, *body = (" & ".join(row) + r" \\" for row in [["", *header[across]], *rows])
+        title = caption + (", continued." if left or top else ".")
+        lines = [rf"\begin{{table}}[H] \centering \caption{{{title}}} \smallskip"]
+        lines += [rf"\begin{{tabular}}{{l{kind * len(header[across])}}}", r"\toprule", first]
+        yield "\n".join([*lines, r"\midrule", *body, r"\bottomrule", r"\end{tabular} \end{table}"])

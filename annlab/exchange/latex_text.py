@@ -3,10 +3,11 @@
 import unicodedata
 
 SYMBOLS = {
-    **{letter: "\\" + letter for letter in "#$%&{}"},
+    **{letter: "\\" + letter for letter in "#%&"},
+    **{letter: f"$\\{letter}$" for letter in "${}"},
     **{letter: f"${{{letter}}}$" for letter in "<>|[]*"},  # [ and * would join a \\ before them
     "_": r"\_",
-    "\\": r"\textbackslash{}",
+    "\\": r"$\backslash$",
     "^": r"\^{}",
     "~": r"$\sim$",
     '"': "''",

@@ -1,4 +1,4 @@
-"""A model as an ONNX graph in float64, with an input for each column and an output for each target."""
+"""A model as an ONNX graph in float64, whose inputs and outputs are the table's columns."""
 
 import ast
 from typing import Any

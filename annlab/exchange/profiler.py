@@ -33,7 +33,7 @@ def profiler_html(model: Model, start: Mapping[str, Any]) -> str:
             for column, place in zip(model.encoding.inputs, model.encoding.slices.values())
         ],
         "targets": model.targets,
-        "start": np.where(np.isfinite(given), given, usual).tolist(),
+        "start": [new if np.isfinite(new) else old for new, old in zip(given, usual)],
         "low": domain.low.tolist(),
         "high": domain.high.tolist(),
         "axes": np.column_stack([seen.min(0), seen.max(0)]).tolist(),

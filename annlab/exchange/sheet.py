@@ -90,6 +90,8 @@ def networks_in(cells: Cells) -> tuple[list[Typed], list[str]]:
         elif BIAS.fullmatch(key):
             if not waiting:
                 raise UserError(f"{row.place} has biases, but no weights above them. {HELP}")
+            if not any(row.cells[:-1]):  # a single bias may stand under any column
+                row = Row(row.place, row.label, row.cells[-1:], row.numbers[-1:])
             network.layers.append(Block(names, waiting, row))
             names, waiting = [], []
         elif not waiting and _is_header(row):

@@ -80,8 +80,8 @@ def steps_of(model: Model) -> list[Step]:
     steps: list[Step] = []
     count = 0
     for ensemble in model.ensembles:
-        members = np.flatnonzero(ensemble.shares)
-        steps += input_steps(ensemble) if len(members) else []
+        members = np.flatnonzero(ensemble.shares).tolist()
+        steps += input_steps(ensemble) if members else []
         for member in members:
             count += 1
             name, share = f"Network {count}", float(ensemble.shares[member])

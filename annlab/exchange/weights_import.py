@@ -135,13 +135,13 @@ def read_weights(cells: Cells, settings: ImportSettings) -> Model:
 
 
 def _target_choice(settings: ImportSettings) -> tuple[str, Any]:
-    if settings.target_scaling is None:
+    if settings.target_scaling is None and settings.scaling is not None:
         return "scaling", settings.scaling
     return "target_scaling", settings.target_scaling
 
 
 def _layers(network: Typed) -> tuple[list[np.ndarray], list[str], list[str]]:
-    """Each layer as (inputs + 1, units), and the names that the rows give the inputs and targets."""
+    """Each layer as (inputs + 1, units), and the names in the sheet of inputs and targets."""
     layers: list[np.ndarray] = []
     for block in network.layers:
         weights = np.array([row.checked(len(block.rows[0].cells)) for row in block.rows])

@@ -72,7 +72,7 @@ def _networks(name: str, value: Any) -> Iterator[tuple[str, Any]]:
 
 def _model(net: Any) -> Model:
     _check_chain(net)
-    layers, activations = [], []
+    layers, activations = list[np.ndarray](), []
     for k, layer in enumerate(map(_only, net.layers.ravel())):
         link = _only(net.layerWeights[k, k - 1] if k else net.inputWeights[0, 0])
         if _numbers(link.delays).tolist() != [0]:
@@ -88,6 +88,8 @@ def _model(net: Any) -> Model:
         weights = np.array(net.LW[k, k - 1] if k else net.IW[0, 0], float).T
         if not weights.size or not np.isfinite(weights).all():
             raise UserError("has no trained weights. Save it after net = train(net, x, t).")
+        if layers and len(weights) != layers[-1].shape[1]:
+            raise ValueError(f"layer {k + 1} does not fit the one before it")
         biases = _numbers(net.b[k, 0]) if net.biasConnect[k, 0] else np.zeros(weights.shape[1])
         layers.append(np.vstack([weights, biases]))
 
@@ -103,7 +105,7 @@ def _model(net: Any) -> Model:
         tuple(default_names("y", len(predicted))),
         [one_network(layers, activations, inputs, outputs)],
         np.full((2, len(predicted)), [[-np.inf], [np.inf]]),
-        box(*np.array(entry.range, float).T.copy(), encoding),
+        box(_numbers(entry.range[:, 0]), _numbers(entry.range[:, 1]), encoding),
     )
 
 

@@ -104,3 +104,11 @@ def annlab(capsys, monkeypatch, tmp_path):
         return printed.out + printed.err
 
     return run
+
+
+@pytest.fixture(scope="session")
+def single(varied):
+    """One network for each target, the second with two hidden layers and a compressed target."""
+    linear, deep = varied.ensembles[-2:]
+    ensembles = [replace(linear, shares=np.array([0.0, 0, 1])), replace(deep, shares=np.ones(1))]
+    return replace(varied, ensembles=ensembles, bounds=np.array([[0.5, -np.inf], [np.inf, 9]]))

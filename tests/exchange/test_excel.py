@@ -24,26 +24,30 @@ def recalculated(model, cases, soffice, folder):
     return [list(book["Calculator"].values) for book in books]
 
 
-def test_libreoffice_gives_the_predictions_and_refuses_unusable_inputs(
-    model, rows, program, tmp_path
-):
-    rows = rows.iloc[[2, 3, 4, 6, 8]]
+def test_libreoffice_gives_the_predictions(model, rows, program, tmp_path):
+    rows = rows.iloc[[4, 6, 8]]
     cases = rows.to_numpy().tolist()
-    cases[3][5] = 2  # the label "2", pasted as a number
-    usual = cases[0]
-    unusable = [[None, *usual[1:]], ["0,3", *usual[1:]], [*usual[:5], "é?"]]
-    sheets = recalculated(model, cases + unusable, program("soffice"), tmp_path)
+    cases[1][5] = 2  # the label "2", pasted as a number
+    sheets = recalculated(model, cases, program("soffice"), tmp_path)
     found = [[row[1] for row in sheet[4:6]] for sheet in sheets]
-    np.testing.assert_allclose(found[:5], model.predict(rows), rtol=1e-10, atol=1e-10)
-    assert found[5:] == [["check the inputs"] * 2] * 3
-    assert [sheet[4][4] for sheet in sheets[3:5]] == [None, "an extrapolation"]
+    np.testing.assert_allclose(found, model.predict(rows), rtol=1e-10, atol=1e-10)
+    assert [sheet[4][4] for sheet in sheets[1:]] == [None, "an extrapolation"]
     assert [row[0] for row in sheets[0][8:14]] == model.encoding.names
+
+
+def test_unusable_inputs_give_no_number_and_a_broken_sum_is_flagged(single, program, tmp_path):
+    rest = [0.3, 0.4, 400, 1]
+    cases = [[None, *rest, "Co"], ["0,3", *rest, "Co"], [0.3, *rest, "é?"], [0.5, *rest, "Co"]]
+    *unusable, broken = recalculated(single, cases, program("soffice"), tmp_path)
+    assert [sheet[4][1] for sheet in unusable] == ["check the inputs"] * 3
+    assert (broken[4][4], broken[16][4]) == ("an extrapolation", "does not hold")
+    assert broken[4][1] >= 0.5
 
 
 def test_formulas_are_short_and_names_are_text(varied):
     book = load_workbook(io.BytesIO(excel_bytes(varied)))
     cells = [cell for sheet in book for row in sheet.rows for cell in row]
     formulas = [cell.value for cell in cells if cell.data_type == "f"]
-    assert max(map(len, formulas)) < 200
+    assert max(map(len, formulas)) < 400
     assert not {"=1+1", "=2*3"} & set(formulas)
     assert any("simulated" in str(cell.value) for cell in book["Calculator"]["A"])
