@@ -57,9 +57,8 @@ def _hits(question: Question, points: np.ndarray, scores: np.ndarray) -> np.ndar
     names, nearest = question.model.targets, question.model.evaluate(points[:1])[0]
     asked = [f"hit.{names[target]}={value:g}" for target, value in question.goal.hit.items()]
     reached = [f"hit.{names[target]}={nearest[target]:.5g}" for target in question.goal.hit]
-    given = " ".join([*map(str, question.demands), *question.limits.each()])
     raise UserError(
-        f"Nothing is feasible: {' '.join(asked)} is out of reach{given and f' with {given}'}. "
+        f"Nothing is feasible: {' '.join(asked)} is out of reach{question.conditions()}. "
         f"The nearest that can be had is {' '.join(reached)}."
     )
 

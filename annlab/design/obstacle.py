@@ -29,8 +29,7 @@ def _footholds(question: Question) -> np.ndarray:
     for count, demand in enumerate(question.demands):
         alone = replace(question, demands=(demand,))
         search = Search(replace(question, demands=question.demands[:count]), _slack(alone))
-        search.visit(points)
-        search.climb(np.vstack([points, search.pool]))
+        search.climb(np.vstack([points[: len(search.pool)], search.pool]))
         if search.scores[0] < 0:
             raise UserError(f"Nothing is feasible: {_demand_obstacle(question, count, search)}")
         points = search.points[search.scores >= 0]
@@ -57,9 +56,11 @@ def _input_obstacle(question: Question) -> str:
     for relation in space.relations:
         if not relation.holds(points).any():
             typed = [t for t in others if any(f".{name}=" in t for name in relation.inputs)]
+            levelled = set(relation.inputs) & {choice.name for choice in question.levelled}
             return (
                 f"in the data, {relation.description}, which {' '.join(typed)} does not allow. "
-                f"Change a limit; or fix all of these inputs and {LIFT}."
+                f"Change a limit; {'add continuous=all; ' if levelled else ''}or fix all of these "
+                f"inputs and {LIFT}."
             )
     culprits = (t for t, rest in others.items() if len(_any_inputs(replace(question, limits=rest))))
     culprit = next(culprits, None)
@@ -72,13 +73,12 @@ def _input_obstacle(question: Question) -> str:
 def _demand_obstacle(question: Question, count: int, search: Search) -> str:
     """Demand number `count` fails even at the search's best point."""
     demand, level = question.demands[count], question.settings.level
-    ends = question.model.band(torch.tensor(search.points[:1]), level)
+    ends = question.band(torch.tensor(search.points[:1]))
     predicted, lower, upper = (float(end[0, demand.target]) for end in ends)
     side, end = ("lower", lower) if demand.sign > 0 else ("upper", upper)
-    given = [*map(str, question.demands[:count]), *question.limits.each()]
-    text = f"{demand} is out of reach" + (f" with {' '.join(given)}" if given else "")
+    text = f"{demand} is out of reach{question.conditions(count)}"
     if not question.settings.cautious or np.isnan(end):
-        return f"{text}. The best prediction is {predicted:.5g}. Ask for no more than that."
+        return f"{text}. The best prediction is {predicted:.5g}. Relax it."
     lenient = demand.sign * (predicted - demand.value) >= 0
     return (
         f"{text}. At best the {side} end of its {100 * level:g}% interval is {end:.5g}, where the "

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from annlab.data.columns import as_list, match_column
 from annlab.design.limits import Limits, listed, number_of, space_of
-from annlab.design.space import Space
+from annlab.design.space import Choice, Space
 from annlab.model.model import Model
 from annlab.settings.design import DesignSettings
 from annlab.settings.errors import UserError
@@ -82,6 +82,16 @@ class Question:
     def space(self) -> Space:
         return space_of(self.model, self.limits, self.continuous, self.extrapolate)
 
+    def conditions(self, demands: int | None = None) -> str:
+        """Such as " with fix.age=28": the limits on the inputs, and so many of the demands."""
+        typed = " ".join([*map(str, self.demands[:demands]), *self.limits.each()])
+        return typed and f" with {typed}"
+
+    @property
+    def levelled(self) -> list[Choice]:
+        """The numeric inputs that keep to the data's levels."""
+        return [c for c in self.space.choices if c.numeric and c.name not in self.limits.fix]
+
     @cached_property
     def spreads(self) -> Tensor:
         """(targets,) each prediction's standard deviation: the unit in which targets compare."""
@@ -102,12 +112,19 @@ class Question:
     def score(self, points: Tensor) -> Tensor:
         return self.worth(points, self.model.forward(points))
 
+    def band(self, points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """As `predict` would give it, also where an input names the experiment."""
+        model, labels = self.model, None
+        if model.calibration and model.calibration.experiments:
+            labels = model._labels(model.encoding.decode(points.detach().numpy()))
+        return model.band(points, self.settings.level, labels)
+
     def shortfalls(self, points: Tensor) -> list[Tensor]:
         """For each demand, (points,) by how many spreads it is missed; negative where it is met."""
         if not self.demands:
             return []
         if self.settings.cautious:
-            predicted, lower, upper = self.model.band(points, self.settings.level)
+            predicted, lower, upper = self.band(points)
         else:
             predicted = lower = upper = self.model.forward(points)
         shortfalls = []
@@ -124,8 +141,7 @@ class Question:
         notes += [f"Kept, as in the data: {r.description}." for r in self.space.relations]
         notes += [
             f"{c.name} keeps to {listed(c.options)}; continuous={c.name} frees it."
-            for c in self.space.choices
-            if c.numeric and c.name not in self.limits.fix
+            for c in self.levelled
         ]
         if any(table[f"{name}_lower"].isna().any() for name in self.model.targets):
             margin = ", so limits hold for the prediction, with no margin" if self.demands else ""

@@ -1,7 +1,5 @@
 """The search for feasible points with a high score: sample, then switch choices and climb."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -18,27 +16,23 @@ PENALTY = 10.0  # on a missed constraint, in spreads of the score
 SWITCHES = 24  # options of one input that are tried at a time
 
 
-@dataclass
 class Search:
-    """Remembers each feasible point that it meets, as it would be written down."""
+    """`points` and `scores` hold each feasible point met so far, as it is written, best first."""
 
-    question: Question
-    score: Score
-    points: np.ndarray = field(init=False)  # (points, features), best first
-    scores: np.ndarray = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.space = self.question.space
+    def __init__(self, question: Question, score: Score) -> None:
+        self.question, self.score, self.space = question, score, question.space
         self.rng = np.random.default_rng(self.question.settings.seed)
         self.points, self.scores, self._worst = self.space.rows[:0], np.zeros(0), np.zeros(0)
         self.pool = self.space.sample(SAMPLE, self.rng)
-        self.values = self.visit(self.pool)
+        self.values = self._visit(self.pool)
         # The upper half sets the unit, since a logarithm's lower tail is endless.
         self.unit = np.ptp(np.quantile(self.values[:, 0], [0.5, 0.99])) or 1.0
 
     def climb(self, starts: np.ndarray | None = None) -> np.ndarray:
         """Go up from the best of the sample, or from `starts`. Returns the summits, best first."""
-        return self._rounds(self._measure, self.pool if starts is None else starts, ROUNDS, starts)
+        if starts is None:
+            return self._rounds(self._measure, self.pool, self.values, ROUNDS)
+        return self._rounds(self._measure, starts, self._visit(starts), ROUNDS)
 
     def climb_apart(self, taken: np.ndarray, gap: float) -> np.ndarray:
         """Go up to the best points that are distinct from those `taken`."""
@@ -53,17 +47,16 @@ class Search:
             changed = self.rng.random(len(near)) < min(0.6, 2 / near.shape[1])
             near[changed, place] = others[changed, place]
         starts = np.vstack([self.space.settled(near), self.points[:200]])
-        return self._rounds(measure, starts, APART, starts)
+        return self._rounds(measure, starts, self._evaluate(measure, starts), APART)
 
     def _rounds(
         self,
         measure: Measure,
         points: np.ndarray,
+        values: np.ndarray,
         rounds: tuple[tuple[int, int], ...],
-        starts: np.ndarray | None,
     ) -> np.ndarray:
         space = self.space
-        values = self.values if starts is None else self._evaluate(measure, points)
         costs = np.zeros(values[:, 1:].shape)
         for number, (count, steps) in enumerate(rounds):
             order = np.argsort(-self._merit(values, 0 * costs), kind="stable")
@@ -76,7 +69,7 @@ class Search:
             if movable.any():
                 points, costs = ascend(measure, space, points, movable, steps)
             points = space.settled(points)
-            self.visit(points)
+            self._visit(points)
             values = self._evaluate(measure, points)
         feasible = (values[:, 1:] <= 0).all(axis=1) & space.contains(points)
         return points[feasible][np.argsort(-values[feasible, 0], kind="stable")]
@@ -113,7 +106,8 @@ class Search:
 
         return self.question.model.in_blocks(work, points)[0]
 
-    def visit(self, points: np.ndarray) -> np.ndarray:
+    def _visit(self, points: np.ndarray) -> np.ndarray:
+        """Their measures. Those that are feasible are remembered."""
         values = self._evaluate(self._measure, points)
         worst = values[:, 1 : 1 + len(self.question.demands)].max(axis=1, initial=-np.inf)
         feasible = (worst <= 0) & self.space.contains(points)

@@ -25,7 +25,9 @@ class Choice:
 
     def allows(self, points: np.ndarray) -> np.ndarray:
         """(points,) whether each has one of the options."""
-        return (points[:, None, self.place] == self.options).all(axis=2).any(axis=1)
+        if self.numeric:
+            return np.isin(points[:, self.place.start], self.options)
+        return points[:, self.place] @ self.options.any(axis=0) > 0
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,9 @@ class Space:
             free[place] = False
             if self.related[place]:
                 points = self._on_relations(points, free)
+        for relation in self.relations:
+            if relation.kind == "sum":
+                self._close(points, relation)
         return points
 
     def contains(self, points: np.ndarray) -> np.ndarray:
@@ -117,7 +122,7 @@ class Space:
         )
 
     def remoteness(self, points: Tensor) -> list[Tensor]:
-        """How far each point lies beyond the domain's radius, in radii; nothing without a domain."""
+        """How far each point lies beyond the domain's radius, in radii, if there is a domain."""
         if not self.domain:
             return []
         scale = torch.tensor(self.domain.scale)
@@ -133,6 +138,16 @@ class Space:
     def _planes(self) -> tuple[np.ndarray, np.ndarray]:
         normals = np.reshape([r.coefficients for r in self.relations], (-1, len(self.low)))
         return normals, np.array([r.constant for r in self.relations])
+
+    def _close(self, points: np.ndarray, total: Relation) -> None:
+        """Give what rounding left of a sum to the input that is furthest from its limits."""
+        rest = total.constant - points @ total.coefficients
+        room = (
+            np.minimum(points - self.low, self.high - points) * self.movable() * total.coefficients
+        )
+        rows = np.flatnonzero(room.max(axis=1) > np.abs(rest))
+        takers = rows, room[rows].argmax(axis=1)
+        points[takers] = (points[takers] + rest[rows]).round(self.decimals[self.related].max() + 6)
 
     def _on_relations(self, points: np.ndarray, free: np.ndarray) -> np.ndarray:
         if not (free & self.related).any():
