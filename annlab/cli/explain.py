@@ -68,7 +68,8 @@ def main(arguments: list[str]) -> None:
     folder = path.parent if path.is_file() else path
     saved = load_run(folder) if (folder / VALIDATION).exists() else None
     changes = [a for a in arguments if key_and_text(a)[0].startswith("explain")]
-    explain = _merged(saved.settings.explain, given.explain, changes) if saved else given.explain
+    old = saved.settings.explain if saved else ExplainSettings()
+    explain = _merged(old, given.explain, changes, model)
     check_settings(explain, model.encoding)
     if saved and given.input:
         folder /= f"on_{Path(given.input).stem}"
@@ -84,11 +85,16 @@ def main(arguments: list[str]) -> None:
         _weights_alone(model, explain, output)
 
 
-def _merged(old: ExplainSettings, new: ExplainSettings, changes: list[str]) -> ExplainSettings:
+def _merged(
+    old: ExplainSettings, new: ExplainSettings, changes: list[str], model: Model
+) -> ExplainSettings:
     """`explain.at.NAME` changes one of the held values, and `explain.at={...}` all of them."""
+    from annlab.explain.held import input_named
+
     keys = {key_and_text(argument)[0] for argument in changes}
     merged = replace(old, **{n: v for n, v in vars(new).items() if f"explain.{n}" in keys})
-    return replace(merged, at=merged.at | new.at)
+    at = [*merged.at.items(), *new.at.items()]
+    return replace(merged, at={input_named(model.encoding, key): value for key, value in at})
 
 
 def _on_input(model: Model, given: ExplainArguments, explain: ExplainSettings, output: Path) -> Run:

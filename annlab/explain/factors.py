@@ -41,9 +41,11 @@ def find_factors(
 ) -> tuple[list[Factor], list[np.ndarray]]:
     """The factors of these rows (rows, features), and the places of each set of fractions.
 
-    With `near`, numbers that are all but perfectly correlated, or in step, are one factor too.
+    With `near`, numbers that are all but perfectly correlated, or in step, are one factor too. A
+    regression does without that: its standard errors show how little they can be told apart.
     """
     names = encoding.names
+    relations = [r for r in relations if near or r.kind != "linear" or _is_tight(r, rows)]
     places = {name: np.arange(s.start, s.stop) for name, s in encoding.slices.items()}
     sums = [
         r.inputs
@@ -77,6 +79,11 @@ def find_factors(
             else _numbers(inputs, own, rows[:, own])
         )
     return factors, [np.concatenate([places[name] for name in tie]) for tie in mixtures]
+
+
+def _is_tight(relation: Relation, rows: np.ndarray) -> bool:
+    terms = rows * relation.coefficients
+    return bool(terms.sum(axis=1).std() < 0.01 * terms.std(axis=0).max())
 
 
 def _numbers(inputs: tuple[str, ...], places: np.ndarray, values: np.ndarray) -> Factor:
@@ -137,7 +144,8 @@ def _twins(encoding: Encoding, rows: np.ndarray) -> list[tuple[str, ...]]:
 
 def _rank_correlation(values: np.ndarray) -> np.ndarray:
     """Of the ranks among distinct values, so that many shared zeros do not make a tie."""
-    return np.corrcoef([np.unique(column, return_inverse=True)[1] for column in values.T])
+    ranks = [np.unique(column, return_inverse=True)[1] for column in values.T]
+    return np.asarray(np.corrcoef(ranks))
 
 
 def _decided(encoding: Encoding, rows: np.ndarray) -> list[tuple[str, ...]]:

@@ -44,7 +44,7 @@ def quantile_row(space: Space, features: np.ndarray, quantile: float) -> np.ndar
     fractions = {place for places in space.mixtures for place in places}
     free = [place for factor in space.factors for place in factor.free if place not in fractions]
     # A value that was measured, so that an input of 0 or 1 is not held at a half.
-    values = np.quantile(features[:, free], quantile, axis=0, method="lower") if free else []
+    values = [np.quantile(features[:, place], quantile, method="lower") for place in free]
     row = space.assign(row, dict(zip(free, values)))
     for factor in space.factors:
         if factor.levels:
@@ -80,16 +80,22 @@ def with_values(space: Space, row: np.ndarray, at: dict[str, Any] | None) -> np.
     return moved
 
 
+def input_named(encoding: Encoding, key: str) -> str:
+    try:
+        return match_column(key, encoding.names)
+    except UserError as error:
+        raise UserError(f"explain.at: {error}") from None
+
+
 def given_values(encoding: Encoding, at: dict[str, Any] | None) -> dict[str, np.ndarray]:
     """The features of each input that `at` names."""
     given = {}
     for key, value in (at or {}).items():
-        try:
-            name = match_column(key, encoding.names)
-        except UserError as error:
-            raise UserError(f"explain.at: {error}") from None
+        name = input_named(encoding, key)
         column = encoding.inputs[encoding.names.index(name)]
         alone = Encoding((column,))
+        if isinstance(value, list | tuple | dict):
+            raise UserError(f"explain.at: {name} is {value!r}. Give one number or level.")
         x, (reason,) = conform(pd.DataFrame({name: [value]}), alone)
         if reason and column.levels:
             raise unknown(f"explain.at level of {name}", value, column.levels)

@@ -1,26 +1,23 @@
 """Every importance of a run in one table, each with its 95% interval."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
-import torch
-from torch import Tensor
 
 from annlab.explain.derivatives import mean_derivative, pad_terms
 from annlab.explain.intervals import Refits, Variance, half_width, row_variance
 from annlab.explain.linear import correlations
 from annlab.explain.permutation import draw_donors, error_terms, rise, shuffled
+from annlab.explain.quick import quick
 from annlab.explain.shapley import ring_values
 from annlab.explain.space import Space
 from annlab.explain.tables import long_table, sample, shares
 from annlab.explain.weights import garson, garson_values, olden, olden_values
-from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
 from annlab.model.run import Run
-from annlab.nn.mlp import MLP
 from annlab.optim.cores import own_threads
 from annlab.settings.explain import IMPORTANCES
 
@@ -75,25 +72,6 @@ def ranking(importance: pd.DataFrame) -> pd.DataFrame:
     return rows.iloc[order].reset_index(drop=True)
 
 
-class _Single(Ensemble):
-    """Twice as fast in single precision, whose rounding is far below the error of sampling."""
-
-    @cached_property
-    def network(self) -> MLP:
-        return MLP(self.architecture, torch.tensor(self.weights, dtype=torch.float32))
-
-    def forward(self, features: Tensor) -> Tensor:
-        return self.outputs.invert(self.network(self.inputs.apply(features).float()).double())
-
-
-def _quick(model: Model) -> Model:
-    ensembles: list[Ensemble] = [
-        _Single(**{field.name: getattr(e, field.name) for field in fields(e)})
-        for e in model.ensembles
-    ]
-    return replace(model, ensembles=ensembles)
-
-
 @dataclass
 class _Study:
     """What the methods share, and a method for each of IMPORTANCES."""
@@ -135,25 +113,29 @@ class _Study:
         return value, np.where(self.space.categories[:, None], size, low), high
 
     def shapley(self) -> Estimate:
-        rows, partners = self._effort(2 * len(self.space.factors), 8_000, 2, 12)
+        rows, partners = self._effort(2 * len(self.space.factors), 6_000, 2, 12)
         values = [
-            ring_values(_quick(model), self.space, self.features[rows], partners, self.seed)
+            ring_values(quick(model), self.space, self.features[rows], partners, self.seed)
             for model in (self.model, *self.refits.models)
         ]
         value, low, high = self._of_rows(rows, list(map(np.abs, values)), lambda means: means)
-        return value, (low - value * (1 - self.refits.real_part(values))).clip(0), high
+        real = self.refits.real_part(values)
+        # Each further level is one more number fitted to noise. A category keeps the noise of one.
+        fitted = np.array([[max(len(factor.levels) - 1, 1)] for factor in self.space.factors])
+        fair = value * np.sqrt(real**2 + (1 - real**2) / fitted)
+        return fair, (low - value * (1 - real)).clip(0), high
 
     def permutation(self) -> Estimate:
         """Each row is predicted by the model that did not see it."""
         folds, count = self.run.folds, len(self.space.factors)
         unseen = np.concatenate([fold.test for fold in folds])
-        chosen, repeats = self._effort(count, 16_000, 2, 24, len(unseen))
+        chosen, repeats = self._effort(count, 12_000, 2, 24, len(unseen))
         rows = unseen[chosen]
         donors = draw_donors(len(self.features), rows, repeats, self.seed)
 
         def predictions(model: Model, some: np.ndarray, repeats: int) -> tuple[np.ndarray, ...]:
             given = self.features[donors[:repeats, some]]
-            return shuffled(_quick(model), self.space, self.features[rows[some]], given)
+            return shuffled(quick(model), self.space, self.features[rows[some]], given)
 
         terms = np.empty((*donors.shape, 2 + count, self.y.shape[1]))
         for fold in folds:
@@ -165,7 +147,7 @@ class _Study:
 
         # The other models have seen these rows. Had they not, each squared error would rise by
         # about the square of the change in the prediction.
-        few, refitted = sample(len(rows), 200, self.seed), []
+        few, refitted = sample(len(rows), 100, self.seed), []
         for model in self.refits.models:
             predicted, changed = predictions(model, few, 2)
             change = ((changed - predicted[:, None]) ** 2).mean(axis=(0, 1))
@@ -177,8 +159,8 @@ class _Study:
     @cached_property
     def _slopes(self) -> tuple[np.ndarray, list[np.ndarray]]:
         levels = sum(min(len(factor.levels), 16) for factor in self.space.factors)
-        rows = sample(len(self.features), max(20_000 // (10 + levels), 200), self.seed)
-        models = (self.model, *map(_quick, self.refits.models))
+        rows = sample(len(self.features), max(10_000 // (10 + levels), 200), self.seed)
+        models = (self.model, *map(quick, self.refits.models))
         return rows, [pad_terms(model, self.space, self.features[rows]) for model in models]
 
     @cached_property
@@ -190,7 +172,8 @@ class _Study:
     ) -> tuple[np.ndarray, int]:
         """Rows, and the number of partners for each, at `cost` evaluations for a pair."""
         count = len(self.features) if count is None else count
-        rows = sample(count, max(evaluations // (cost * least), 200), self.seed)
+        fewest = int(np.clip(15_000 // cost, 30, 150))
+        rows = sample(count, max(evaluations // (cost * least), fewest), self.seed)
         return rows, int(np.clip(evaluations // (cost * len(rows)), least, most))
 
     def _of_weights(self, values: Callable[[Model, Space], np.ndarray]) -> Estimate:

@@ -11,10 +11,10 @@ from annlab.explain.space import Space
 from annlab.explain.tables import long_table, shares, usable_rows
 from annlab.model.model import Model
 
-STEP = 0.002  # of an input's range, to each side
+STEP = 0.005  # of an input's range, to each side
 
 
-def interactions(model: Model, table: pd.DataFrame | None = None, most: int = 12) -> pd.DataFrame:
+def interactions(model: Model, table: pd.DataFrame | None = None, most: int = 10) -> pd.DataFrame:
     """Columns `target, first, second, mean, strength, share`; each target's strongest pair first.
 
     The pairs are those of the `most` inputs that move the prediction most, since no interaction
@@ -29,7 +29,9 @@ def interactions(model: Model, table: pd.DataFrame | None = None, most: int = 12
     leading = sorted(swaps.ranked()[:most])
     pairs = list(combinations(leading, 2))
     strength = strengths(swaps, pairs)
-    curvature = {index: _curvature(model, space, swaps.rows[:100], index) for index in leading}
+    curvature = {
+        index: _curvature(swaps.model, space, swaps.rows[:100], index) for index in leading
+    }
     mean = np.reshape([curvature[first][second] for first, second in pairs], strength.shape)
     first, second = np.array(space.names)[np.array(pairs, int).reshape(-1, 2).T]
     found = long_table(
@@ -72,9 +74,12 @@ def _curvature(model: Model, space: Space, rows: np.ndarray, index: int) -> np.n
     lead = space.factors[index].places[0]
     found = np.full((len(space.factors), len(model.targets)), np.nan)
     if step := STEP * space.spans[lead] * bool(len(space.factors[index].free)):
-        below, above = (space.assign(rows, {lead: rows[:, lead] + s}) for s in (-step, step))
-        change = space.along(gradient(model, above) - gradient(model, below), rows).mean(axis=0)
+        values = rows[:, lead]
+        known = np.append(space.rows[:, lead], values)
+        ends = np.clip([values - step, values + step], known.min(), known.max())
+        below, above = (gradient(model, space.assign(rows, {lead: end})) for end in ends)
+        change = space.along(above - below, rows) / (ends[1] - ends[0])[:, None, None]
         for other, factor in enumerate(space.factors):
             if len(factor.free):
-                found[other] = change[factor.free[0]] / (2 * step)
+                found[other] = change[:, factor.free[0]].mean(axis=0)
     return found

@@ -18,7 +18,7 @@ MOST_BLOCKS = 30  # of rows, that are left out in turn
 JACKKNIFE_FOLDS = range(
     3, 11
 )  # with more, it would mostly enlarge the luck of the starting weights
-MOST_DRAWS = 6
+NUDGED_MODELS = 6
 NUDGE = 0.02  # the part of a Laplace draw that is taken, so that the networks respond linearly
 
 
@@ -46,8 +46,7 @@ class Refits:
             return cls([fold.model for fold in folds], (count - 1) ** 2 / count)
         if any(ensemble.draws is None for ensemble in model.ensembles):
             return cls([], 0.0)
-        count = min(MOST_DRAWS, *(len(e.draws[0]) for e in model.ensembles if e.draws is not None))
-        return cls([_nudged(model, draw) for draw in range(count)], NUDGE**-2)
+        return cls([_nudged(model, turn) for turn in range(NUDGED_MODELS)], NUDGE**-2)
 
     def variance(self, values: list[np.ndarray]) -> list[Variance]:
         """From a figure for each of the models; nothing if there are too few."""
@@ -66,17 +65,24 @@ class Refits:
         return np.sqrt((1 - noise / (own**2).mean(axis=0).clip(1e-100)).clip(0))
 
 
-def _nudged(model: Model, draw: int) -> Model:
-    """The members' draws are independent and would average out, whereas another sample would move
-    all members alike. So the draws are enlarged by what the average takes away."""
+def _nudged(model: Model, turn: int) -> Model:
+    """The weights moved a little along draws of their errors, by Laplace's approximation.
+
+    The members' draws are independent and would average out, whereas another sample would move
+    all members alike. So the draws are enlarged by what the average takes away. A large average
+    keeps few draws of each member, and random signs make new sets of them.
+    """
+    random = np.random.default_rng(turn)
     squares = np.zeros(len(model.targets))
     for ensemble in model.ensembles:
         squares[list(ensemble.targets)] += (ensemble.shares**2).sum()
-    ensembles = [
-        replace(e, weights=e.weights + NUDGE / np.sqrt(squares[e.targets[0]]) * e.draws[:, draw])
-        for e in model.ensembles
-        if e.draws is not None
-    ]
+    ensembles = []
+    for ensemble in model.ensembles:
+        assert ensemble.draws is not None
+        members, count, _ = ensemble.draws.shape
+        draws = ensemble.draws[:, turn % count] * random.choice([-1.0, 1.0], (members, 1))
+        size = NUDGE / np.sqrt(squares[ensemble.targets[0]])
+        ensembles.append(replace(ensemble, weights=ensemble.weights + size * draws))
     return replace(model, ensembles=ensembles)
 
 

@@ -67,7 +67,7 @@ def _columns(factor: Factor) -> list[int]:
 
 
 def _correlation(factor: Factor, x: np.ndarray, y: np.ndarray, blocks: np.ndarray) -> np.ndarray:
-    """(1 + blocks,) on all rows, and then without each block: r of one number, else adjusted R^2."""
+    """(1 + blocks,) on all rows, then without each block: r of a number, else adjusted R^2."""
 
     def sums(values: np.ndarray | None) -> np.ndarray:
         each = np.bincount(blocks, values)

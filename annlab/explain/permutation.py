@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from annlab.explain.quick import quick
 from annlab.explain.space import Space
 from annlab.explain.tables import long_table, measured_rows, sample, shares
 from annlab.model.model import Model
 
 SWAPS = 260
+BLOCK_ENTRIES = 2**20  # features that exist at a time
 
 
 def permutation(
@@ -41,11 +43,23 @@ def shuffled(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The predictions (rows, targets), and (repeats, rows, factors, targets) with one factor from
     the donor."""
-    predicted = model.evaluate(features)
-    one = np.eye(len(space.factors), dtype=bool)
-    mixed = (space.mix(features[:, None], donor[:, None], one) for donor in donors)
-    changed = [model.evaluate(rows.reshape(-1, features.shape[1])) for rows in mixed]
-    return predicted, np.reshape(changed, (len(donors), len(features), len(one), -1))
+    count, own = len(space.factors), np.tile(features, (len(donors), 1))
+    one = np.broadcast_to(np.eye(count, dtype=bool), (len(own), count, count))
+    changed = predict_mixed(model, space, own, donors.reshape(own.shape), one)
+    return model.evaluate(features), changed.reshape(len(donors), len(features), count, -1)
+
+
+def predict_mixed(
+    model: Model, space: Space, own: np.ndarray, other: np.ndarray, taken: np.ndarray
+) -> np.ndarray:
+    """(pairs, mixes, targets) for `own` with the `taken` (pairs, mixes, factors) from `other`."""
+    found = np.empty((*taken.shape[:2], len(model.targets)))
+    length = max(BLOCK_ENTRIES // max(taken.shape[1] * own.shape[1], 1), 1)
+    for start in range(0, len(own) if found.size else 0, length):
+        block = slice(start, start + length)
+        mixed = space.mix(own[block, None], other[block, None], taken[block])
+        found[block] = model.evaluate(mixed.reshape(-1, own.shape[1])).reshape(found[block].shape)
+    return found
 
 
 def error_terms(predicted: np.ndarray, changed: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -75,7 +89,7 @@ class Swaps:
 
     @classmethod
     def of(cls, model: Model, space: Space, features: np.ndarray) -> "Swaps":
-        chosen = sample(len(features), SWAPS)
+        model, chosen = quick(model), sample(len(features), SWAPS)
         donors = features[draw_donors(len(features), chosen, SWAPS // len(chosen), 0)]
         rows, donors = np.tile(features[chosen], (len(donors), 1)), np.vstack(list(donors))
         predicted, (changed,) = shuffled(model, space, rows, donors[None])

@@ -9,11 +9,10 @@ from math import comb
 import numpy as np
 import pandas as pd
 
+from annlab.explain.permutation import predict_mixed
 from annlab.explain.space import Space
 from annlab.explain.tables import long_table, sample, usable_rows
 from annlab.model.model import Model
-
-BLOCK_ENTRIES = 2**20  # features that exist at a time
 
 
 def shapley_values(
@@ -108,7 +107,9 @@ def _walked(
     turns = random.random((len(own), walks, count)).argsort(axis=2)
     turns = np.concatenate([turns, count - 1 - turns], axis=1)
     taken = turns[:, :, None] < np.arange(1, count)[:, None]
-    between = _worth(model, space, own, other, taken.reshape(len(own), -1, count))
+    between = predict_mixed(
+        model, space, other, own, taken.reshape(len(own), 2 * walks * (count - 1), count)
+    )
     shape = (len(own), 2 * walks, 1, len(model.targets))
     start, end = (np.broadcast_to(model.evaluate(x)[:, None, None], shape) for x in (other, own))
     between = between.reshape(*shape[:2], count - 1, shape[3])
@@ -123,17 +124,4 @@ def _enumerated(model: Model, space: Space, own: np.ndarray, other: np.ndarray) 
     weight = np.array([1 / (count * comb(count - 1, size)) for size in range(count)])
     signed = np.where(taken, 1, -1) * weight[taken.sum(axis=1, keepdims=True) - taken]
     coalitions = np.broadcast_to(taken, (len(own), *taken.shape))
-    return signed.T @ _worth(model, space, own, other, coalitions)
-
-
-def _worth(
-    model: Model, space: Space, own: np.ndarray, other: np.ndarray, taken: np.ndarray
-) -> np.ndarray:
-    """(pairs, coalitions, targets) the prediction with the `taken` factors from `own`."""
-    worth = np.empty((*taken.shape[:2], len(model.targets)))
-    length = max(BLOCK_ENTRIES // max(taken.shape[1] * own.shape[1], 1), 1)
-    for start in range(0, len(own) if worth.size else 0, length):
-        block = slice(start, start + length)
-        mixed = space.mix(other[block, None], own[block, None], taken[block])
-        worth[block] = model.evaluate(mixed.reshape(-1, own.shape[1])).reshape(worth[block].shape)
-    return worth
+    return signed.T @ predict_mixed(model, space, other, own, coalitions)

@@ -36,7 +36,7 @@ def surfaces(
     table: pd.DataFrame | None = None,
     pairs: Any = "auto",
     at: dict[str, Any] | None = None,
-    points: int = 31,
+    points: int = 25,
 ) -> pd.DataFrame:
     """Columns `target, surface, x_name, y_name, category, level, x, y, in_domain, predicted`.
 
@@ -56,8 +56,10 @@ def surfaces(
     chosen = _choose(swaps) if named is None else _axes(model.encoding, named)
     given = given_values(model.encoding, at).keys()
     category = next((f for f in ranked if len(f.levels) > 1 and not given & f.inputs), None)
+    same = {p: f.places[0] for f in space.factors if len(f.free) == 1 for p in f.places}
     parts = []
     for number, (across, up) in enumerate(chosen, 1):
+        _check_apart(across, up, same)
         for level, start in _panels(category, row).items():
             x, y = np.meshgrid(
                 *(
@@ -104,12 +106,18 @@ def _axes(encoding: Encoding, pairs: list[tuple[str, str]]) -> list[tuple[Axis, 
     except UserError as error:
         raise UserError(f"explain.surfaces: {error}") from None
     for across, up in found:
-        if {across.place, across.per} == {up.place, up.per} or across.place == across.per:
-            raise UserError(
-                f"explain.surfaces: {across.name} and {up.name} cannot vary apart. Name two "
-                "different inputs."
-            )
+        _check_apart(across, up, {})
     return found
+
+
+def _check_apart(across: Axis, up: Axis, same: dict[int | None, int]) -> None:
+    """`same` gives one place to all the inputs that are tied to each other."""
+    first, second = ({same.get(p, p) for p in (axis.place, axis.per)} for axis in (across, up))
+    if first == second or len(first) < 2 or len(second) < 2:
+        raise UserError(
+            f"explain.surfaces: {across.name} and {up.name} cannot vary apart. Name inputs that "
+            "differ, and that do not always change together."
+        )
 
 
 def _axis(encoding: Encoding, text: str) -> Axis:
@@ -131,7 +139,7 @@ def _axis(encoding: Encoding, text: str) -> Axis:
             errors.append(error)
         else:
             return Axis(" / ".join(names), *map(number, names))
-    raise errors[0] if len(errors) == 2 else errors[-1]
+    raise errors[0] if len(errors) == 2 else errors[-1]  # one slash: the half that is wrong
 
 
 def _panels(category: Factor | None, row: np.ndarray) -> dict[str, np.ndarray]:
