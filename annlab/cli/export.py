@@ -27,16 +27,20 @@ def main(arguments: list[str]) -> None:
     _, path = settings.destination()
 
     from annlab.exchange.export import export
-    from annlab.model.file import load
+    from annlab.model.file import VALIDATION, load
 
-    notes = export(load(settings.run), settings, _unseen_errors(Path(settings.run).expanduser()))
+    model, run = load(settings.run), Path(settings.run).expanduser()
+    folder = run.parent if run.is_file() else run
+    # An imported model may have been scored on the very rows that it was trained on.
+    errors = _unseen_errors(folder) if (folder / VALIDATION).exists() else {}
+    notes = export(model, settings, errors)
     print(f"Wrote {path}.", *notes[1:], sep="\n")
 
 
-def _unseen_errors(run: Path) -> dict[str, float]:
+def _unseen_errors(folder: Path) -> dict[str, float]:
     """Each target's headline RMSE, if the run was scored on rows that it did not see."""
     try:
-        metrics = json.loads(((run.parent if run.is_file() else run) / "metrics.json").read_bytes())
+        metrics = json.loads((folder / "metrics.json").read_bytes())
         subset = metrics["headline"]
         errors = {
             name: float(scores[subset]["rmse"]) for name, scores in metrics["targets"].items()

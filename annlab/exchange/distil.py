@@ -59,7 +59,8 @@ def distil(
                 found = replace(model, ensembles=[each]).evaluate(choosing)
                 tried.append((_rms((found - wanted)[:, place]), each))
             gap, best = min(tried, key=lambda pair: pair[0])
-            if gap <= enough:
+            # Stop as well if the last two sizes did no better.
+            if gap <= enough or all(gap < other for other, _ in tried[-2 * STARTS :]):
                 break
         ensembles.append(best)
     small = replace(model, ensembles=ensembles, calibration=None)

@@ -14,6 +14,8 @@ from annlab.model.domain import Domain
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
+SCRIPTS = ("compute.js", "chart.js", "profiler.js")
+
 
 def profiler_html(model: Model, start: Mapping[str, Any]) -> str:
     """A self-contained HTML fragment. `start` holds inputs' values by name.
@@ -43,12 +45,12 @@ def profiler_html(model: Model, start: Mapping[str, Any]) -> str:
     }
     # Without "<" no text can close the script or open a comment in it.
     text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-    style, compute, view = map(template, ("profiler.css", "compute.js", "profiler.js"))
+    style, code = template("profiler.css"), "\n".join(map(template, SCRIPTS))
     call = f"profiler(document.currentScript.parentElement, {text}, [{', '.join(formulas)}]);"
     return (
         f'<div class="profiler"><style>{style}</style>'
         "<noscript>The profiler needs JavaScript.</noscript>"
-        f'<script>(() => {{\n"use strict";\n{compute}\n{view}\n{call}\n}})();</script></div>'
+        f'<script>(() => {{\n"use strict";\n{code}\n{call}\n}})();</script></div>'
     )
 
 

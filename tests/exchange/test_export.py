@@ -25,6 +25,8 @@ def test_an_average_is_printed_as_one_network_with_its_cost(annlab, varied, tmp_
     save_model(varied, tmp_path / "run")
     scores = '{"headline": "cv", "targets": {"yield (%) {{a}}": {"cv": {"rmse": 0.25}}}}'
     (tmp_path / "run/metrics.json").write_text(scores)
+    assert "unseen" not in annlab("export", "run=run", "output=imported.csv", "hidden=1")
+    (tmp_path / "run/validation.safetensors").touch()  # only a trained run has one
     printed = annlab("export", "run=run", "output=w.csv", "hidden=1")
     for text in (printed, Path("w.csv").read_text("utf-8")):
         assert text.count("one 13-1-1 network") == 2 and "unseen rows is 0.25" in text

@@ -4,14 +4,17 @@ function predictor(data, formulas) {
     new Float64Array(Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer);
 
   function layer(step) {
-    const weights = numbers(step.weights), biases = numbers(step.biases);
-    const units = biases.length, width = weights.length / units;
+    const weights = numbers(step.weights),
+      biases = numbers(step.biases);
+    const units = biases.length,
+      width = weights.length / units;
     return (source, rows) => {
       const result = new Float64Array(rows * units);
       for (let row = 0; row < rows; row++) {
         for (let unit = 0; unit < units; unit++) {
           let sum = biases[unit];
-          for (let k = 0; k < width; k++) sum += source[row * width + k] * weights[unit * width + k];
+          for (let k = 0; k < width; k++)
+            sum += source[row * width + k] * weights[unit * width + k];
           result[row * units + unit] = sum;
         }
       }
@@ -20,7 +23,8 @@ function predictor(data, formulas) {
   }
 
   function map(step) {
-    const formula = formulas[step.formula], constants = step.with.map(numbers);
+    const formula = formulas[step.formula],
+      constants = step.with.map(numbers);
     const columns = step.columns;
     return (source, rows) => {
       const result = step.source === step.result ? source : source.slice();
@@ -34,7 +38,8 @@ function predictor(data, formulas) {
   }
 
   function share(step) {
-    const columns = step.columns, width = data.targets.length;
+    const columns = step.columns,
+      width = data.targets.length;
     return (source, rows, result) => {
       for (let row = 0; row < rows; row++) {
         for (let k = 0; k < columns.length; k++) {
@@ -45,7 +50,9 @@ function predictor(data, formulas) {
     };
   }
 
-  const runs = data.steps.map((step) => ("weights" in step ? layer : "share" in step ? share : map)(step));
+  const runs = data.steps.map((step) =>
+    ("weights" in step ? layer : "share" in step ? share : map)(step),
+  );
   return (features) => {
     const rows = features.length / data.start.length;
     const variables = { features, total: new Float64Array(rows * data.targets.length) };
@@ -58,15 +65,23 @@ function predictor(data, formulas) {
 
 // The features after one input takes a value (a level's number for a category).
 function moved(data, features, input, value) {
-  const next = features.slice(), place = input.place;
+  const next = features.slice(),
+    place = input.place;
   if (input.levels.length) {
     input.levels.forEach((_, level) => (next[place + level] = level === value ? 1 : 0));
     return next;
   }
-  data.directions[place]?.forEach((rate, other) => (next[other] += rate * (value - features[place])));
+  data.directions[place]?.forEach(
+    (rate, other) => (next[other] += rate * (value - features[place])),
+  );
   next[place] = value;
   for (const { parts, total } of data.mixtures) {
-    if (parts.includes(place)) fill(next, parts.filter((part) => part !== place), total - value);
+    if (parts.includes(place))
+      fill(
+        next,
+        parts.filter((part) => part !== place),
+        total - value,
+      );
   }
   return next;
 }
@@ -74,12 +89,14 @@ function moved(data, features, input, value) {
 // Makes the parts sum to `total` in their present proportions, or equally if all are zero.
 function fill(features, parts, total) {
   const sum = parts.reduce((sum, part) => sum + features[part], 0);
-  for (const part of parts) features[part] = total * (sum ? features[part] / sum : 1 / parts.length);
+  for (const part of parts)
+    features[part] = total * (sum ? features[part] / sum : 1 / parts.length);
 }
 
 // Whether a feature is outside its training range.
 function outside(data, features, place) {
-  const low = data.low[place], high = data.high[place];
+  const low = data.low[place],
+    high = data.high[place];
   const slack = 1e-9 * Math.max(Math.abs(low), Math.abs(high));
   return features[place] < low - slack || features[place] > high + slack;
 }

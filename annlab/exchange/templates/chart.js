@@ -1,0 +1,78 @@
+const BOX = { width: 220, height: 128, left: 44, right: 212, top: 8, bottom: 108 };
+
+function add(parent, tag, attributes = {}, text = "") {
+  const drawn = tag === "svg" || parent instanceof SVGElement;
+  const node = drawn ? document.createElementNS(SVG, tag) : document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.textContent = text;
+  return parent.appendChild(node);
+}
+// The namespace is asked of the parser, so that the page holds no web address.
+const SVG = Object.assign(document.createElement("div"), { innerHTML: "<svg></svg>" }).firstChild
+  .namespaceURI;
+
+// A number with enough digits to tell apart `parts` steps of `span`.
+function shown(value, span, parts = 1000) {
+  if (!Number.isFinite(value)) return "no value";
+  const step = Math.floor(Math.log10((span || Math.abs(value) || 1) / parts));
+  const digits = Math.floor(Math.log10(Math.abs(value))) - step + 1;
+  const rounded = digits < 1 ? 0 : Number(value.toPrecision(Math.min(digits, 15)));
+  return rounded && (Math.abs(rounded) < 1e-3 || Math.abs(rounded) >= 1e7)
+    ? rounded.toExponential()
+    : String(rounded);
+}
+
+// Round values between low and high, about `count` of them.
+function ticks(low, high, count) {
+  const rough = (high - low) / count,
+    power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= 0.75 * rough);
+  const first = Math.ceil(low / step);
+  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, k) => (first + k) * step);
+}
+
+function drawChart(svg, card, target, targets, [least, most], prediction) {
+  const { input, grid, values, beyond } = card,
+    levels = input.levels;
+  const [low, high] = levels.length ? [-0.5, levels.length - 0.5] : [grid[0], grid.at(-1)];
+  const x = (value) =>
+    BOX.left + (BOX.right - BOX.left) * (high > low ? (value - low) / (high - low) : 0.5);
+  const y = (value) => BOX.bottom - ((BOX.bottom - BOX.top) * (value - least)) / (most - least);
+  const label = (at, text) =>
+    add(svg, "text", { x: x(at), y: BOX.height - 6, "text-anchor": "middle" }, text);
+  svg.replaceChildren();
+  for (const tick of ticks(least, most, 4)) {
+    add(svg, "line", { class: "rule", x1: BOX.left, x2: BOX.right, y1: y(tick), y2: y(tick) });
+    add(
+      svg,
+      "text",
+      { x: BOX.left - 4, y: y(tick) + 3, "text-anchor": "end" },
+      shown(tick, most - least),
+    );
+  }
+  const points = grid.map((at, k) => [x(at), y(values[k * targets + target])]);
+  if (levels.length) {
+    const room = Math.floor(30 / levels.length);
+    points.forEach(([cx, cy], k) => {
+      add(add(svg, "circle", { class: "level", cx, cy, r: 3 }), "title", {}, levels[k]);
+      const letters = [...levels[k]];
+      if (room > 2)
+        label(k, letters.length > room ? letters.slice(0, room - 1).join("") + "…" : levels[k]);
+    });
+  } else {
+    const count = shown(high, high - low, 4).length > 5 ? 2.5 : 4;
+    for (const tick of high > low ? ticks(low, high, count) : [low])
+      label(tick, shown(tick, high - low));
+    const path = (keep) => points.map((point, k) => (k && keep(k) ? "L" : "M") + point).join("");
+    add(svg, "path", { class: "curve beyond", d: path(() => true) });
+    add(svg, "path", { class: "curve", d: path((k) => !beyond[k] && !beyond[k - 1]) });
+  }
+  add(svg, "line", {
+    class: "here",
+    x1: x(card.value),
+    x2: x(card.value),
+    y1: BOX.top,
+    y2: BOX.bottom,
+  });
+  add(svg, "circle", { class: "here", cx: x(card.value), cy: y(prediction), r: 4 });
+}
