@@ -12,7 +12,6 @@ from annlab.model.domain import Domain
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
 from annlab.model.scaling import Scaling
-from annlab.nn.initial import random_weights
 from annlab.nn.mlp import Architecture
 from annlab.nn.sequential import read_weights, write_weights
 from annlab.optim.modules import fit_least_squares
@@ -110,7 +109,7 @@ def _fitted(
         nn.Sequential(nn.Linear(x.shape[1], units), nn.Tanh(), nn.Linear(units, 1)).double()
         for _ in range(STARTS)
     ]
-    starts = np.array([random_weights(shape, rng, 0.7) for _ in networks])
+    starts = rng.normal(0, 0.7 / np.sqrt(x.shape[1] + 1), (STARTS, shape.size))
     write_weights(networks, shape, torch.tensor(starts))
     fit_least_squares(
         networks, inputs.apply(torch.tensor(x)), outputs.apply(torch.tensor(y)), EPOCHS
