@@ -26,18 +26,18 @@ def ascend(
     measure: Measure, space: Space, points: np.ndarray, movable: np.ndarray, steps: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The points after the climb, and (points, constraints) the score that a unit of each costs."""
-    linear, span = space.linear(len(points)), space.span
+    linear = space.linear(len(points))
     rounding = movable * 10.0**-space.decimals
     sizes, moved = np.full(points.shape, 0.1), np.zeros(points.shape)
     steepest, prices = np.full((len(points), 1), 1e-30), None
     reaches = np.geomspace(0.3, 0.03, steps + RESTORING)
     for step, reach in enumerate(reaches):
         values, slopes = _differentiate(measure, points)
-        slopes *= movable
+        slopes, span = slopes * movable, space.spans_at(points)
         pull, normals = slopes[:, 0] * span, slopes[:, 1:]
         steepest = np.maximum(steepest, np.abs(pull).max(axis=1, keepdims=True))
         excess = values[:, 1:] + np.abs(normals) @ rounding  # so that it holds after rounding too
-        lengths = np.maximum(np.linalg.norm(normals * span, axis=2), 1e-6)
+        lengths = np.maximum(np.linalg.norm(normals * span[:, None], axis=2), 1e-6)
         limits = ((normals * points[:, None]).sum(axis=2) - excess) / lengths
         constraints = Constraints(
             np.concatenate([normals / lengths[:, :, None], linear.normals], axis=1),
@@ -57,7 +57,7 @@ def ascend(
             turn, moved = (new - points) * moved, new - points
             sizes = np.minimum(sizes * np.select([turn > 0, turn < 0], [1.5, 0.45], 1), 30)
         else:
-            ease = np.broadcast_to(np.where(movable, 1, 1e-9) * span**2, points.shape)
+            ease = np.where(movable, 1, 1e-9) * span**2
             new = project(points, ease, box, constraints)[0]
         still = np.abs(new - points) <= rounding / 2
         points = new

@@ -12,6 +12,7 @@ from annlab.design.best import best_points
 from annlab.design.obstacle import feasible_search
 from annlab.design.question import Question
 from annlab.design.search import GAP
+from annlab.design.space import differences
 from annlab.model.model import Model
 from annlab.optim.cores import own_threads
 from annlab.settings.design import DesignSettings, check_count
@@ -71,12 +72,13 @@ def _most_useful(question: Question, count: int) -> np.ndarray:
     predicted, noise, errors = _beliefs(model, points)
     promise = _promise(question, torch.tensor(points), predicted)
     new = ~space.repeats(points, REPEAT)
-    open_, chosen = np.ones(len(points), bool), []
+    shares, open_ = space.shares(points), np.ones(len(points), bool)
+    chosen: list[int] = []
     while open_.any() and len(chosen) < count:
         use = _use(question, promise - best, errors.square().sum(dim=2).T).numpy()
         allowed = np.flatnonzero(open_ & new if (open_ & new).any() else open_)
         chosen.append(pick := allowed[use[allowed].argmax()])
-        open_ &= space.differences(points, points[pick]) >= gap
+        open_ &= differences(shares, pick) >= gap
         best = max(best, float(promise[pick]))
         errors = after_measuring(errors, pick, noise[pick])
     return points[chosen]

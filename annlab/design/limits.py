@@ -15,6 +15,7 @@ from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
 MOST_LEVELS = 20
+LARGEST = 1e100  # its square must still be a number
 LIFT = "add extrapolate=true"
 
 
@@ -45,7 +46,10 @@ def values_of(key: str, column: Input, given: Any) -> np.ndarray:
     if not len(table) or any(reasons):
         wanted = f"one of: {', '.join(column.levels)}" if column.levels else "a number"
         raise UserError(f"{key}.{column.name} is {given!r}. Give {wanted}.")
-    return np.unique(encoding.encode(table), axis=0)
+    values = np.unique(encoding.encode(table), axis=0)
+    if np.abs(values).max() > LARGEST:
+        raise UserError(f"{key}.{column.name} is {given!r}. For no limit, leave it out.")
+    return values
 
 
 def number_of(key: str, name: str, given: Any) -> float:
@@ -81,12 +85,14 @@ def space_of(model: Model, limits: Limits, continuous: list[str], extrapolate: b
 
     span = np.where(high > low, high - low, domain.high - domain.low if domain else 0.0)
     span[span == 0] = 1.0
-    decimals = np.array([_decimals(size, column) for size, column in zip(span, rows.T)])
+    knees = np.array([_knee(column) for column in rows.T])
+    steps = np.minimum(span / 1e4, np.where(knees > 0, knees / 100, inf))
+    decimals = -np.floor(np.log10(steps)).astype(int)
     relations = domain.relations if domain else ()
     if extrapolate:  # to fix all of a relation's inputs is to overrule it
         relations = tuple(r for r in relations if not set(r.inputs) <= set(limits.fix))
     inside = None if extrapolate else domain
-    return Space(low, high, span, decimals, tuple(choices), relations, rows, inside)
+    return Space(low, high, span, knees, decimals, tuple(choices), relations, rows, inside)
 
 
 def _require_bounds(encoding: Encoding, limits: Limits) -> None:
@@ -144,10 +150,12 @@ def _levels(name: str, seen: np.ndarray, low: float, high: float) -> np.ndarray 
     return allowed[:, None]
 
 
-def _decimals(span: float, seen: np.ndarray) -> int:
-    """Enough for 1/10,000 of the span, and for the small values of an input that spans decades."""
-    small = np.quantile(np.abs(seen[seen != 0]), 0.1) if seen.any() else span
-    return int(-np.floor(np.log10(np.clip(small / 100, span / 1e9, span / 1e4))))
+def _knee(seen: np.ndarray) -> float:
+    """A small value of an input that spans decades, such as a rate constant; else zero."""
+    sizes = np.abs(seen[seen != 0])
+    if not len(sizes) or np.quantile(sizes, 0.25) > sizes.max() / 30:
+        return 0.0
+    return float(np.quantile(sizes, 0.05))
 
 
 def listed(values: np.ndarray) -> str:

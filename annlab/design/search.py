@@ -6,14 +6,14 @@ from torch import Tensor
 
 from annlab.design.ascent import Measure, ascend
 from annlab.design.question import Question, Score
-from annlab.design.space import Space
+from annlab.design.space import Space, differences
 
 SAMPLE = 600
 ROUNDS = ((48, 14), (20, 16), (10, 20))  # starts and steps: the best go on to the next round
 APART = ((16, 14), (8, 10))  # likewise, in a search for alternatives
 GAP = 0.1  # two points are distinct if some input differs by this share of its span
 PENALTY = 10.0  # on a missed constraint, in spreads of the score
-SWITCHES = 24  # options of one input that are tried at a time
+SWITCHES = 1000  # points tried for one input; with many options, only the best starts switch
 
 
 class Search:
@@ -78,12 +78,12 @@ class Search:
         """Each category or levelled input in turn takes its best option, given the others."""
         for choice in self.space.choices:
             if len(choice.options) > 1 and not self.space.related[choice.place].any():
-                options = self.rng.permutation(choice.options)[:SWITCHES]
-                tried = np.tile(points, (len(options) + 1, 1, 1))
-                tried[1:, :, choice.place] = options[:, None]
+                count = min(max(SWITCHES // len(choice.options), 3), len(points))
+                tried = np.tile(points[:count], (len(choice.options), 1, 1))
+                tried[:, :, choice.place] = choice.options[:, None]
                 values = self._evaluate(measure, tried.reshape(-1, points.shape[1]))
-                merit = self._merit(values.reshape(*tried.shape[:2], -1), costs)
-                points = tried[merit.argmax(axis=0), np.arange(len(points))]
+                merit = self._merit(values.reshape(*tried.shape[:2], -1), costs[:count])
+                points[:count] = tried[merit.argmax(axis=0), np.arange(count)]
         return points
 
     def _merit(self, values: np.ndarray, costs: np.ndarray) -> np.ndarray:
@@ -124,8 +124,8 @@ class Search:
 def distinct(space: Space, points: np.ndarray, count: int, gap: float) -> list[int]:
     """The places of the first `count` points that differ by `gap` from all those before them."""
     places: list[int] = []
-    open_ = np.ones(len(points), bool)
+    shares, open_ = space.shares(points), np.ones(len(points), bool)
     while open_.any() and len(places) < count:
         places.append(int(open_.argmax()))
-        open_ &= space.differences(points, points[places[-1]]) >= gap
+        open_ &= differences(shares, places[-1]) >= gap
     return places

@@ -10,6 +10,7 @@ from torch import Tensor
 from annlab.data.relations import Relation
 from annlab.design.projection import Constraints, project
 from annlab.model.domain import Domain
+from annlab.model.scaling import Scaling
 
 FIRM = 1e5  # the ceiling of a constraint that must not give way to any other
 
@@ -34,7 +35,8 @@ class Choice:
 class Space:
     low: np.ndarray  # (features,) equal to `high` where an input is fixed
     high: np.ndarray
-    span: np.ndarray  # (features,) the unit in which steps and differences are measured
+    span: np.ndarray  # (features,) high - low, but never zero
+    knees: np.ndarray  # (features,) above which an input counts by ratio; zero if it never does
     decimals: np.ndarray  # (features,) that a recipe is written to
     choices: tuple[Choice, ...]
     relations: tuple[Relation, ...]
@@ -51,16 +53,29 @@ class Space:
     @cached_property
     def related(self) -> np.ndarray:
         """(features,) those that take part in a relation."""
-        return self._planes[0].any(axis=0)
+        return np.any(self._planes[0] != 0, axis=0)
+
+    @cached_property
+    def ruler(self) -> Scaling:
+        """Onto 0..1, where steps and differences are measured."""
+        return Scaling.onto(np.array([self.low, self.low + self.span]), self.knees, 0, 1)
+
+    def spans_at(self, points: np.ndarray) -> np.ndarray:
+        """(points, features) the span, or less where the ruler's marks are closer."""
+        return np.minimum(self.span, self.ruler.slope(torch.tensor(points)).numpy())
+
+    def shares(self, points: np.ndarray) -> np.ndarray:
+        """The points on the ruler."""
+        return self.ruler.apply(torch.tensor(points)).numpy()
 
     def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
         """Up to `count` of the model's rows and `count` random points, all `settled`."""
         shape = (count, len(self.low))
         # Optima and unknown ground both tend to lie on the faces of the box.
         overshoot = rng.choice([0.0, 0.3], (count, 1))
-        points = self.low + (self.high - self.low) * rng.uniform(-overshoot, 1 + overshoot, shape)
+        shares = torch.tensor(rng.uniform(-overshoot, 1 + overshoot, shape))
         rows = rng.permutation(self.rows)[:count]
-        points = np.vstack([rows, points])
+        points = np.vstack([rows, self.ruler.invert(shares).numpy()])
         for choice in self.choices:
             drawn = choice.options[rng.integers(len(choice.options), size=len(points))]
             redrawn = ~choice.allows(points) | (np.arange(len(points)) >= len(rows))
@@ -96,13 +111,9 @@ class Space:
             return self.domain.contains(points)
         return np.all([np.ones(len(points), bool), *(r.holds(points) for r in self.relations)], 0)
 
-    def differences(self, points: np.ndarray, point: np.ndarray) -> np.ndarray:
-        """(points,) the largest change of any input, as a share of its span."""
-        return (np.abs(points - point) / self.span).max(axis=1)
-
     def repeats(self, points: np.ndarray, gap: float) -> np.ndarray:
-        """(points,) whether each is within `gap` spans of one of the rows."""
-        gaps = _gaps_to_nearest(*(torch.tensor(x / self.span) for x in (points, self.rows)))
+        """(points,) whether each is within `gap` of one of the rows, on the ruler."""
+        gaps = _gaps_to_nearest(*(torch.tensor(self.shares(x)) for x in (points, self.rows)))
         return gaps.norm(dim=1).numpy() < gap
 
     def linear(self, count: int, bands: bool = True) -> Constraints:
@@ -130,8 +141,8 @@ class Space:
         return [gaps.norm(dim=1) / self.domain.radius - 1]
 
     def crowding(self, points: Tensor, others: np.ndarray, gap: float) -> Tensor:
-        """How far each point's `differences` from the others fall short of `gap`, in gaps."""
-        gaps = (points[:, None] - torch.tensor(others)) / torch.tensor(self.span)
+        """How far each point's least difference from the others falls short of `gap`, in gaps."""
+        gaps = self.ruler.apply(points)[:, None] - torch.tensor(self.shares(others))
         return 1 - gaps.abs().max(dim=2).values.min(dim=1).values / gap
 
     @cached_property
@@ -155,6 +166,11 @@ class Space:
         box = np.where(free, self.low, points), np.where(free, self.high, points)
         ease = np.broadcast_to(np.where(free, 1, 1e-9) * self.span**2, points.shape)
         return project(points, ease, box, self.linear(len(points), bands=False))[0]
+
+
+def differences(shares: np.ndarray, place: int) -> np.ndarray:
+    """(points,) how much each differs from the one at `place`: by its most different feature."""
+    return np.abs(shares - shares[place]).max(axis=1)
 
 
 def _gaps_to_nearest(points: Tensor, anchors: Tensor) -> Tensor:

@@ -68,8 +68,9 @@ def test_fixed_and_bounded_inputs(mixes):
 
 
 def test_levels_can_be_freed(mixes):
-    assert optimize(mixes, 1, maximize="strength")["age"][0] == 28
-    assert 28 < optimize(mixes, 1, maximize="strength", continuous="age")["age"][0] < 90
+    asked = {"maximize": "age", "at_most": {"age": 60}}
+    assert optimize(mixes, 1, **asked)["age"][0] == 28
+    assert optimize(mixes, 1, **asked, continuous="age")["age"][0] == 60
 
 
 def test_everything_fixed_is_one_prediction(mixes):
@@ -94,7 +95,10 @@ def test_fractions_keep_their_sum(fit, whole):
     model = fit(pd.DataFrame(x, columns=list("abcd")), {"y": -((x - [42, 28, 21, 9]) ** 2).sum(1)})
     found = optimize(model, maximize="y")[list("abcd")]
     np.testing.assert_allclose(found.sum(axis=1), 100, atol=1e-7)
-    np.testing.assert_allclose(found.iloc[0], [42, 28, 21, 9], atol=5)
+    others = 10.0 * rng.multinomial(10, [0.25] * 4, 5000)
+    others = others if whole else 100 * rng.dirichlet([1] * 4, 5000)
+    others = others[model.domain.contains(others)]
+    assert model.predict(found)[0] >= model.predict(others).max() - 1e-9
     assert (found % 10 == 0).all(axis=None) == whole
     with pytest.raises(UserError, match=r"sum to 100, which at_least\.a=60 at_least\.b=50"):
         optimize(model, maximize="y", at_least={"a": 60, "b": 50})
@@ -107,6 +111,17 @@ def test_more_combinations_than_could_be_listed(fit):
     y = effects[np.arange(10), codes].sum(axis=1) + rng.normal(0, 0.1, 400)
     best = optimize(fit(x, {"y": y}, hidden=2), 1, maximize="y", extrapolate=True)
     assert best[x.columns].iloc[0].tolist() == ["pqrs"[i] for i in effects.argmax(axis=1)]
+
+
+def test_an_input_that_spans_decades_and_a_long_list_of_categories(fit):
+    rng = np.random.default_rng(0)
+    power, codes = rng.uniform(-6, 2, 1200), rng.integers(60, size=1200)
+    x = pd.DataFrame({"rate": 10**power, "resin": [f"r{code}" for code in codes]})
+    model = fit(x, {"y": (codes == 41) - (power + 3.5) ** 2 / 4}, hidden=3)
+    grid = pd.DataFrame(product(np.logspace(-6, 1, 200), set(x["resin"])), columns=x.columns)
+    found = optimize(model, maximize="y")
+    assert found["y_predicted"][0] >= model.predict(grid).max() - 1e-3
+    assert found["rate"].max() < 0.1
 
 
 def test_limits_hold_where_an_input_names_the_experiment(fit):

@@ -33,11 +33,12 @@ def test_without_a_goal_it_goes_where_the_model_knows_least(corner):
     first = corner.encoding.encode(found)[:1]
     others = np.random.default_rng(0).uniform(corner.domain.low, corner.domain.high, (2000, 2))
     doubts = corner.moments(torch.tensor(np.vstack([first, others])))[1]
-    assert doubts.argmax() == 0 and not found["in_domain"][0]
+    assert doubts.argmax() == 0
     assert len(found) == 6 and pdist(found[["a", "b"]], "chebyshev").min() > 0.07
 
 
-def test_can_be_kept_in_the_domain(corner):
+def test_leaves_the_domain_unless_told(corner):
+    assert not suggest(corner, 1, maximize="a", fix={"b": 0.9})["in_domain"][0]
     assert suggest(corner, 4, maximize="y", extrapolate=False)["in_domain"].all()
 
 
