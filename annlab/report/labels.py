@@ -112,7 +112,7 @@ def fixed(value: float | None) -> str:
 
 def amount(value: float, name: str, digits: int = 3) -> str:
     """Such as "28 d", for a value of the column `name`."""
-    return f"{number(value, digits)} {unit(name)}".strip()
+    return f"{number(value, digits)}\N{NO-BREAK SPACE}{unit(name)}".strip()
 
 
 def listed(items: Sequence[str], most: int = 8) -> str:

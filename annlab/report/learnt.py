@@ -56,7 +56,7 @@ class Learnt:
         model, x, settings = run.model, run.dataset.x, run.settings.explain
         rows, chosen = pd.concat([x, run.dataset.y], axis=1), settings.chosen
         at = failures.attempt("The held values", _off_the_plateau, run) or settings.at
-        # A profile is no known experiment, though it may pass through one and narrow its band there.
+        # A profile is no known experiment, though passing through one would narrow its band.
         anew = replace(
             model, calibration=model.calibration and replace(model.calibration, experiments=None)
         )

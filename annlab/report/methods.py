@@ -1,5 +1,6 @@
 """A methods paragraph, from what this run's settings and model hold."""
 
+import re
 from importlib.metadata import version
 
 import numpy as np
@@ -35,7 +36,7 @@ def methods(run: Run) -> str:
             "if these rows played no part in its training."
         )
     else:
-        parts += [_scaling(run), _training(run), _validation(run)]
+        parts += [_scaling(run), _training(run), *_exclusions(run), _validation(run)]
     parts += [_intervals(run), f"The analysis used {software()}."]
     return " ".join(sentence for sentence in parts if sentence)
 
@@ -130,6 +131,11 @@ def _training(run: Run) -> str:
     return text + " Training was interrupted before its end." * run.metrics["interrupted"]
 
 
+def _exclusions(run: Run) -> list[str]:
+    """Values that training left out belong in a paper's methods, not only among its cautions."""
+    return [finding for finding in run.findings if re.search("left out|leaves? out", finding, re.I)]
+
+
 def _validation(run: Run) -> str:
     dataset, split, metrics = run.dataset, run.settings.split, run.metrics
     groups, replicates = dataset.grouping.groups, dataset.grouping.replicates
@@ -178,5 +184,6 @@ def _intervals(run: Run) -> str:
     spread = ", the spread between networks" * (run.metrics["model"]["networks"] > 1)
     return (
         f"The 95% prediction intervals combine the noise{spread} and the Laplace approximation of "
-        "the weights' uncertainty. They are scaled by a conformal quantile of errors on rows held out of training."
+        "the weights' uncertainty. They are scaled by a conformal quantile of errors on "
+        "rows held out of training."
     )

@@ -11,6 +11,9 @@ from annlab.report.subject import Subject, is_rescored
 FEW_TESTS = 20  # independent rows or groups, under which a score is rough
 WEAK_FIT = 0.5  # an R² under which explanations say more of the model than of the data
 OVERFIT = 3  # how many times larger the error on new rows must be, to be worth a warning
+ALWAYS = (
+    "The model holds only within the ranges of its data, and what it relies on need not be a cause."
+)
 
 
 def opening(subject: Subject, learnt: Learnt) -> str:
@@ -110,4 +113,4 @@ def cautions(run: Run, learnt: Learnt) -> list[str]:
         if (count := len(np.unique(units[tested]))) < FEW_TESTS:
             held = counted(count, "group" if grouped else "distinct row")
             found.append(f"The score rests on only {held}, so take it as rough.")
-    return found + learnt.notes
+    return [*found, *learnt.notes, ALWAYS]

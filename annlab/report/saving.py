@@ -14,6 +14,7 @@ from PIL import Image
 from annlab.data.atomic import write_file
 from annlab.data.write import write_table
 from annlab.report.style import GREY
+from annlab.report.ticks import make_room
 
 
 def save_figure(
@@ -29,9 +30,10 @@ def save_figure(
         figure.text(1 - 0.02 / width, 1 - 0.05 / height, "Simulated data", rotation=90, ha="right",
                     va="top", color=GREY, size=6.5, style="italic")  # fmt: skip
         numbers = numbers.assign(data_origin="simulated")
+    make_room(figure)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
-    pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())  # type: ignore[arg-type]
+    pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
     png = as_png(pixels, figure.dpi)
     write_file(path, png)
     write_table(numbers, path.with_suffix(".csv"))
@@ -46,11 +48,11 @@ def save_figure(
 def as_png(image: Image.Image, dpi: float) -> bytes:
     """With 256 colours, which is quicker to write than full colour and half the size."""
     indexed = image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
-    palette, paper = indexed.getpalette() or [], 3 * indexed.getpixel((0, 0))  # type: ignore[operator]
-    palette[paper : paper + 3] = 255, 255, 255  # type: ignore[misc]  # averaging had greyed it
+    palette, paper = indexed.getpalette() or [], 3 * indexed.crop((0, 0, 1, 1)).tobytes()[0]
+    palette[paper : paper + 3] = 255, 255, 255  # averaging with pale colours had greyed it
     indexed.putpalette(palette)
     buffer = io.BytesIO()
-    indexed.save(buffer, "png", compress_level=2, dpi=(dpi, dpi))
+    indexed.save(buffer, "png", compress_level=1, dpi=(dpi, dpi))
     return buffer.getvalue()
 
 

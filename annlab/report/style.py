@@ -20,9 +20,8 @@ from annlab.report.ticks import LETTER, Panel, no_ticks
 
 COLUMN, PAGE = 3.5, 7.1  # inches: 89 and 180 mm
 # Okabe and Ito's palette (2008).
-BLUE, ORANGE, GREEN, RED, PURPLE, SKY = (
-    "#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9"
-)  # fmt: skip
+BLUE, ORANGE, GREEN = "#0072B2", "#E69F00", "#009E73"
+RED, PURPLE, SKY = "#D55E00", "#CC79A7", "#56B4E9"
 INK, GREY, FAINT = "#222222", "#777777", "#E4E4E4"
 COLOURS = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, INK)
 # For names in scripts that matplotlib's own font lacks, if one of these is installed.
@@ -32,7 +31,8 @@ FALLBACK_FONTS = (
 )  # fmt: skip
 SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,  # a column called `cost $a$` is text
-    "font.size": 7.5, "axes.titlesize": 7.5, "axes.titlepad": 3, "axes.titley": 1.0, "axes.labelpad": 3,
+    "font.size": 7.5, "axes.titlesize": 7.5, "axes.titlepad": 3,
+    "axes.titley": 1.0, "axes.labelpad": 3,
     "xtick.labelsize": 7, "ytick.labelsize": 7, "legend.fontsize": 7,
     "text.color": INK, "axes.labelcolor": INK, "axes.edgecolor": INK,
     "xtick.color": INK, "ytick.color": INK,
@@ -40,7 +40,7 @@ SETTINGS: dict[Any, Any] = {
     "xtick.major.size": 2.5, "ytick.major.size": 2.5, "xtick.major.pad": 2, "ytick.major.pad": 2,
     "xtick.major.width": 0.6, "ytick.major.width": 0.6,
     "lines.linewidth": 1.2, "lines.markersize": 3, "lines.markeredgewidth": 0,
-    "patch.linewidth": 0, "hatch.linewidth": 0.4, "axes.prop_cycle": mpl.cycler(color=COLOURS),
+    "patch.linewidth": 0, "hatch.linewidth": 0.4, "axes.prop_cycle": f"cycler(color={COLOURS})",
     "legend.frameon": False, "legend.handlelength": 1.6, "legend.handletextpad": 0.4,
     "legend.columnspacing": 1.1, "legend.borderpad": 0, "legend.borderaxespad": 0,
     "figure.dpi": 300, "pdf.fonttype": 42, "svg.hashsalt": "annlab",
@@ -110,7 +110,7 @@ def panels(
 
 def inches(panel: Axes) -> np.ndarray:
     """Its width and height."""
-    return panel.bbox.size / panel.figure.dpi
+    return np.array(panel.bbox.size) / panel.figure.dpi
 
 
 def starts_row(panel: Axes) -> bool:

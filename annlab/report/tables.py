@@ -1,5 +1,6 @@
 """The report's tables, as text."""
 
+from math import floor, log10
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -39,13 +40,23 @@ def data_summary(run: Run) -> Table:
 def scores(subject: Subject) -> Table:
     run, target, names = subject.run, subject.target, subset_names(subject.run)
 
+    decimals = max(2 - floor(log10(subject.scores[run.headline]["rmse"] or 1)), 0)
+
+    def error(value: float | None) -> str:
+        """All to the same decimal place, so that a column can be read down."""
+        if value is None or decimals > 5 or abs(value) > 1e6:
+            return number(value)
+        return f"{round(value, decimals) + 0.0:.{decimals}f}".replace("-", "−")
+
     def row(name: str, found: dict[str, Any]) -> list[str]:
         fits = [fixed(found[key]) for key in ("r", "r2")]
-        errors = [number(found[key]) for key in ("rmse", "mae", "mbe", "mse", "mape")]
+        errors = [error(found[key]) for key in ("rmse", "mae", "mbe")]
+        errors += [number(found[key]) for key in ("mse", "mape")]
         return [name, f"{found['n']:,}", *fits, *errors]
 
     rows = [row(name, subject.scores[subset]) for subset, name in names.items()]
     if rivals := run.metrics.get("baselines", {}).get(target):
+        rivals = rivals | {"mean": rivals["mean"] | {"r": None}}  # it differs only between folds
         rows += [row(name, rivals[rival]) for rival, name in RIVALS.items()]
     if "scrambled" in run.metrics:
         rows.append(row("Shuffled targets", run.metrics["scrambled"][target]))
@@ -65,8 +76,17 @@ def scores(subject: Subject) -> Table:
             f" Over {len(found['values'])} seeds the RMSE in bold is {number(found['mean'])} ± "
             f"{number(found['std'], 2)} (mean ± SD)."
         )
-    errors = [in_unit_of(name, target) for name in ("RMSE", "MAE", "MBE")]
-    head = ["Subset", "Rows", "R", "R²", *errors, "MSE", "MAPE (%)"]
+    head = [
+        "Subset",
+        "Rows",
+        "R",
+        "R²",
+        in_unit_of("RMSE", target),
+        "MAE",
+        "MBE",
+        "MSE",
+        "MAPE (%)",
+    ]
     return Table(head, rows, caption, list(names).index(run.headline))
 
 
@@ -80,14 +100,17 @@ def linear(subject: Subject, learnt: Learnt) -> Table | None:
             columns["Correlation"] = dict(by_method["pearson"].map(band))
         if "pad_mean" in by_method:
             columns["Model's mean slope"] = dict(by_method["pad_mean"].map(number))
-    caption = (
-        "Slopes are in the target's units per unit of the input. A category has a correlation "
-        "ratio for r, and the typical difference between its levels for a slope."
-    )
+    caption = "Slopes are in the target's units per unit of the input."
+    if not subject.run.model.encoding.numeric.all():
+        caption += (
+            " A category's r is a correlation ratio, and its slope a typical change of level."
+        )
     if (found := learnt.about(subject.target, "regression")) is not None:
         tests = found.set_index("input")
         columns["Linear slope"] = dict(tests["coefficient"].map(number))
-        columns["Its error"] = dict(tests["standard_error"].map(lambda error: number(error, 2)))
+        columns["Standard error"] = dict(
+            tests["standard_error"].map(lambda value: number(value, 2))
+        )
         columns["p"] = dict(tests["p"].map(_p_value))
         caption += " The linear slope, its standard error and p are of one multiple regression."
         if "p_grouped" in tests:

@@ -12,7 +12,9 @@ from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis, XAxis, YAxis
 from matplotlib.backend_bases import RendererBase
-from matplotlib.lines import TICKDOWN, TICKLEFT, Line2D
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.markers import TICKDOWN, TICKLEFT
 from matplotlib.text import Text
 from matplotlib.ticker import Formatter, FuncFormatter, Locator, MaxNLocator, NullLocator
 
@@ -39,6 +41,21 @@ class Panel(Axes):
             spine.register_axis(self.yaxis if side in ("left", "right") else self.xaxis)
 
 
+def make_room(figure: Figure) -> None:
+    """Move the panels to the right if long numbers would push a label out of the figure."""
+    width, lack = figure.get_figwidth(), 0.0
+    for panel in figure.axes:
+        if isinstance(panel, Panel) and panel.get_ylabel():
+            texts = panel.yaxis.get_major_formatter().format_ticks(list(panel.get_yticks()))
+            lines = len(panel.get_ylabel().splitlines())
+            needed = 0.12 + LETTER * max(map(len, texts), default=0) + 0.125 * lines
+            start = panel.get_position().x0
+            lack = max(lack, (needed / width - start) / (1 - start))
+    for panel in figure.axes if lack else ():
+        x, y, across, up = panel.get_position().bounds
+        panel.set_position((lack + x * (1 - lack), y, across * (1 - lack), up))
+
+
 def logarithmic(axis: Any) -> None:
     """Call it after drawing."""
     axis.axes.set(**{f"{axis.axis_name}scale": "log"})
@@ -63,7 +80,7 @@ class _Stamped(Axis):
     def _styled(self) -> bool:
         return "majorTicks" in vars(self)  # matplotlib makes that list when it is first used
 
-    def set_clip_path(self, *arguments: Any) -> None:  # type: ignore[override]
+    def set_clip_path(self, *arguments: Any) -> None:
         if self._styled:
             super().set_clip_path(*arguments)
 
@@ -81,11 +98,16 @@ class _Stamped(Axis):
             edge = np.zeros(len(ticks))
             along = panel.get_yaxis_transform() if upright else panel.get_xaxis_transform()
             places = np.column_stack((edge, ticks) if upright else (ticks, edge))
-            marks = Line2D(*places.T, linestyle="", marker=TICKLEFT if upright else TICKDOWN,
+            mark: Any = TICKLEFT if upright else TICKDOWN
+            marks = Line2D(*places.T, linestyle="", marker=mark,
                            color=rcParams["xtick.color"], markersize=length, transform=along,
                            markeredgewidth=rcParams["xtick.major.width"])  # fmt: skip
-            text = Text(ha="right" if upright else "center", size=rcParams["xtick.labelsize"],
-                        va="center_baseline" if upright else "top", figure=panel.figure)  # fmt: skip
+            text = Text(
+                ha="right" if upright else "center",
+                size=rcParams["xtick.labelsize"],
+                va="center_baseline" if upright else "top",
+                figure=panel.figure,
+            )
             marks.draw(renderer)
             places = along.transform(places) - ((extent, 0) if upright else (0, extent))
             labels = self.get_major_formatter().format_ticks(ticks)  # type: ignore[arg-type]
@@ -135,8 +157,11 @@ class FewTicks(Locator):
         upright, panel = self.axis.axis_name == "y", self.axis.axes
         length = panel.bbox.size[int(upright)] / panel.figure.dpi
         most = int(np.clip(3.3 + 1.3 * length, 4, 9))
+        least = 1 if self.whole and high - low < 2 else 2
         for bins in range(most + 1, 0, -1):
-            rounded = MaxNLocator(bins, steps=[1, 2, 2.5, 5, 10], integer=self.whole)
+            rounded = MaxNLocator(
+                bins, steps=[1, 2, 2.5, 5, 10], integer=self.whole, min_n_ticks=least
+            )
             ticks = np.asarray(rounded.tick_values(low, high))
             step, ticks = ticks[1] - ticks[0], ticks[(ticks >= low) & (ticks <= high)]
             letters = max(map(len, _Numbers().format_ticks(ticks)), default=0)

@@ -18,7 +18,7 @@ from annlab.report.figures import agreement, data, effects, residuals, training
 from annlab.report.figures.importance import importance
 from annlab.report.figures.network import network
 from annlab.report.gallery import Gallery
-from annlab.report.labels import counted, listed, plain
+from annlab.report.labels import counted, label, listed, plain
 from annlab.report.learnt import Failures, Learnt
 from annlab.report.methods import methods
 from annlab.report.opening import cautions, opening
@@ -80,7 +80,7 @@ def _sections(run: Run, learnt: Learnt, gallery: Gallery) -> list[Section]:
     effect.add("", attempt("The held values", tables.held, run, learnt))
     for target, safe in file_names(targets).items():
         subject = Subject(run, target)
-        heading, end = ("", "") if len(targets) == 1 else (target, f"-{safe}")
+        heading, end = ("", "") if len(targets) == 1 else (label(target), f"-{safe}")
         order = learnt.order((target,), inputs)
         table.add(heading, gallery.add(f"inputs{end}", data.against_inputs, subject, order))
         accuracy.add(heading, attempt(f"The scores of {target}", tables.scores, subject))
@@ -106,7 +106,8 @@ def _sections(run: Run, learnt: Learnt, gallery: Gallery) -> list[Section]:
         surfaces = learnt.about(target, "surfaces")
         for count, rows in () if surfaces is None else surfaces.groupby("surface"):
             effect.add(
-                heading, gallery.add(f"surface_{count}{end}", effects.surface, subject, rows)
+                heading,
+                gallery.add(f"surface_{count}{end}", effects.surface, subject, learnt, rows),
             )
     return [section for section in sections if any(section.parts.values())]
 
@@ -127,7 +128,8 @@ def _page(run: Run, learnt: Learnt, gallery: Gallery, sections: list[Section]) -
     if not has_letters("".join([*dataset.x, *dataset.y, *levels, *dataset.grouping.labels])):
         failures.append(
             "Some letters in the figures are empty boxes, because no installed font has them. "
-            "Install Noto Sans CJK, or rename the columns."
+            "Rename those columns or levels, or install Noto Sans CJK and delete "
+            "matplotlib's cache."
         )
     content = {
         "title": f"A model of {listed([plain(target) for target in run.model.targets], 3)}",

@@ -1,5 +1,7 @@
 """Predictions beside the values that they should equal."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.lines import Line2D
@@ -86,7 +88,7 @@ def by_row(subject: Subject) -> Plot:
     caption = f"{subject.measured} and predicted values, row by row."
     if "cv" in subject.judged:
         caption += " Each row is predicted by networks that did not see it."
-    caption += shown_of(len(rows), len(every), "evenly spaced rows")
+    caption += shown_of(len(rows), len(every), "rows", "evenly spaced ones")
     return Plot(figure, rows, caption)
 
 
@@ -104,7 +106,8 @@ def curves(subject: Subject) -> Plot | None:
     columns = 3 if len(groups) in (5, 6, 9) else 4 if len(groups) <= 16 else 5
     figure, axes = panels(len(groups), columns, 0.85 if len(groups) > 20 else None, top=0.42,
                           between=0.14, below=0.26)  # fmt: skip
-    features, keys, numbers = model.encoding.encode(dataset.x), {}, []
+    features, numbers = model.encoding.encode(dataset.x), []
+    keys: dict[str, Any] = {}
     titles = _titles(subject, groups)
     for panel, group, title in zip(axes, groups, titles):
         part = rows[rows["group"] == group].sort_values("x", kind="stable")
@@ -117,7 +120,9 @@ def curves(subject: Subject) -> Plot | None:
         (keys["Model"],) = panel.plot(grid, fit, color=BLUE, linewidth=1)
         part = part.iloc[:: -(-len(part) // MOST_MARKS)]
         unseen = part["predicted"].where(part["subset"].isin(["cv", "test"]))
-        if unseen.notna().any() and subject.run.split in ("kfold", "holdout"):
+        if subject.run.settings.split.name == "holdout":  # the saved model itself was tested
+            title += {"validation": ", val.", "test": ", test"}.get(part["subset"].iloc[0], "")
+        elif unseen.notna().any() and subject.run.split in ("kfold", "holdout"):
             (keys["Predicted with this experiment held out"],) = panel.plot(
                 part["x"],
                 unseen,
@@ -148,7 +153,7 @@ def curves(subject: Subject) -> Plot | None:
     caption = "Each experiment with the saved model's curve."
     if rows["group"].value_counts().max() > MOST_MARKS:
         caption += f" A series of over {MOST_MARKS} points is thinned evenly."
-    caption += shown_of(len(groups), len(errors), "experiments that span best to worst")
+    caption += shown_of(len(groups), len(errors), "experiments", "from the best to the worst")
     return Plot(figure, table.rename(columns={"x": f"x: {along}"}), caption)
 
 

@@ -44,13 +44,13 @@ def histograms(run: Run, ranking: list[str]) -> Plot:
         if levels:
             counts, bins = values.value_counts()[levels].to_numpy(), {"level": levels}
             panel.bar(range(len(levels)), counts, color=colour)
-        elif values.nunique() <= MOST_SETTINGS:
+        elif _stand_apart(values):
             settings, counts = np.unique(values, return_counts=True)
             panel.vlines(settings, 0, counts, colour, linewidth=3.5)
             panel.set(xlim=padded(settings), ylim=(0, 1.05 * counts.max()))
             bins = {"from": settings, "to": settings}
         else:
-            counts, edges = np.histogram(values, int(np.clip(len(values) ** 0.5, 6, 30)))
+            counts, edges = np.histogram(values, int(np.clip(len(values) ** 0.5, 10, 30)))
             panel.stairs(counts, edges, fill=True, color=colour)
             bins = {"from": edges[:-1], "to": edges[1:]}
         name_axes(panel, label(column.name), "Rows" * starts_row(panel))
@@ -83,8 +83,13 @@ def against_inputs(subject: Subject, ranking: list[str]) -> Plot:
         "point, so a trend here need not be that input's own effect."
     )
     caption += shown_of(x.shape[1], dataset.x.shape[1])
-    caption += shown_of(len(rows), len(known), "rows of a random sample")
+    caption += shown_of(len(rows), len(known), "rows", "a random sample")
     return Plot(figure, pd.concat([x, y], axis=1), caption + _rare(x))
+
+
+def _stand_apart(values: pd.Series) -> bool:
+    settings = np.unique(values)
+    return len(settings) <= MOST_SETTINGS and bool(all(np.diff(settings) > np.ptp(settings) / 25))
 
 
 def _rare(x: pd.DataFrame) -> str:

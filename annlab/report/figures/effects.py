@@ -23,6 +23,7 @@ from annlab.report.learnt import Learnt
 from annlab.report.style import (
     BLUE,
     GREY,
+    INK,
     SKY,
     add_legend,
     ends_column,
@@ -33,10 +34,11 @@ from annlab.report.style import (
     share_y,
     starts_row,
 )
-from annlab.report.subject import Subject
+from annlab.report.subject import Subject, thinned
 from annlab.report.ticks import no_ticks
 
 MOST_DERIVATIVES = 8
+MOST_SITES = 150  # rows marked on a surface
 OUTSIDE = "Outside the data"
 
 
@@ -110,17 +112,18 @@ def derivatives(subject: Subject, learnt: Learnt) -> Plot | None:
         units = f"{above} per {below or 'unit'}" if above else ""
         name_axes(panel, factor_label(learnt, name), "Derivative" * starts_row(panel), units)
     caption = (
-        "The partial derivative of the prediction at rows of the table (PaD), each panel on its own "
+        "The partial derivative of the prediction at rows of the table (PaD), each panel "
+        "on its own "
         "scale. Above zero, more of the input raises the prediction. Spread at one value means "
         "that its effect depends on other inputs."
     )
     return Plot(figure, table, caption + shown_of(len(axes), len(names)))
 
 
-def surface(subject: Subject, table: pd.DataFrame) -> Plot:
+def surface(subject: Subject, learnt: Learnt, table: pd.DataFrame) -> Plot:
     """`table` holds one pair of axes, for one target."""
     across, up, category = table[["x_name", "y_name", "category"]].iloc[0]
-    levels = list(table["level"].unique())
+    levels, inputs = list(table["level"].unique()), subject.run.dataset.x
     figure, axes = panels(len(levels), 4 if len(levels) == 4 else 3, right=0.85, between=0.14,
                           top=0.42 if category else 0.26, below=0.3,
                           height={1: 1.9, 4: 1.3}.get(len(levels)))  # fmt: skip
@@ -138,6 +141,12 @@ def surface(subject: Subject, table: pd.DataFrame) -> Plot:
                 x, y, inside, [-1, 0.5], colors=[(1, 1, 1, 0.45)], hatches=["///"]
             )
             veil.set_edgecolor("white")
+        own = inputs[inputs[learnt.inputs_of(category)[0]] == level] if category else inputs
+        sites = np.unique(np.column_stack([_values(own, across), _values(own, up)]), axis=0)
+        sites = sites[((sites >= (x.min(), y.min())) & (sites <= (x.max(), y.max()))).all(axis=1)]
+        panel.plot(*sites[thinned(len(sites), MOST_SITES)].T, "o", color="white", markersize=1.8,
+                   markeredgecolor=INK, markeredgewidth=0.3, clip_on=False)  # fmt: skip
+        panel.set(xlim=(x.min(), x.max()), ylim=(y.min(), y.max()))
         first, last = starts_row(panel), ends_column(panel)
         name_axes(panel, _axis(across) * last, _axis(up) * first, level)
         for axis, numbered in ((panel.xaxis, last), (panel.yaxis, first)):
@@ -149,16 +158,25 @@ def surface(subject: Subject, table: pd.DataFrame) -> Plot:
     key = figure.colorbar(filled, bar)
     key.set_ticks(list(ticks), labels=[number(tick, 6) for tick in ticks])
     key.set_label(fitted(subject.label, inches(bar)[1] + 0.3), labelpad=2)
-    key.outline.set_visible(False)  # type: ignore[operator]
+    key.outline.set_visible(False)
     caption = f"The prediction over {_axis(across)} and {_axis(up)}"
     which = "the commonest levels" if len(levels) >= SURFACE_PANELS else "each level"
     caption += f", for {which} of {category}." if category else "."
+    caption += f" Dots mark up to {MOST_SITES} rows, whatever their other inputs."
     if not table["in_domain"].all():
         add_legend(figure, {OUTSIDE: Patch(facecolor="#B5B5B5", edgecolor="white", hatch="/////")})
-        caption += " Hatched regions are far from every row, and are extrapolation."
+        caption += " Hatched regions lie outside the data."
     return Plot(figure, table, caption)
 
 
 def _axis(name: str) -> str:
     """An input, or a ratio of two."""
     return " / ".join(map(label, name.split(" / ")))
+
+
+def _values(inputs: pd.DataFrame, axis: str) -> pd.Series:
+    """Each row's place on that axis."""
+    if axis in inputs:
+        return inputs[axis]
+    above = next(a for a in inputs if axis.removeprefix(f"{a} / ") in inputs)
+    return inputs[above] / inputs[axis.removeprefix(f"{above} / ")]

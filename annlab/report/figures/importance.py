@@ -28,7 +28,7 @@ METHODS = {
         "Permutation", "Rise in RMSE",
         "Permutation shuffles an input on rows that the networks did not see.",
     ),
-    "shapley": ("Shapley", "Mean |value|", "Shapley values divide each prediction among the inputs."),
+    "shapley": ("Shapley", "Mean |value|", "Shapley values share out each prediction."),
     "pad": ("PaD", "Share (%)", "PaD compares squared derivatives, each times its input's range."),
     "garson": ("Garson", "Share (%)", "Garson's shares are read from the weights alone."),
     "olden": ("Olden", "Product of weights", "Olden's products of weights keep their sign."),

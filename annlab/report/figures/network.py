@@ -44,7 +44,7 @@ def network(run: Run) -> Plot:
         panel.plot(np.full(len(ys), depth), ys, "o", color="white", markeredgecolor=INK,
                    markeredgewidth=0.7, markersize=7, clip_on=False)  # fmt: skip
         role = counted(size, f"{architecture.activations[depth - 1]} unit" if depth else "input")
-        note = f"\n({len(ys)} strongest drawn)" if len(ys) < size else ""
+        note = f"\n({len(ys)} drawn)" if len(ys) < size else ""
         panel.text(depth, -0.05, role + note, ha="center", va="top",
                    transform=panel.get_xaxis_transform())  # fmt: skip
     for end, side, room, lines_of_text in ((0, -1, 2.0, 1), (len(layers), 1, 1.35, 2)):
@@ -70,4 +70,6 @@ def network(run: Run) -> Plot:
     if count > 1:
         caption = f"One of the model's {count} networks ({architecture}); none has a larger share."
     caption += " Thicker lines are larger weights within their layer. Biases are not drawn."
+    if max(architecture.sizes) > MOST_NODES:
+        caption += f" Of a wide layer, the {MOST_NODES} nodes with the largest weights are drawn."
     return Plot(figure, numbers, caption)

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.ticker import FixedFormatter, FixedLocator
 
 from annlab.report.style import (
     BLUE,
@@ -79,12 +80,18 @@ def input_panels(levels: Sequence[Sequence[str]], **layout: Any) -> tuple[Figure
     feet = [up * max(length - 0.15, 0) for length, up in zip(longest, upright)]
     figure, axes = panels(len(names), spans=spans, feet=feet, **layout)
     for panel, each, up in zip(axes, names, upright):
+        if up:
+            panel.set_xticks(range(len(each)), each, size=6.5, rotation=90)
+        elif each:
+            panel.xaxis.set_major_locator(FixedLocator(range(len(each))))
+            panel.xaxis.set_major_formatter(FixedFormatter(each))
         if each:
-            panel.set_xticks(range(len(each)), each, size=6.5, rotation=90 * up)
             panel.set_xlim(-0.6, len(each) - 0.4)
     return figure, axes
 
 
-def shown_of(shown: int, total: int, what: str = "inputs that matter most") -> str:
+def shown_of(
+    shown: int, total: int, what: str = "inputs", which: str = "those that matter most"
+) -> str:
     """A sentence for a caption, if some are left out."""
-    return f" The {shown:,} {what} are shown, of {total:,}." if shown < total else ""
+    return f" Only {shown:,} of the {total:,} {what} are drawn: {which}." if shown < total else ""

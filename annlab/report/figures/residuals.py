@@ -73,6 +73,10 @@ def williams(subject: Subject) -> Plot:
     run, subsets, names = subject.run, subject.judged, subset_names(subject.run)
     features = run.model.encoding.encode(run.dataset.x)
     train = features[subject.points["train"].index] if "train" in subject.points else features
+    # Fractions typed to sum to 0.99 are not unusual, so one input of each relation is left out.
+    free = np.ones(features.shape[1], bool)
+    for relation in run.model.domain.relations if run.model.domain else ():
+        free[np.flatnonzero(free & (relation.coefficients != 0))[-1:]] = False
     basis = run.headline if run.headline in subsets else next(iter(subsets))
     scale = subject.scores[basis]["rmse"] or 1.0
     figure, (panel,) = panels()
@@ -80,7 +84,7 @@ def williams(subject: Subject) -> Plot:
     for subset, rows in subsets.items():
         external = run.dataset.external if subset == "external" else None
         own = run.model.encoding.encode(external.x) if external else features
-        leverage, limit = leverages(train, own[rows.index])
+        leverage, limit = leverages(train[:, free], own[rows.index][:, free])
         rows = rows.assign(leverage=leverage, standardised=rows["residual"] / scale)
         some = rows.loc[drawn(rows).index.union(rows["leverage"].nlargest(100).index)]
         keys[names[subset]] = dots(panel, some["leverage"], some["standardised"], *MARKS[subset])
@@ -109,5 +113,5 @@ def _suspects(rows: pd.DataFrame, values: pd.Series, limit: float, where: str) -
         return ""
     named = [f"{'external ' * (subset == 'external')}{row}"
              for row, subset in zip(worst["row"], worst["subset"])]  # fmt: skip
-    verb = "lies" if len(worst) == 1 else "lie"
-    return f" {counted(len(worst), 'row')} {verb} {where} (row {listed(named, 5)})."
+    verb, noun = ("lies", "row") if len(worst) == 1 else ("lie", "rows")
+    return f" {counted(len(worst), 'row')} {verb} {where} ({noun} {listed(named, 5)})."

@@ -50,8 +50,13 @@ def performance(subject: Subject) -> Plot | None:
     epochs, keys = history["epoch"].to_numpy(), {}
     for subset, (name, dashes) in CURVES.items():
         if subset in history:
-            (keys[name],) = panel.plot(epochs, history[subset].where(history[subset] > 0), dashes,
-                                       color=MARKS[subset][0], marker="o" * (len(epochs) == 1))  # fmt: skip
+            (keys[name],) = panel.plot(
+                epochs,
+                history[subset].where(history[subset] > 0),
+                dashes,
+                color=MARKS[subset][0],
+                marker="o" * (len(epochs) == 1),
+            )
     # A penalised network keeps its last weights, whatever its errors were on the way.
     deciding = history["validation" if _stops_early(subject, history) else "train"]
     penalised = not subject.run.settings.optimizer.stops_early
