@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import MISSING, fields, is_dataclass
-from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
@@ -39,17 +38,13 @@ def key_and_text(argument: str) -> tuple[str, str]:
 def read_setting(kind: Any, key: str, text: str) -> tuple[list[str], Any]:
     """The path of fields that `key` names, and `text` as a value of that field's type."""
     path, hint = locate(kind, key)
-    kinds = get_args(hint) if isinstance(hint, UnionType) else (hint,)
-    kinds = tuple(get_origin(each) or each for each in kinds)
-    value = read_value(text)
+    kinds, value = _kinds(hint), read_value(text)
     if not text.strip():
         raise UserError(f"{key}= has no value. Type one after the =, with no space between.")
     if Any in kinds or (type(value) in kinds and not isinstance(value, str)):
         return path, value
-    if str in kinds or Path in kinds:
-        return path, unquoted(text) if str in kinds else Path(unquoted(text))
-    if list in kinds:
-        return path, [value]
+    if str in kinds:
+        return path, unquoted(text)
     if float in kinds and type(value) is int:
         return path, float(value)
     wanted = " or ".join(WANTED.get(each, "null") for each in kinds if each is not NoneType)
@@ -58,7 +53,8 @@ def read_setting(kind: Any, key: str, text: str) -> tuple[list[str], Any]:
 
 def locate(kind: Any, key: str) -> tuple[list[str], Any]:
     """The path to a setting, and its type. The rest of the key after a dict is one name in it."""
-    path, hint, rest = [], kind, key
+    path: list[str] = []
+    hint, rest = kind, key
     while is_dataclass(hint):
         name, _, rest = rest.partition(".")
         hints = get_type_hints(hint)
@@ -68,22 +64,28 @@ def locate(kind: Any, key: str) -> tuple[list[str], Any]:
         hint = hints[name]
     if not rest:
         return path, hint
-    if hint is Any or dict in map(get_origin, (hint, *get_args(hint))):
+    if {Any, dict}.intersection(_kinds(hint)):
         return [*path, unquoted(rest)], Any
     raise unknown("setting", key, [".".join(path)])
 
 
-def keys_of(kind: Any) -> Iterator[str]:
+def _kinds(hint: Any) -> list[Any]:
+    """`dict[str, int] | None` is [dict, NoneType]."""
+    options = get_args(hint) if isinstance(hint, UnionType) else [hint]
+    return [get_origin(each) or each for each in options]
+
+
+def _keys(kind: Any) -> Iterator[str]:
     for name, hint in get_type_hints(kind).items():
-        yield from (f"{name}.{key}" for key in keys_of(hint)) if is_dataclass(hint) else [name]
+        yield from (f"{name}.{key}" for key in _keys(hint)) if is_dataclass(hint) else [name]
 
 
 def _unknown_key(kind: Any, key: str, path: list[str], parent: Any) -> UserError:
-    keys, last = list(keys_of(kind)), key.rpartition(".")[2].lstrip("-")
+    keys, last = list(_keys(kind)), key.rpartition(".")[2].lstrip("-")
     if elsewhere := [each for each in keys if each.rpartition(".")[2] == last]:
         return UserError(f"Unknown setting {key!r}. Did you mean {' or '.join(elsewhere)}?")
-    siblings = [".".join([*path, each]) for each in keys_of(parent)]
-    return unknown("setting", key, siblings)
+    typed = ".".join(key.split(".")[: len(path) + 1])
+    return unknown("setting", typed, [".".join([*path, field.name]) for field in fields(parent)])
 
 
 def _built(kind: Any, given: dict[str, Any]) -> Any:

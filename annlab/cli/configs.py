@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar, cast
 
@@ -61,6 +62,7 @@ class Configs:
 
     def __init__(self) -> None:
         self.loader = GlobalHydra.instance().config_loader()
+        self._options = cache(self.loader.get_group_options)
         self._composed: dict[tuple[str, ...], DictConfig] = {}
 
     def chosen(self, arguments: dict[str, str]) -> DictConfig:
@@ -87,7 +89,7 @@ class Configs:
         return config
 
     def _names_file(self, group: str, name: str) -> bool:
-        options = self.loader.get_group_options(group)
+        options = self._options(group)
         if name in options:
             return True
         if name in ("none", "null") and group in ("experiment", "sweep"):
@@ -136,6 +138,8 @@ def _set(config: Any, path: list[str], value: Any) -> None:
         if not isinstance(config[name], DictConfig):
             config[name] = {}
         config = config[name]
+    if OmegaConf.get_type(config) is dict:  # any name may be added to a plain dict
+        OmegaConf.set_struct(config, False)
     config[path[-1]] = value
 
 
@@ -144,7 +148,8 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except (HydraException, OmegaConfBaseException, YAMLError, UnicodeDecodeError) as error:
-        cause = error.__cause__ or error
+        inner = error.__cause__ or error.__context__
+        cause = inner if isinstance(error, HydraException) and inner else error
         where = "".join(re.findall(r"^In '.*?': ", str(error)))
         message = str(cause).partition("    full_key")[0].partition("\nConfig search")[0].strip()
         key = str(getattr(cause, "full_key", None) or "")

@@ -13,6 +13,7 @@ For a verb's settings:         annlab VERB --help
 
 import gc
 import io
+import os
 import sys
 from importlib import import_module
 
@@ -47,6 +48,9 @@ def run_as_process(arguments: list[str]) -> int:
     gc.set_threshold(200_000)
     try:
         return main(arguments)
+    except BrokenPipeError:  # as after `| head`; Python would complain again at exit
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     finally:
         gc.freeze()
 

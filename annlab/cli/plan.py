@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 
 from annlab.cli.arguments import key_and_text
@@ -113,7 +114,10 @@ def _choices(key: str, text: str, multirun: bool, configs: Configs) -> list[str]
     if len(items) > 1:
         return [item.strip() for item in items]
     parser = OverridesParser.create(configs.loader if is_group(key) else None)
-    override = parser.parse_overrides([f"{key if is_group(key) else 'value'}={text}"])[0]
+    try:
+        override = parser.parse_overrides([f"{key if is_group(key) else 'value'}={text}"])[0]
+    except HydraException as error:
+        raise UserError(f"{key}={text} is no list of values. Try 1,2,3 or range(1,4).") from error
     if not override.is_sweep_override():
         return [override.get_value_element_as_str()]
     values = override.sweep_string_iterator() if override.is_discrete_sweep() else []

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hydra.core.config_loader import ConfigLoader
-from hydra.errors import HydraException
 
 from annlab.cli.folders import claim
 from annlab.cli.job import Job, add_report, cause_of, gentle_interrupt, train_and_save
@@ -73,7 +72,7 @@ def run_sweep(plan: Plan, loader: ConfigLoader, command: str) -> None:
             launch(plan.config, loader, replace(worker, loaded={}), len(jobs), worker.folder)
     except KeyboardInterrupt:
         unfinished, interrupted = "the sweep was interrupted", True
-    except (HydraException, RuntimeError, OSError) as error:  # a process or a node was lost
+    except Exception as error:  # the launcher was refused, or lost a process or a node
         unfinished = " ".join(cause_of(error).split())[:300]
 
     board = Leaderboard.read({folder / job.name: job.swept for job in jobs}, unfinished)

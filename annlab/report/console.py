@@ -84,8 +84,8 @@ def entry(label: str, text: str) -> str:
 def aligned(rows: list[list[str]], labels: int = 1) -> list[str]:
     """The lines of a table whose first `labels` columns are text, and the others numbers."""
     widths = [max(map(len, column)) for column in zip(*rows)]
-    sides = [str.ljust if place < labels else str.rjust for place in range(len(widths))]
-    return ["  ".join(f(*cell) for f, *cell in zip(sides, row, widths)).rstrip() for row in rows]
+    forms = [f"{'<' if place < labels else '>'}{width}" for place, width in enumerate(widths)]
+    return ["  ".join(map(format, row, forms)).rstrip() for row in rows]
 
 
 def shown(value: float | None, form: str = ".4g") -> str:

@@ -66,7 +66,7 @@ def _curves(errors: pd.DataFrame, along: str, swept: list[str]) -> Figure:
     handles: dict[str, Any] = {}
     for panel, (target, rows) in zip(axes, errors.groupby("target")):
         for name, curve in rows.groupby("curve"):
-            style = {"color": colours[name], "marker": "o", "elinewidth": 0.5}
+            style: dict[str, Any] = {"color": colours[name], "marker": "o", "elinewidth": 0.5}
             handles[name] = panel.errorbar(
                 curve["x"], curve["rmse"], curve["standard_error"], **style
             )

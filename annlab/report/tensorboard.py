@@ -8,6 +8,7 @@ import struct
 import time
 from contextlib import suppress
 from dataclasses import asdict
+from math import isfinite, nan
 from pathlib import Path
 from threading import Lock
 from typing import Any, Self
@@ -52,7 +53,8 @@ class Board:
             self._writer = None
 
     def add_epoch(self, target: str, record: dict[str, float]) -> None:
-        values = {f"{target}/{tag}": record[key] for key, tag in CURVES.items() if key in record}
+        known = [key for key in CURVES if isfinite(record.get(key, nan))]
+        values = {f"{target}/{CURVES[key]}": record[key] for key in known}
         self._add_numbers(values, int(record["epoch"]))
 
     def add_summary(self, run: Run, swept: dict[str, str]) -> None:

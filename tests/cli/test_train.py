@@ -1,0 +1,112 @@
+import shlex
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import annlab
+from annlab.cli.folders import claim
+from annlab.data.write import write_table
+from annlab.model.file import load_run
+from annlab.report import live
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def test_the_console_tells_what_was_used_and_how_well_it_predicts(cli, metrics_in):
+    out = cli(
+        "train dataset=phenol_fenton dataset.target=toc_removal_pct model.hidden=2 model.members=1 "
+        "optimizer.max_epochs=5 repeats=2 split.scramble=true report=false hydra.run.dir=run"
+    ).out
+    metrics, target = metrics_in("run"), "toc_removal_pct"
+    lines = {line[:24].strip(): line for line in out.splitlines()}
+    for label, scores in {
+        "> cv (new groups)": metrics["targets"][target]["cv"],
+        "cv_rows (known groups)": metrics["targets"][target]["cv_rows"],
+        "linear fit": metrics["baselines"][target]["linear"],
+        "scrambled target": metrics["scrambled"][target],
+    }.items():
+        assert f"{scores['rmse']:.4g}" in lines[label].split()
+    assert f"{target}: RMSE {metrics['targets'][target]['cv']['rmse']:.4g}" in out
+    assert f"RMSE {metrics['repeats']['targets'][target]['cv']['rmse']['mean']:.4g} +/-" in out
+    for fact in ("simulated", "9 groups", "Left out columns: 'run_id'", "epochs", "run=run"):
+        assert fact in out
+
+
+def test_awkward_names_need_only_the_shells_quotes(cli, quick, lab_table):
+    table = lab_table.rename(columns={"y": "Strength (MPa)", "a": "${x}", "b": "w/c, %"})
+    write_table(table, Path("Données, a=1 (1).xlsx"))
+    names = ["dataset.target=Strength (MPa)", 'dataset.inputs=[${x},"w/c, %"]']
+    cli(quick, "dataset.path=Données, a=1 (1).xlsx", *names, "hydra.run.dir=Résultats (1), b=2")
+    run = load_run(Path("Résultats (1), b=2"))
+    assert list(run.dataset.x) == ["${x}", "w/c, %"]
+
+    cli("", *shlex.split(run.command)[1:], "hydra.run.dir=again")
+    assert np.array_equal(annlab.load("again").predict(table), run.model.predict(table))
+
+
+def test_an_earlier_run_is_never_touched(cli, quick):
+    cli(f"{quick} hydra.run.dir=run")
+    before = contents("run")
+    for extra in ("seed=1", "-m seed=1,2"):
+        assert "never writes over" in cli(f"{quick} {extra} hydra.run.dir=run", status=2).err
+    assert contents("run") == before
+
+
+def test_a_users_own_data_csv_is_never_touched(cli, quick):
+    Path("data.csv").write_text("mine")
+    assert "data.csv" in cli(f"{quick} hydra.run.dir=.", status=2).err
+    assert Path("data.csv").read_text() == "mine"
+
+
+def test_runs_that_start_together_get_a_folder_each(cli, quick, tmp_path):
+    with ThreadPoolExecutor(8) as pool:
+        folders = list(pool.map(lambda n: claim(tmp_path / "now", str(n), True), range(16)))
+    assert [(folder / "config.yaml").read_text() for folder in folders] == [*map(str, range(16))]
+    for _ in range(2):
+        cli(quick, "hydra.run.dir=out/${now:run}")
+    assert sorted(path.name for path in Path("out").iterdir()) == ["run", "run_2"]
+
+
+def test_an_unwritable_folder_is_refused_before_training(cli, quick, monkeypatch):
+    monkeypatch.setattr("annlab.model.validation.train_run", None)
+    assert "Cannot write" in cli(f"{quick} hydra.run.dir=lab.csv/run", status=2).err
+
+
+def test_a_failed_run_leaves_its_folder_free(cli, quick):
+    assert (
+        "fewer units" in cli(f"{quick} model.hidden=[99999,99999] hydra.run.dir=run", status=2).err
+    )
+    assert not Path("run").exists()
+
+
+def test_a_mistyped_explanation_is_refused_before_training(cli, quick, monkeypatch):
+    monkeypatch.setattr("annlab.model.validation.train_run", None)
+    assert "'z'" in cli(f"{quick} explain.at.z=1", status=2).err
+
+
+def test_a_failing_report_loses_nothing(cli, quick, monkeypatch, lab_table):
+    monkeypatch.setattr("annlab.report.write.write_report", lambda *_: 1 / 0)
+    assert "the model is saved" in cli(f"{quick} report=true hydra.run.dir=run").err
+    assert np.isfinite(annlab.load("run").predict(lab_table)).all()
+
+
+@pytest.mark.parametrize("split", ["kfold", "holdout"])
+def test_ctrl_c_keeps_the_model_so_far(cli, quick, monkeypatch, lab_table, metrics_in, split):
+    def press(observer, target, record):
+        if record["epoch"] == 3:
+            signal.raise_signal(signal.SIGINT)
+            assert observer.interrupt.wait(60)
+
+    monkeypatch.setattr(live.LiveObserver, "epoch", press)
+    before = signal.getsignal(signal.SIGINT)
+    words = f"{quick} split={split} optimizer=adam optimizer.max_epochs=300 hydra.run.dir=run"
+    assert "interrupted" in cli(words, "optimizer.max_fail=300", status=130).out
+    assert metrics_in("run")["interrupted"]
+    assert "cv" not in metrics_in("run")["targets"]["y"]
+    assert np.isfinite(annlab.load("run").predict(lab_table)).all()
+    assert signal.getsignal(signal.SIGINT) is before
