@@ -18,8 +18,6 @@ from annlab.optim.problem import Problem, network_problem
 from annlab.optim.training import Limits, Stop, train
 from annlab.settings.training import OptimizerSettings
 
-DRAWS = 64  # from the weights' posterior, over all the networks of a model
-
 
 @dataclass
 class Network:
@@ -31,10 +29,11 @@ class Network:
     unit: float  # the user's squared units per squared residual
     record: Callable[[dict[str, float]], None] | None = None  # told of each epoch
 
-    stop: Stop = Stop.INTERRUPTED
+    stop: Stop | None = None  # until it has trained
     epochs: int = 0
     best_epoch: int = 0
     left_out: Tensor = field(init=False)  # (rows, outputs) each predicted without itself
+    leverage: float = field(init=False)  # the rows' mean
     noise: float = field(init=False)
     draws: np.ndarray = field(init=False)
 
@@ -60,7 +59,8 @@ class Batch:
     def train(self, settings: OptimizerSettings, device: torch.device, interrupt: Event) -> None:
         networks = self.networks
         watched = {i: network for i, network in enumerate(networks) if network.record}
-        names = {"train", "validation"}.union(*(network.subsets for network in watched.values()))
+        needed = {"train", "validation"} if settings.stops_early else {"train"}
+        names = needed.union(*(network.subsets for network in watched.values()))
         problems = {
             name: self._problem(name, device)
             for name in sorted(names)
@@ -73,7 +73,7 @@ class Batch:
                 place = np.searchsorted(members, member)
                 if network.record and place < len(members) and members[place] == member:
                     units = dict.fromkeys(network.subsets, network.unit)
-                    network.record({k: v[place] * units.get(k, 1) for k, v in seen.items()})
+                    network.record({k: float(v[place]) * units.get(k, 1) for k, v in seen.items()})
 
         start = torch.tensor(np.stack([network.weights for network in networks]), device=device)
         goals = settings.goal / np.array([network.unit for network in networks])
@@ -101,6 +101,7 @@ class Batch:
         for i, network in enumerate(networks):
             _, y, factors = network.subsets["train"]
             network.left_out = y + (residuals[i] / (1 - leverages[i]))[: len(y)] / factors
+            network.leverage = float(leverages[i].sum() / factors.count_nonzero())
             network.weights, network.draws = weights[i].numpy(), draws[i].numpy()
             network.stop, network.noise = outcome.stops[i], float(noise[i])
             network.epochs, network.best_epoch = int(outcome.epochs[i]), int(outcome.best_epochs[i])

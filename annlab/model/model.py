@@ -85,6 +85,15 @@ class Model:
 
         return self.in_blocks(work, features)
 
+    def deviations(self, features: np.ndarray) -> list[np.ndarray]:
+        """The prediction, and a new measurement's deviation from it before calibration."""
+
+        def work(rows: slice) -> tuple[Tensor, Tensor]:
+            mean, doubt, noise = self.moments(torch.tensor(features[rows]))
+            return mean, (doubt + noise).sqrt()
+
+        return self.in_blocks(work, features)
+
     def in_blocks(self, work: Callable[[slice], Any], features: np.ndarray) -> list[np.ndarray]:
         """The tensors that `work` returns for some rows, for all, on all cores."""
         widest = max(len(e.weights) * sum(e.architecture.sizes) for e in self.ensembles)

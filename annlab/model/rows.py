@@ -22,27 +22,29 @@ class Rows:
     def __len__(self) -> int:
         return len(self.y)
 
-    def take(self, rows: np.ndarray, targets: tuple[int, ...]) -> "Rows":
+    def useful(self, rows: np.ndarray, targets: tuple[int, ...]) -> np.ndarray:
         """Those of `rows` that say something about `targets`."""
-        y = self.y[rows][:, targets]
-        useful = np.isfinite(y).any(axis=1) & (self.weights[rows] > 0)
-        return Rows(self.features[rows[useful]], y[useful], self.weights[rows[useful]])
+        return rows[np.isfinite(self.y[rows][:, targets]).any(axis=1) & (self.weights[rows] > 0)]
 
-    def merged(self) -> "Rows":
+    def take(self, rows: np.ndarray, targets: tuple[int, ...]) -> "Rows":
+        return Rows(self.features[rows], self.y[rows][:, targets], self.weights[rows])
+
+    def merged(self) -> tuple["Rows", np.ndarray]:
         """Replicates become one row, at their mean and with their summed weight, in sorted order.
 
         The least-squares fit is the same. But replicates are rarely independent: counted one by
         one they make the evidence overfit, and each gives away its twin when that is left out.
+        Also returns where each row went.
         """
         keys = np.column_stack([self.features, np.isnan(self.y)])
         order = np.lexsort(np.column_stack([keys, self.y])[:, ::-1].T)
         keys, y, weights = keys[order], self.y[order], self.weights[order]
         fresh = np.append(True, (keys[1:] != keys[:-1]).any(axis=1))
-        starts = np.flatnonzero(fresh)
+        starts, places = np.flatnonzero(fresh), np.cumsum(fresh) - 1
         totals = np.add.reduceat(weights, starts)
-        shifts = (y - y[starts][np.cumsum(fresh) - 1]) * weights[:, None]
+        shifts = (y - y[starts][places]) * weights[:, None]
         means = y[starts] + np.add.reduceat(shifts, starts) / totals[:, None]
-        return Rows(self.features[order[starts]], means, totals)
+        return Rows(self.features[order[starts]], means, totals), places[np.argsort(order)]
 
     def scaled(self, inputs: Scaling, outputs: Scaling) -> tuple[Tensor, Tensor, Tensor]:
         """x, y and the factor on each residual, which is zero where y is missing."""
@@ -59,8 +61,8 @@ def scalings(
     rows: Rows, numeric: np.ndarray, kind: Kind, settings: ModelSettings
 ) -> tuple[Scaling, Scaling]:
     """Of the inputs and of the targets."""
-    input_knees = knees(rows.features) * numeric * kind.warp_inputs
-    target_knees = knees(rows.y) * kind.warp_target
+    input_knees = knees(rows.features, kind.warp) * numeric
+    target_knees = knees(rows.y, "all" if kind.warp_target else "none")
     span = RANGES.get(settings.scaling)
     low, high = ACTIVATIONS[activation_name(settings.output_activation)].output
     target_span = (low, min(high, 1.0)) if isfinite(low) else span
@@ -74,15 +76,25 @@ def scalings(
     )
 
 
-def knees(values: np.ndarray) -> np.ndarray:
-    """(columns,) where a skewed, non-negative column should turn logarithmic; else zero."""
+def knees(values: np.ndarray, warp: str) -> np.ndarray:
+    """(columns,) where each turns logarithmic, or zero if it does not.
+
+    Doses, times and rates tend to act through their ratios, so "all" warps every non-negative
+    column. "skewed" warps, and more strongly, those with a tail of large values.
+    """
     found = np.zeros(values.shape[1])
-    for place, column in enumerate(values.T):
+    for place, column in enumerate(values.T if warp != "none" else []):
         column = column[np.isfinite(column)]
-        if column.min() >= 0 and len(np.unique(column)) > 2 and _skew(column) > 1:
-            found[place] = np.quantile(column[column > 0], 0.1)
+        low, high = column.min(), column.max()
+        many_levels = ((column > low) & (column < high)).any()
+        if low >= 0 and many_levels and (warp == "all" or skew(column) > 0.3):
+            positive = column[column > 0]
+            small = np.partition(positive, len(positive) // 10)[len(positive) // 10]
+            found[place] = small if warp == "all" else 0.3 * small
     return found
 
 
-def _skew(column: np.ndarray) -> float:
-    return float(np.mean(((column - column.mean()) / column.std()) ** 3))
+def skew(column: np.ndarray) -> float:
+    centred = column - column.mean()
+    centred /= np.abs(centred).max() or 1.0
+    return float(np.mean(centred * centred * centred) / (np.mean(centred * centred) or 1.0) ** 1.5)

@@ -9,10 +9,10 @@ from annlab.nn.mlp import Architecture
 from annlab.settings.activations import ACTIVATIONS
 
 
-def random_weights(architecture: Architecture, rng: np.random.Generator, gain: float) -> np.ndarray:
-    """(size,) normal weights that give each unit a pre-activation of about `gain`."""
+def random_weights(architecture: Architecture, rng: np.random.Generator) -> np.ndarray:
+    """(size,) normal weights that give each unit a pre-activation of about 0.7."""
     return np.concatenate(
-        [rng.normal(0, gain / inputs**0.5, inputs * units) for inputs, units in architecture.shapes]
+        [rng.normal(0, 0.7 / inputs**0.5, inputs * units) for inputs, units in architecture.shapes]
     )
 
 

@@ -94,27 +94,14 @@ class LayerJacobian:
         """J'J: (members, weights, weights)"""
         return gram_of(self.transposed(dtype))
 
-    def kernel(self, variances: Tensor) -> Tensor:
-        """J diag(variances) J' = the sum over layers of (A' diag A) * (D'D), elementwise.
-
-        The variances (members, weights) must be equal among the weights that leave one unit.
-        """
-        total = None
-        for layer, a, d in zip(self.architecture.layers(variances), self.inputs, self.deltas):
-            leaving = layer.narrow(2, 0, 1)
+    def kernel(self) -> Tensor:
+        """JJ' = the sum over layers of (A'A) * (D'D), elementwise: (members, residuals, residuals)"""
+        (a, d), *later = zip(self.inputs, self.deltas)
+        total = torch.bmm(a.mT, a).mul_(torch.bmm(d.mT, d))
+        for a, d in later:
             if d.shape[1] == 1:
-                a = a * d
-                term = torch.bmm((a * leaving).mT, a)
+                block = a * d
+                total.baddbmm_(block.mT, block)
             else:
-                term = torch.bmm((a * leaving).mT, a).mul_(torch.bmm(d.mT, d))
-            total = term if total is None else total.add_(term)
-        assert total is not None
+                total.addcmul_(torch.bmm(a.mT, a), torch.bmm(d.mT, d))
         return total
-
-    def quadratic_forms(self, matrix: Tensor) -> Tensor:
-        """diag(J' matrix J), (members, weights), averaged over the weights that leave a unit."""
-        blocks = []
-        for a, d in zip(self.inputs, self.deltas):
-            forms = (torch.bmm(a, torch.bmm(d.mT, d).mul_(matrix)) * a).sum(2) / d.shape[1]
-            blocks.append(forms.repeat_interleave(d.shape[1], 1))
-        return torch.cat(blocks, 1)

@@ -16,7 +16,11 @@ def architecture_of(module: nn.Module) -> Architecture | None:
     layers: list[nn.Linear] = []
     activations: list[str] = []
     for part in module:
-        name = CLIPS.get((part.min_val, part.max_val)) if type(part) is nn.Hardtanh else NAMES.get(type(part))
+        name = (
+            CLIPS.get((part.min_val, part.max_val))
+            if type(part) is nn.Hardtanh
+            else NAMES.get(type(part))
+        )
         if _hooked(part):
             return None
         if type(part) is nn.Linear and part.bias is not None:
@@ -29,7 +33,9 @@ def architecture_of(module: nn.Module) -> Architecture | None:
     free = {id(p) for layer in layers for p in (layer.weight, layer.bias) if p.requires_grad}
     if not layers or len(free) != 2 * len(layers):
         return None
-    return Architecture((layers[0].in_features, *(a.out_features for a in layers)), tuple(activations))
+    return Architecture(
+        (layers[0].in_features, *(a.out_features for a in layers)), tuple(activations)
+    )
 
 
 def _hooked(module: nn.Module) -> bool:

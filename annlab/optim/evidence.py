@@ -16,61 +16,64 @@ from annlab.nn.mlp import Architecture
 from annlab.optim.members import PerMember
 from annlab.optim.systems import System
 
+WARM_UP = 4  # steps before the first update: the evidence means little far from an optimum
+INTERVAL = 3  # steps between updates, each of which costs a factorisation and an inverse
+
 
 @dataclass(frozen=True)
 class Prior:
-    """Which weights share a prior variance."""
+    """A hierarchy of variances: of the network, of each input's weights, of each weight.
 
-    # How many weights' worth of belief ties each input's variance to the common one; None for
-    # no variance of their own. The lower it is, the more readily an idle input is switched off.
-    input_pooling: float | None = None
-    layer_pooling: float | None = None  # the same for each layer's weights, and for its biases
-    first_noise: float = 0.05  # the noise variance assumed at first, of a standardised target
-    first_variance: float = 0.3
-    warm_up: int = 4  # steps before the first update
-    interval: int = 3  # steps between updates
+    A tie is the number of weights' worth of belief that pulls a variance towards the one above it.
+    A loose tie lets the data switch an input or a connection off; None shares the variance.
+    """
+
+    input_tie: float = 0.2
+    first_layer_tie: float | None = None
+    later_tie: float | None = None
+    # The evidence trusts a linear model of the network, and so overfits. These two correct that:
+    smoothing: float = 2.0  # multiplies the penalty on the inputs' weights
+    caution: float = 1.0  # the degrees of freedom that a determined weight is charged
 
 
 class Evidence(PerMember):
-    per_member = ("penalty", "noise", "effective")
+    per_member = ("penalty", "effective")
 
     def __init__(self, architecture: Architecture, prior: Prior, weights: Tensor) -> None:
-        self.prior = prior
-        labels = torch.empty(1, architecture.size, dtype=torch.long)
-        layers = architecture.layers(labels)
-        for index, layer in enumerate(layers):
-            layer[:, :-1], layer[:, -1] = 2 * index, 2 * index + 1
-        self.layers = torch.nn.functional.one_hot(labels[0]).to(weights)  # (weights, groups)
-        self.inputs, self.units = architecture.sizes[:2]
-        self.noise = weights.new_full((len(weights), 1), prior.first_noise)
-        self.penalty = torch.full_like(weights, prior.first_noise / prior.first_variance)
+        self.prior, self.first_layer = prior, architecture.sizes[:2]
+        self.penalty = torch.full_like(weights, 0.15)  # suits a standardised target with R2 of 0.95
         self.effective = np.full(len(weights), np.nan)
 
     def due(self, step: int) -> bool:
-        return step >= self.prior.warm_up and (step - self.prior.warm_up) % self.prior.interval == 0
+        return step >= WARM_UP and (step - WARM_UP) % INTERVAL == 0
 
     def update(self, system: System, weights: Tensor, count: np.ndarray, moved: np.ndarray) -> None:
-        determined, squares = system.determined(self.penalty).clamp_min_(0), weights.square()
-        gamma = determined.sum(1, keepdim=True)
-        variance = ((squares.sum(1, keepdim=True) + 1e-3) / (gamma + 1e-2)).expand_as(weights)
-        if (pooling := self.prior.layer_pooling) is not None:
-            pooled = (squares @ self.layers + pooling * variance[:, :1]) / (
-                determined @ self.layers + pooling
-            )
-            variance = pooled @ self.layers.T
-        if (pooling := self.prior.input_pooling) is not None:
-            first = self.inputs * self.units
-            mass, dof = (
-                t[:, :first].view(-1, self.inputs, self.units).sum(2) for t in (squares, determined)
-            )
-            pooled = (mass + pooling * variance[:, :1]) / (dof + pooling)
-            variance = torch.cat((pooled.repeat_interleave(self.units, 1), variance[:, first:]), 1)
-        spare = (weights.new_tensor(count).unsqueeze(1) - gamma).clamp_min(0.5)
+        prior, (inputs, units) = self.prior, self.first_layer
+        # (2, members, weights): the numerators and denominators of the prior variances
+        sums = torch.stack((weights.square(), system.determined(self.penalty).clamp_min(0)))
+        first, later = sums.tensor_split([inputs * units], 2)
+        first = first.unflatten(2, (inputs, units))
+        totals = sums.sum(2, keepdim=True)
+        common, gamma = _tied(totals, 0.1, 0.01), totals[1]
+        by_input = _tied(first.sum(3, keepdim=True), common.unsqueeze(2), prior.input_tie)
+        variance = torch.cat(
+            (
+                _tied(first, by_input, prior.first_layer_tie).flatten(1) / prior.smoothing,
+                _tied(later, common, prior.later_tie),
+            ),
+            1,
+        )
+        spare = (weights.new_tensor(count).unsqueeze(1) - prior.caution * gamma).clamp_min(0.5)
         noise = (system.residuals.square().sum(1, keepdim=True) / spare).clamp_min(1e-10)
-        sound = gamma.isfinite()
-        self.noise = torch.where(sound, noise, self.noise)
-        self.penalty = torch.where(sound, noise / variance, 10 * self.penalty)
+        self.penalty = torch.where(gamma.isfinite(), noise / variance, 10 * self.penalty)
         self.effective = gamma[:, 0].cpu().numpy()
+
+
+def _tied(sums: Tensor, above: Tensor | float, tie: float | None) -> Tensor:
+    """|weights|^2 / gamma, under an inverse-gamma hyperprior centred on the variance above."""
+    if tie is None:
+        return torch.as_tensor(above).expand_as(sums[0])
+    return (sums[0] + tie * above) / (sums[1] + tie)
 
 
 class MatlabEvidence(Evidence):

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from annlab.optim.damping import GainRatio, Tenfold
-from annlab.optim.evidence import Evidence
+from annlab.optim.evidence import Evidence, MatlabEvidence
 from annlab.optim.method import Method, dot, to_host
 from annlab.optim.problem import Evaluation, Problem
 from annlab.optim.systems import Solve, System, linearise
@@ -76,7 +76,7 @@ class LevenbergMarquardt(Method):
         if self.evidence:
             if self.evidence.due(self.steps):
                 self.evidence.update(system, self.weights, count, self.moved)
-                if isinstance(self.damping, Tenfold):
+                if isinstance(self.damping, Tenfold) and isinstance(self.evidence, MatlabEvidence):
                     self.damping.unit = self.evidence.noise[:, 0].cpu().numpy()
             self.pull = self.evidence.penalty * self.weights
             self.gradient = self.gradient + self.pull
@@ -93,7 +93,7 @@ class LevenbergMarquardt(Method):
         if self.units is not None:
             self.units = torch.maximum(self.units, system.gram.diagonal(0, 1, 2))
             damping = damping * torch.where(self.units > 0, self.units, 1)
-        diagonal = damping + self.evidence.penalty if self.evidence else damping.expand_as(weights)
+        diagonal = damping + self.evidence.penalty if self.evidence else damping
         solve = system.solver(diagonal)
         step = solve(None, self.pull)
         foretold = dot(torch.addcmul(self.gradient, damping, step), step)

@@ -68,9 +68,17 @@ def fit_least_squares(
     with own_threads(), torch.enable_grad():
         for shape, places in by_shape.items():
             group = [modules[place] for place in places]
-            outcomes = _fit_networks(group, x, y, limits) if shape else [_fit_any(m, x, y, limits) for m in group]
+            outcomes = (
+                _fit_networks(group, x, y, limits)
+                if shape
+                else [_fit_any(m, x, y, limits) for m in group]
+            )
             found = (zip(o.errors.tolist(), o.epochs.tolist(), o.stops) for o in outcomes)
-            results = (Fit(mse, n, f"It stopped because {stop.value}.") for f in found for mse, n, stop in f)
+            results = (
+                Fit(mse, n, f"It stopped because {stop.value}.")
+                for f in found
+                for mse, n, stop in f
+            )
             fits.update(zip(places, results))
     return fits[0] if alone else [fits[place] for place in range(len(modules))]
 

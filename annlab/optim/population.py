@@ -6,7 +6,7 @@ from annlab.nn.mlp import Architecture
 from annlab.settings.errors import UserError
 
 CPU_BATCH_BYTES = 2**23  # small enough to stay in cache, large enough to dwarf Python's calls
-MOST_BYTES = 2**32  # for one network
+MOST_BYTES = 2**33
 GPU_WORK = 2e12  # multiplications; with fewer, starting CUDA costs more than it saves
 
 
@@ -16,17 +16,21 @@ def member_bytes(architecture: Architecture, residuals: int) -> int:
     return 8 * (4 * system + 4 * residuals * sum(architecture.sizes) + 16 * architecture.size)
 
 
+def check_memory(architecture: Architecture, residuals: int, members: int) -> None:
+    needed = member_bytes(architecture, residuals) + 64 * members * architecture.size
+    if needed > MOST_BYTES:
+        raise UserError(
+            f"A {architecture} network has {architecture.size:,} weights. Training {members:,} on "
+            f"{residuals:,} values would need {needed / 2**30:,.0f} GB, and the limit is "
+            f"{MOST_BYTES // 2**30}. Choose fewer with model.hidden or model.members."
+        )
+
+
 def batch_slices(
     architecture: Architecture, members: int, residuals: int, device: torch.device
 ) -> list[slice]:
     """The cuts do not depend on the number of cores, so that neither do the results."""
     each = member_bytes(architecture, residuals)
-    if each > MOST_BYTES:
-        raise UserError(
-            f"A {architecture} network has {architecture.size:,} weights; on {residuals:,} values "
-            f"it would need {each / 2**30:,.0f} GB, and the limit is {MOST_BYTES // 2**30}. "
-            "Choose fewer units with model.hidden."
-        )
     if residuals >= architecture.size:
         each += min(8 * residuals * architecture.size, 2**30)
     room = torch.cuda.mem_get_info(device)[1] // 4 if device.type == "cuda" else CPU_BATCH_BYTES

@@ -1,4 +1,7 @@
-"""The damped normal equations (J'J + diag(d)) v = J'u + c, in the smaller of two spaces."""
+"""The damped normal equations (J'J + diag(d)) v = J'u + c, in the smaller of two spaces.
+
+d is (members, weights), or (members, 1) if it is the same for all weights.
+"""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -7,7 +10,7 @@ from typing import cast
 import torch
 from torch import Tensor
 
-from annlab.nn.jacobian import LayerJacobian
+from annlab.nn.jacobian import LayerJacobian, gram_of
 from annlab.optim.problem import Jacobian
 
 # solve(u, c) gives v. A `u` of None stands for the residuals, and a `c` of None for zero.
@@ -75,15 +78,26 @@ class System:
 
 
 class RowSystem(System):
-    """With fewer residuals than weights, solves with K = I + J diag(1/d) J' and never forms J."""
+    """With fewer residuals than weights, solves with K = I + J diag(1/d) J'."""
 
     jacobian: LayerJacobian
 
+    @cached_property
+    def kernel(self) -> Tensor:
+        return self.jacobian.kernel()
+
+    @cached_property
+    def transposed(self) -> Tensor:
+        return self.jacobian.transposed()
+
     def curvature(self) -> Tensor:
-        return self.jacobian.kernel(torch.ones_like(self.gradient)).diagonal(0, 1, 2).sum(1)
+        return self.kernel.diagonal(0, 1, 2).sum(1)
 
     def _factor(self, diagonal: Tensor) -> Tensor:
-        matrix = self.jacobian.kernel(diagonal.reciprocal())
+        if diagonal.shape[1] == 1:  # one value for all weights, so J itself is not needed
+            matrix = self.kernel / diagonal.unsqueeze(2)
+        else:
+            matrix = gram_of((self.transposed * diagonal.rsqrt().unsqueeze(2)).mT)
         matrix.diagonal(0, 1, 2).add_(1)
         return cholesky(matrix)
 
@@ -100,8 +114,8 @@ class RowSystem(System):
         return solve
 
     def determined(self, penalty: Tensor) -> Tensor:
-        inverse = inverse_of(self._factor(penalty))
-        return self.jacobian.quadratic_forms(torch.bmm(inverse.mT, inverse)) / penalty
+        half = torch.linalg.solve_triangular(self._factor(penalty), self.transposed.mT, upper=False)
+        return half.square_().sum(1) / penalty
 
     def leverages(self, penalty: Tensor) -> Tensor:
         return 1 - inverse_of(self._factor(penalty)).square_().sum(1)

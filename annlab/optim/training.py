@@ -61,7 +61,10 @@ def train(
     watch: Watcher | None = None,
     interrupt: Event | None = None,
 ) -> Outcome:
-    """Run until every member has stopped. Of `subsets`, only "validation" affects the result."""
+    """Run until every member has stopped.
+
+    Of `subsets`, only "validation" affects the result, and only if the method has no penalty.
+    """
     subsets = subsets or {}
     total, reasons = len(method.weights), list(Stop)
     epochs = np.zeros(total, int)
@@ -78,9 +81,10 @@ def train(
         seen, moved = method.observe(), method.moved
         seen |= {name: mean_squared_error(p, method.weights) for name, p in subsets.items()}
         epoch = epoch + moved
-        error = seen.get("validation", seen["train"])
-        better = moved if outcome.penalty is not None else error < best_error
-        if "validation" in seen:
+        validated = "validation" in seen and outcome.penalty is None
+        error = seen["validation" if validated else "train"]
+        better = error < best_error if outcome.penalty is None else moved
+        if validated:
             fails = np.where(better, 0, fails + (moved & (error > best_error)))
         best_error = np.where(better, error, best_error)
         best_epoch = np.where(better, epoch, best_epoch)

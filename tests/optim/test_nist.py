@@ -63,7 +63,9 @@ def test_six_certified_digits_from_at_least_52_of_54_starts(reference):
         law = next((law for names, law in LAWS.items() if re.fullmatch(names, path.stem)), None)
         if law is None:
             continue
-        values = np.array([v.split() for v in re.findall(r"b\d+ += +(.*)", path.read_text())], float)
+        values = np.array(
+            [v.split() for v in re.findall(r"b\d+ += +(.*)", path.read_text())], float
+        )
         data = np.loadtxt(path, skiprows=60)
         y = np.log(data[:, 0]) if path.stem == "Nelson" else data[:, 0]
         for start in (0, 1):
