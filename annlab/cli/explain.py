@@ -62,7 +62,7 @@ def main(arguments: list[str]) -> None:
     given.explain.check()
 
     from annlab.explain.surfaces import check_settings
-    from annlab.model.file import VALIDATION, load, load_run
+    from annlab.model.file import MODEL, VALIDATION, load, load_run
 
     model, path = load(given.run), Path(given.run).expanduser()
     folder = path.parent if path.is_file() else path
@@ -71,9 +71,10 @@ def main(arguments: list[str]) -> None:
     old = saved.settings.explain if saved else ExplainSettings()
     explain = _merged(old, given.explain, changes, model)
     check_settings(explain, model.encoding)
-    if saved and given.input:
-        folder /= f"on_{Path(given.input).stem}"
-    output = Path(given.output).expanduser() if given.output else folder
+    home = folder / f"on_{Path(given.input).stem}" if saved and given.input else folder
+    output = Path(given.output).expanduser() if given.output else home
+    if (output / MODEL).exists() and output.resolve() != home.resolve():
+        raise UserError(f"{output} holds other results, which would be lost. Change output.")
 
     command = shlex.join(["annlab", "explain", *arguments])
     if given.input:
@@ -102,12 +103,10 @@ def _on_input(model: Model, given: ExplainArguments, explain: ExplainSettings, o
     from annlab.data.read import read_rows
     from annlab.data.write import write_table
     from annlab.explain.new_rows import run_on
-    from annlab.model.file import VALIDATION, row_predictions
+    from annlab.model.file import row_predictions
     from annlab.settings.training import Settings
 
     source = Path(str(given.input)).expanduser()
-    if (output / VALIDATION).exists():
-        raise UserError(f"{output} holds a run's own results, which would be lost. Change output.")
     if source.resolve() in {(output / n).resolve() for n in ("predictions.csv", "importance.csv")}:
         raise UserError(f"{source} would be written over. Add output=ANOTHER_FOLDER.")
     rows = read_rows(

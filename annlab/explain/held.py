@@ -24,7 +24,9 @@ def held_values(
     """
     features, _ = usable_rows(model, table)
     row = held_row(model, Space.of(model, features), features, at)
-    return model.encoding.decode(row).to_dict("records")[0]
+    held = model.encoding.decode(row).to_dict("records")[0]
+    # A tied input's value is computed, and would show the last bits of the arithmetic.
+    return {name: v if isinstance(v, str) else float(f"{v:.13g}") for name, v in held.items()}
 
 
 def held_row(

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,25 +17,30 @@ from annlab.explain.shapley import ring_values
 from annlab.explain.space import Space
 from annlab.explain.tables import long_table, sample, shares
 from annlab.explain.weights import garson, garson_values, olden, olden_values
+from annlab.model.file import load_run
 from annlab.model.model import Model
 from annlab.model.run import Run
 from annlab.optim.cores import own_threads
-from annlab.settings.explain import IMPORTANCES
+from annlab.settings.explain import IMPORTANCES, ExplainSettings
 
 COLUMNS = ["target", "method", "input", "value", "low", "high"]
 RANKED_BY = ("permutation", "shapley", "pad", "garson", "olden", "pearson")  # the first present
 Estimate = tuple[np.ndarray, np.ndarray, np.ndarray]  # value, low and high: (factors, targets)
 
 
-def importances(run: Run, methods: Sequence[str] | None = None) -> pd.DataFrame:
+def importances(run: Run | str | Path, methods: Sequence[str] | None = None) -> pd.DataFrame:
     """Columns `target, method, input, value, low, high`, for the methods of `explain.methods`.
+
+    `run` may be a run's folder.
 
     pearson: r with the measured target. garson, pad: shares that sum to 1. olden: signed, in
     scaled units. pad_mean: the mean derivative in the user's units. permutation: the rise in RMSE
-    on unseen rows, left out if the run has none. shapley: the mean |value| in the target's units.
+    on unseen rows, left out if the run has none. shapley: the mean |value| in the target's units,
+    for a category less what its further levels add by chance.
     Tied inputs are one `input`, named "a & b". An end that cannot be estimated is NaN.
     """
-    chosen = run.settings.explain.chosen if methods is None else methods
+    run = run if isinstance(run, Run) else load_run(Path(run).expanduser())
+    chosen = (run.settings.explain if methods is None else ExplainSettings(methods)).chosen
     parts = []
     with own_threads():
         study = _Study(run)

@@ -75,7 +75,7 @@ def _curvature(model: Model, space: Space, rows: np.ndarray, index: int) -> np.n
     found = np.full((len(space.factors), len(model.targets)), np.nan)
     if step := STEP * space.spans[lead] * bool(len(space.factors[index].free)):
         values = rows[:, lead]
-        known = np.append(space.rows[:, lead], values)
+        known = np.append(space.limits[:, lead], values)
         ends = np.clip([values - step, values + step], known.min(), known.max())
         below, above = (gradient(model, space.assign(rows, {lead: end})) for end in ends)
         change = space.along(above - below, rows) / (ends[1] - ends[0])[:, None, None]

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
 from annlab.model.model import Model
 from annlab.model.run import Fold
@@ -114,4 +113,6 @@ def half_width(variances: list[Variance]) -> Any:
 
 
 def critical_t(freedom: Any) -> Any:
+    from scipy.special import stdtrit  # slow to import, and a run without a report never needs it
+
     return stdtrit(freedom, 0.975)

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc
 
 from annlab.explain.factors import Factor
 from annlab.explain.intervals import critical_t
@@ -136,6 +135,8 @@ def _tests(
     x: np.ndarray, y: np.ndarray, owners: np.ndarray, groups: np.ndarray | None
 ) -> list[dict[str, Any]]:
     """Wald tests from the singular values of the standardised design, which may lack full rank."""
+    from scipy.special import fdtrc
+
     centre, spread = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
     design = np.column_stack([np.ones(len(x)), (x - centre) / spread])
     left, singular, right = np.linalg.svd(design, full_matrices=False)

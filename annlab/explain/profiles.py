@@ -42,19 +42,12 @@ def in_domain(model: Model, space: Space, features: np.ndarray) -> np.ndarray:
     """(rows,) by the model's domain or, if it has none, by the ranges of the table."""
     if model.domain is not None:
         return model.domain.contains(features)
-    return ((features >= space.rows.min(axis=0)) & (features <= space.rows.max(axis=0))).all(axis=1)
-
-
-def ends(model: Model, space: Space) -> np.ndarray:
-    """(2, features) the least and the greatest value of each."""
-    if model.domain is not None:
-        return np.array([model.domain.low, model.domain.high])
-    return np.array([space.rows.min(axis=0), space.rows.max(axis=0)])
+    return ((features >= space.limits[0]) & (features <= space.limits[1])).all(axis=1)
 
 
 def _through(model: Model, space: Space, row: np.ndarray, points: int) -> pd.DataFrame:
     grids, labels = [], []
-    low, high = ends(model, space)
+    low, high = space.limits
     for factor in space.factors:
         if factor.levels:
             grids.append(row.repeat(len(factor.levels), axis=0))

@@ -8,6 +8,7 @@ import numpy as np
 from annlab.data.encoding import Encoding
 from annlab.data.relations import find_relations
 from annlab.explain.factors import Factor, find_factors
+from annlab.explain.tables import kept_rows
 from annlab.model.model import Model
 
 
@@ -20,18 +21,21 @@ class Space:
     rows: np.ndarray  # (rows, features) that show what is possible; none for bare weights
     factors: list[Factor]
     mixtures: list[np.ndarray]  # the places of each set of fractions
+    limits: np.ndarray  # (2, features) the least and the greatest value of each
 
     @classmethod
     def of(cls, model: Model, features: np.ndarray | None = None, near: bool = True) -> "Space":
         """That of the model's training rows or, if it has no record of them, of `features`."""
-        encoding = model.encoding
-        if model.domain is not None:
-            rows, relations = model.domain.anchors, list(model.domain.relations)
+        encoding, domain = model.encoding, model.domain
+        if domain is not None and (rows := kept_rows(model)) is not None:
+            relations = list(domain.relations)
         elif features is not None:
             rows, relations = features, find_relations(features, encoding)
         else:
             rows, relations = np.empty((0, len(encoding.numeric))), []
-        return cls(encoding, rows, *find_factors(encoding, rows, relations, near))
+        limits = [rows.min(axis=0, initial=np.inf), rows.max(axis=0, initial=-np.inf)]
+        limits = limits if domain is None else [domain.low, domain.high]
+        return cls(encoding, rows, *find_factors(encoding, rows, relations, near), np.array(limits))
 
     @property
     def names(self) -> list[str]:
@@ -45,7 +49,7 @@ class Space:
     @cached_property
     def spans(self) -> np.ndarray:
         """(features,) each one's range."""
-        return np.ptp(self.rows, axis=0)
+        return self.limits[1] - self.limits[0]
 
     @cached_property
     def owners(self) -> np.ndarray:

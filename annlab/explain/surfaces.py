@@ -13,7 +13,7 @@ from annlab.explain.factors import Factor
 from annlab.explain.held import given_values, held_row
 from annlab.explain.interactions import strengths
 from annlab.explain.permutation import Swaps
-from annlab.explain.profiles import ends, in_domain
+from annlab.explain.profiles import in_domain
 from annlab.explain.space import Space
 from annlab.explain.tables import long_table, shares, usable_rows
 from annlab.model.model import Model
@@ -50,7 +50,7 @@ def surfaces(
     """
     features, _ = usable_rows(model, table)
     space = Space.of(model, features)
-    row, limits = held_row(model, space, features, at), ends(model, space)
+    row = held_row(model, space, features, at)
     swaps, named = Swaps.of(model, space, features), axis_pairs(pairs)
     ranked = [space.factors[index] for index in swaps.ranked()]
     chosen = _choose(swaps) if named is None else _axes(model.encoding, named)
@@ -63,7 +63,7 @@ def surfaces(
         for level, start in _panels(category, row).items():
             x, y = np.meshgrid(
                 *(
-                    _values(axis, other, start[0], limits, space.rows, points)
+                    _values(space, axis, other, start[0], points)
                     for axis, other in ((across, up), (up, across))
                 )
             )
@@ -152,20 +152,18 @@ def _panels(category: Factor | None, row: np.ndarray) -> dict[str, np.ndarray]:
     return panels
 
 
-def _values(
-    axis: Axis, other: Axis, row: np.ndarray, limits: np.ndarray, rows: np.ndarray, points: int
-) -> np.ndarray:
+def _values(space: Space, axis: Axis, other: Axis, row: np.ndarray, points: int) -> np.ndarray:
     """Over an input's range, or the measured ratios that its numerator's range can reach."""
-    low, high = limits[:, axis.place]
+    low, high = space.limits[:, axis.place]
     if axis.per is not None:
-        usable = rows[rows[:, axis.per] != 0]
+        usable = space.rows[space.rows[:, axis.per] != 0]
         if not row[axis.per] or not len(usable):
             raise UserError(
                 f"explain.surfaces: the denominator of {axis.name} is held at 0. Give it another "
                 "value with explain.at."
             )
         ratios = usable[:, axis.place] / usable[:, axis.per]
-        reach = np.sort(limits[:, axis.place] / row[axis.per])
+        reach = np.sort(space.limits[:, axis.place] / row[axis.per])
         low, high = ratios.min(), ratios.max()
         shared = {axis.place, axis.per} & {other.place, other.per}
         if not shared and reach[0] < high and reach[1] > low:

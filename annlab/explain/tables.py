@@ -19,6 +19,11 @@ def table_of(run: Run) -> pd.DataFrame:
     return pd.concat([run.dataset.x, run.dataset.y], axis=1)
 
 
+def kept_rows(model: Model) -> np.ndarray | None:
+    """The distinct training rows. An imported model's domain is a box around one made-up point."""
+    return None if model.domain is None or len(model.domain.anchors) < 2 else model.domain.anchors
+
+
 def check_scaled(model: Model) -> None:
     if not model.scaled:
         raise UserError(
@@ -34,9 +39,9 @@ def usable_rows(model: Model, table: pd.DataFrame | None) -> tuple[np.ndarray, n
     """
     check_scaled(model)
     if table is None:
-        if model.domain is None:
+        if (rows := kept_rows(model)) is None:
             raise UserError("This model keeps no training rows. Give a table of its inputs.")
-        return model.domain.anchors, np.arange(len(model.domain.anchors))
+        return rows, np.arange(len(rows))
     x, reasons = conform(table, model.encoding)
     usable = np.flatnonzero(reasons == "")
     if not len(usable):

@@ -7,6 +7,7 @@ import torch
 
 from annlab.explain.derivatives import derivatives, pad
 from annlab.explain.interactions import interactions
+from annlab.explain.weights import garson
 from annlab.settings.errors import UserError
 
 
@@ -76,6 +77,15 @@ def test_unusable_rows_are_passed_over(fitted):
     assert set(derivatives(fitted.model, x)["row"]) == {0, 3}
     with pytest.raises(UserError, match="has not seen"):
         derivatives(fitted.model, x[1:3])
+
+
+def test_an_imported_model_that_knows_only_its_ranges(fitted):
+    model, x = fitted.model, fitted.dataset.x
+    box = replace(model, domain=replace(model.domain, anchors=model.domain.anchors[:1]))
+    pd.testing.assert_frame_equal(pad(box, x), pad(model, x))
+    pd.testing.assert_frame_equal(garson(box), garson(model))
+    with pytest.raises(UserError, match="Give a table"):
+        pad(box)
 
 
 def test_bare_models_say_what_they_lack(fitted):

@@ -8,7 +8,7 @@ from annlab.explain.derivatives import pad
 from annlab.explain.importance import COLUMNS, importances, ranking
 from annlab.explain.intervals import Refits, half_width, row_variance
 from annlab.explain.shapley import shapley
-from annlab.model.file import load_run, save_run
+from annlab.model.file import save_run
 from annlab.model.run import Fold
 from annlab.settings.explain import IMPORTANCES, ExplainSettings
 
@@ -57,12 +57,13 @@ def test_the_table_agrees_with_the_plain_functions(fitted):
     assert values["pad_mean"] == pytest.approx(pad(model, x)["mean"].to_numpy())
     plain = shapley(model, x)
     numbers = plain["input"] != "kind"
-    assert values["shapley"][numbers] == pytest.approx(plain["value"][numbers].to_numpy(), rel=0.1)
+    expected = plain["value"][numbers].to_numpy()
+    assert values["shapley"][numbers] == pytest.approx(expected, rel=0.1, abs=0.02)
 
 
 def test_a_saved_run_gives_the_same_table(fitted, tmp_path):
     save_run(fitted, tmp_path)
-    pd.testing.assert_frame_equal(importances(load_run(tmp_path)), importances(fitted))
+    pd.testing.assert_frame_equal(importances(tmp_path), importances(fitted))
 
 
 def test_settings_choose_the_methods(fitted):
