@@ -1,6 +1,6 @@
 """A methods paragraph, from what this run's settings and model hold."""
 
-import re
+from collections import Counter, defaultdict
 from importlib.metadata import version
 
 import numpy as np
@@ -64,14 +64,18 @@ def _data(run: Run) -> str:
 
 def _networks(run: Run) -> str:
     model = run.model
-    kinds: dict[str, int] = {}
+    kinds: dict[str, Counter[str]] = defaultdict(Counter)  # shapes, by their activations
     for ensemble in model.ensembles:
         *hidden, last = ensemble.architecture.activations
         layers = f"{'/'.join(dict.fromkeys(hidden))} hidden units" if hidden else "no hidden layer"
-        kind = f"{ensemble.architecture}, {layers}, {last} output"
-        kinds[kind] = kinds.get(kind, 0) + len(ensemble.weights)
-    count, sets = sum(kinds.values()), {ensemble.targets for ensemble in model.ensembles}
-    shapes = "; ".join(f"{n} × {kind}" if len(kinds) > 1 else kind for kind, n in kinds.items())
+        kinds[f"{layers} and a {last} output"][str(ensemble.architecture)] += len(ensemble.weights)
+    count = sum(found.total() for found in kinds.values())
+    sets = {ensemble.targets for ensemble in model.ensembles}
+    shapes = "; ".join(
+        listed([f"{n} of shape " * (n < count) + shape for shape, n in found.items()], 20)
+        + f", with {kind}"
+        for kind, found in kinds.items()
+    )
     if count == len(sets):
         text = (
             f"The model is one feed-forward network{' for each target' * (count > 1)} ({shapes})."
@@ -106,7 +110,7 @@ def _scaling(run: Run) -> str:
     columns = plain_names([*model.encoding.names, *model.targets])
     if names := [text for name, text in columns.items() if name in set.union(*warped)]:
         some = ", in some of the networks," if any(w != warped[0] for w in warped) else ""
-        text += f" Before that{some} {listed(names)} passed through an inverse hyperbolic sine."
+        text += f" Before that{some} {listed(names, 15)} passed through an inverse hyperbolic sine."
     return text
 
 
@@ -125,6 +129,11 @@ def _training(run: Run) -> str:
         )
     if optimizer.goal:
         text += f" A training MSE of {number(optimizer.goal)} would also end it."
+    if optimizer.name == "bayes":
+        text += (
+            " Networks of several kinds were trained, and the model keeps those with the least "
+            "approximate leave-one-out error."
+        )
     replicates = run.dataset.grouping.replicates
     if optimizer.name == "bayes" and len(np.unique(replicates)) < len(replicates):
         text += " Rows with equal inputs were fitted as their mean, weighted by their number."
@@ -132,8 +141,12 @@ def _training(run: Run) -> str:
 
 
 def _exclusions(run: Run) -> list[str]:
-    """Values that training left out belong in a paper's methods, not only among its cautions."""
-    return [finding for finding in run.findings if re.search("left out|leaves? out", finding, re.I)]
+    return [
+        f"Training left out {counted(len(rows), 'value')} of {plain(target)} that looked mistyped "
+        f"({'row' if len(rows) == 1 else 'rows'} {listed([str(row) for row in rows])}); the scores "
+        "count every row."
+        for target, rows in run.metrics.get("typos", {}).items()
+    ]
 
 
 def _validation(run: Run) -> str:

@@ -17,6 +17,7 @@ from annlab.model.fitting import Observer
 from annlab.model.validation import train_run
 from annlab.report import write
 from annlab.report.figures import residuals
+from annlab.report.methods import methods
 from annlab.report.write import write_report
 from annlab.settings.dataset import DatasetSettings
 from annlab.settings.errors import UserError
@@ -220,3 +221,13 @@ def test_a_failure_is_reported_and_a_rewrite_leaves_nothing_stale(
     assert not {"profiles", "williams"} & (names(tmp_path, "png") | names(tmp_path, "csv"))
     assert not names(tmp_path, "pdf")
     assert 100_000 < (tmp_path / "report.html").stat().st_size < 201_000
+
+
+def test_the_methods_tell_of_unequal_shares_and_values_left_out(plain):
+    text = methods(replace(plain, metrics=plain.metrics | {"typos": {"strength_mpa": [7, 12]}}))
+    assert "left out 2 values of strength that looked mistyped (rows 7 and 12)" in text
+    assert "mistyped" not in methods(plain)
+    one = plain.model.ensembles[0]
+    for shares, words in (([0.5, 0.5], "an average of 2"), ([0.8, 0.2], "a weighted average of 2")):
+        pair = [replace(one, weights=one.weights[:1], shares=np.array([s])) for s in shares]
+        assert words in methods(replace(plain, model=replace(plain.model, ensembles=pair)))

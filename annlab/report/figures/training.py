@@ -40,7 +40,9 @@ def _whose(subject: Subject) -> str:
     run = subject.run
     if run.split == "kfold":
         return "one network of the first fold"
-    return "the network" if run.metrics["model"]["networks"] == 1 else "one network"
+    settings = run.settings
+    alone = settings.optimizer.name != "bayes" and settings.split.name != "auto"
+    return "the network" if alone and run.metrics["model"]["networks"] == 1 else "one network"
 
 
 def performance(subject: Subject) -> Plot | None:
