@@ -4,3 +4,6 @@ defaults:
   - override /model: fitnet
   - override /optimizer: trainlm
   - override /split: matlab
+
+dataset:
+  bounds: none  # MATLAB does not clip its predictions

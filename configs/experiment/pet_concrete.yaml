@@ -1,10 +1,9 @@
 # @package _global_
 # The PET fibre study's protocol. See docs/studies/pet_concrete.md.
 defaults:
+  - matlab
+  - _self_
   - override /dataset: pet_concrete
-  - override /model: fitnet
-  - override /optimizer: trainlm
-  - override /split: matlab
 
 model:
   hidden: 19

@@ -1,10 +1,9 @@
 # @package _global_
 # The phenol study's protocol. See docs/studies/phenol.md.
 defaults:
+  - matlab
+  - _self_
   - override /dataset: phenol_fenton
-  - override /model: fitnet
-  - override /optimizer: trainlm
-  - override /split: matlab
 
 model:
   shared: false  # a network for phenol, and one for TOC

@@ -1,10 +1,9 @@
 # @package _global_
 # The pyrolysis study's protocol. See docs/studies/pyrolysis.md.
 defaults:
+  - matlab
+  - _self_
   - override /dataset: plastic_pyrolysis
-  - override /model: fitnet
-  - override /optimizer: trainlm
-  - override /split: matlab
 
 dataset:
   external: builtin  # 34 simulated new points; left out when dataset.path names a file

@@ -5,12 +5,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import annlab
 from annlab.data.builtin import BUILTIN
 
 
 @pytest.mark.parametrize(
     ("name", "hidden", "subset", "published"),
-    [("bodyfat", 10, "validation", "26.6393"), ("simplefit", 10, "all", "0.00014639")],
+    [
+        ("bodyfat", 10, "validation", "26.6393"),
+        ("simplefit", 10, "all", "1.4639e-4"),
+        ("simplefit", 20, "all", "2.3654e-6"),
+    ],
 )
 def test_matlabs_published_errors_come_out(
     cli, reference, metrics_in, name, hidden, subset, published
@@ -22,8 +27,14 @@ def test_matlabs_published_errors_come_out(
         "report=false hydra.run.dir=run"
     ).out
     assert metrics_in("run")["targets"]["y"][subset]["mse"] == pytest.approx(float(published), 4e-5)
-    assert published in out
+    assert f"{metrics_in('run')['targets']['y'][subset]['mse']:.6g}" in out
     assert "scales on all rows" in out
+
+
+def test_a_replay_is_not_clipped_at_zero(cli, quick, lab_table):
+    lab_table.assign(y=lab_table["a"] + lab_table["b"] - 1.9).to_csv("lab.csv", index=False)
+    cli(f"{quick} experiment=matlab model.activation=linear hydra.run.dir=run")
+    assert annlab.load("run").predict({"a": 0, "b": 0}) == pytest.approx([-1.9], abs=1e-4)
 
 
 def test_the_pyrolysis_network_reaches_the_studys_r_on_real_curves(cli, reference, metrics_in):
