@@ -30,7 +30,7 @@ def save_model(model: Model, folder: Path) -> None:
 
 def load_run(folder: Path) -> Run:
     model, run = load(folder), read_archive(folder / VALIDATION, Run)
-    dataset = replace(run.dataset, table=read_table(folder / "data.csv"))
+    dataset = replace(run.dataset, table=read_table(folder / "data.csv", header=1))
     return replace(run, model=model, dataset=dataset)
 
 

@@ -1,0 +1,104 @@
+from threading import Event
+
+import numpy as np
+import pytest
+import torch
+
+from annlab.optim import lm
+from annlab.optim.choose import method_for
+from annlab.optim.evidence import Prior
+from annlab.optim.problem import network_problem
+from annlab.optim.training import Limits, Stop, mean_squared_error, train
+from annlab.settings.training import OptimizerSettings
+
+NAMES = ["bayes", "lm", "gauss_newton", "scg", "adam", "trainlm", "trainbr"]
+
+
+def run(name, shape, weights, x, y, limits, scale=None, **options):
+    problem = network_problem(shape, x, y, scale)
+    method = method_for(
+        OptimizerSettings(name, learning_rate=0.05), shape, Prior(), problem, weights
+    )
+    return train(method, limits, **options)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_optimizer_gets_down_to_the_noise(population, name):
+    shape, weights, x, y = population(150, (8,))
+    outcome = run(name, shape, weights, x, y, Limits(600 if name in ("scg", "adam") else 100))
+    errors = mean_squared_error(network_problem(shape, x, y), outcome.weights)
+    assert np.median(errors) < 1.5 * 0.05**2
+    np.testing.assert_allclose(outcome.errors, errors)
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("rows", [20, 60])
+def test_a_member_trains_as_it_would_alone(population, name, rows):
+    """Also when it is padded to the others' length, and when they leave the batch before it."""
+    shape, weights, x, y = population(rows)
+    scale = torch.ones_like(y)
+    scale[1, -5:] = 0
+    together = run(name, shape, weights, x, y, Limits(12, goal=np.array([0.3, 0, 0.1])), scale)
+    alone = run(name, shape, weights[1:2], x[1:2, :-5], y[1:2, :-5], Limits(12))
+    torch.testing.assert_close(together.weights[1], alone.weights[0], rtol=0, atol=1e-5)
+    assert together.epochs[0] < together.epochs[1] == alone.epochs[0]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_hopeless_member_stops_and_harms_no_other(population, name):
+    shape, weights, x, y = population(30)
+    weights[0, 3], x[2] = torch.nan, x[2] * 1e200
+    outcome = run(name, shape, weights, x, y, Limits(30))
+    assert outcome.stops[0] == Stop.NOT_FINITE
+    assert outcome.errors[1] < 0.2
+    assert outcome.weights[1:].isfinite().all()
+
+
+def test_a_singular_system_raises_the_damping_until_the_error_vanishes(population):
+    shape, weights, x, y = population(5, (30,))
+    outcome = run("lm", shape, weights, x.repeat(1, 40, 1), y.repeat(1, 40, 1), Limits(10**9))
+    assert (outcome.errors < 1e-20).all()
+
+
+def test_validation_stops_training_and_restores_the_best_weights(population):
+    shape, weights, x, y = population(60, (20,), noise=0.4)
+    held, seen = network_problem(shape, x[:, 30:], y[:, 30:]), [[], [], []]
+
+    def watch(members, record):
+        for member, error in zip(members, record["validation"]):
+            seen[member].append(error)
+
+    options = {"subsets": {"validation": held}, "watch": watch}
+    outcome = run("lm", shape, weights, x[:, :30], y[:, :30], Limits(max_fail=4), **options)
+    assert outcome.stops == [Stop.VALIDATION] * 3
+    assert (outcome.epochs - outcome.best_epochs == 4).all()
+    np.testing.assert_allclose(mean_squared_error(held, outcome.weights), [min(s) for s in seen])
+
+
+def test_the_evidence_keeps_a_large_network_from_fitting_noise(population):
+    shape, weights, x, y = population(80, (20,), noise=0.3)
+    assert np.allclose(
+        run("bayes", shape, weights, x, y, Limits(80)).errors ** 0.5, 0.27, atol=0.07
+    )
+    assert (run("lm", shape, weights, x, y, Limits(80)).errors ** 0.5 < 0.15).all()
+
+
+def test_an_interruption_keeps_the_best_so_far(population):
+    interrupt = Event()
+
+    def watch(members, record):
+        if record["epoch"].min() == 5:
+            interrupt.set()
+
+    outcome = run("lm", *population(60), Limits(), watch=watch, interrupt=interrupt)
+    assert outcome.stops == [Stop.INTERRUPTED] * 3
+    assert (outcome.errors < 0.2).all()
+
+
+def test_single_precision_gives_way_before_it_costs_accuracy(population, monkeypatch):
+    exact = population(2000, (12,), noise=0)
+    mixed = run("lm", *exact, Limits(120)).errors
+    monkeypatch.setattr(lm, "SINGLE_PRECISION_WORK", np.inf)
+    double = run("lm", *exact, Limits(120)).errors
+    assert np.median(double) < 1e-6
+    assert np.median(mixed) < 5 * np.median(double)
