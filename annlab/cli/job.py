@@ -45,6 +45,8 @@ def train_and_save(job: Job, dataset: "Dataset", folder: Path, stop: threading.E
     from annlab.report.tensorboard import Board
 
     settings = replace(job.settings, explain=_explanations(job, dataset))
+    if stop.is_set():  # while the libraries loaded, so there is nothing to keep
+        raise KeyboardInterrupt
     with Board(folder) as board:
         with LiveObserver(board, stop) as observer:
             run = train_run(dataset, settings, observer)
