@@ -9,7 +9,8 @@ from annlab.settings.errors import UserError
 CLAIM = "config.yaml"  # whoever creates this file owns the folder
 WRITTEN = (
     "model.safetensors", "validation.safetensors", "metrics.json", "data.csv", "predictions.csv",
-    "importance.csv", "report.html", "figures", "tensorboard", "leaderboard.csv",
+    "importance.csv", "report.html", "figures", "tensorboard", "leaderboard.csv", "sweep.csv",
+    "sweep.png",
 )  # fmt: skip
 
 

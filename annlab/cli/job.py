@@ -77,8 +77,10 @@ def _explanations(job: Job, dataset: "Dataset") -> ExplainSettings:
     return explain
 
 
-def add_report(run: "Run", folder: Path) -> bool:
-    """Whether it was written. The model is saved by now, so a failure here only warns."""
+def add_report(run: "Run", folder: Path) -> None:
+    """The model is saved by now, so a failure here only warns."""
+    from annlab.report.console import typed
+
     try:
         from annlab.report.tensorboard import Board
         from annlab.report.write import write_report
@@ -89,11 +91,9 @@ def add_report(run: "Run", folder: Path) -> bool:
     except Exception as error:
         print(
             f"Warning: the model is saved, but its report failed. {cause_of(error)}\n"
-            f'To draw it again: annlab explain run="{folder}"',
+            f"To draw it again: annlab explain run={typed(folder)}",
             file=sys.stderr,
         )
-        return False
-    return True
 
 
 def cause_of(error: BaseException) -> str:

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -106,11 +107,9 @@ def _choices(key: str, text: str, multirun: bool, configs: Configs) -> list[str]
     if len(items) == 1 and not FUNCTION.fullmatch(text):
         return [text]
     if not multirun:
-        brackets = f", or '{key}=[{text}]' for one list" if key.startswith("model.") else ""
-        raise UserError(
-            f"{key}={text} gives several values. Add -m to try each in a sweep"
-            f"{brackets if len(items) > 1 else ''}."
-        )
+        layers = key in ("model.hidden", "model.activation") and not set("[(").intersection(text)
+        other = f", or type '{key}=[{text}]' for layers" if layers else ""
+        raise UserError(f"{key}={text} gives several values. Add -m to try each of them{other}.")
     if len(items) > 1:
         return [item.strip() for item in items]
     parser = OverridesParser.create(configs.loader if is_group(key) else None)
@@ -129,6 +128,8 @@ def _choices(key: str, text: str, multirun: bool, configs: Configs) -> list[str]
 
 def _is_list_of_names(key: str, text: str) -> bool:
     """In a sweep a comma parts values, unless it is prose (`Strength, MPa`) or in a file's name."""
-    prose = any(item.startswith(" ") for item in pieces(text, ",") or [])
-    file = key in ("dataset.path", "dataset.external") and Path(text).expanduser().is_file()
-    return not (prose or file or key.endswith("dir"))
+    whole = any(item.startswith(" ") for item in pieces(text, ",") or [])
+    if key in ("dataset.path", "dataset.external"):
+        with suppress(OSError):  # a long list is too long for a name
+            whole |= Path(text).expanduser().is_file()
+    return not (whole or key.endswith("dir"))

@@ -15,7 +15,7 @@ from annlab.data.atomic import write_file
 from annlab.data.dataset import Dataset
 from annlab.data.load import load_dataset
 from annlab.data.write import write_table
-from annlab.report.console import describe_data, describe_files, entry
+from annlab.report.console import describe_data, describe_files, entry, typed
 from annlab.report.leaderboard import ERROR, Leaderboard, describe_board
 from annlab.settings.errors import UserError
 
@@ -81,7 +81,7 @@ def run_sweep(plan: Plan, loader: ConfigLoader, command: str) -> None:
     if board.best is not None:
         _show_winner(board, folder, jobs[board.best], report=not interrupted)
     print(f"Ranking   {folder / 'leaderboard.csv'}")
-    print(f'Compare   tensorboard --logdir "{folder}"')
+    print(f"Compare   tensorboard --logdir {typed(folder)}")
     if interrupted:
         raise KeyboardInterrupt
     if (board.table["status"] != "done").all():

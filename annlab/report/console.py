@@ -60,13 +60,18 @@ def describe_run(run: "Run") -> str:
 
 
 def describe_files(folder: Path) -> str:
-    quoted, report = shlex.quote(str(folder)), folder / "report.html"
+    quoted, report = typed(folder), folder / "report.html"
     lines = {"Saved": folder, "Report": report} if report.exists() else {"Saved": folder}
     commands = {
         "Predict": f"annlab predict run={quoted} input=new.csv output=predicted.csv",
         "Curves": f"tensorboard --logdir {quoted}",
     }
     return "\n".join(f"{label:<10}{text}" for label, text in (lines | commands).items())
+
+
+def typed(path: Path) -> str:
+    """As a shell needs it. Forward slashes work on Windows too, and need no quotes."""
+    return shlex.quote(path.as_posix())
 
 
 def entry(label: str, text: str) -> str:

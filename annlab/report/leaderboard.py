@@ -110,7 +110,8 @@ def describe_board(board: Leaderboard) -> str:
 
 def _printed(board: Leaderboard) -> list[str]:
     done = board.table[board.table["status"] == "done"]
-    tests = [name for name in done if name.endswith("test_rmse")][:3]
+    tests = [name for name in done if name.endswith("test_rmse")]
+    tests = tests if len(tests) <= 3 else []  # too wide; they are in the file
     numbers = ["error", "standard_error", "weights"] * bool(board.standings) + tests
     titles = {"standard_error": "+/-"} | dict.fromkeys(tests, "test RMSE")
     rows = [["rank", "job", *board.swept, *(titles.get(name, name) for name in numbers), ""]]

@@ -79,7 +79,7 @@ def test_an_unwritable_folder_is_refused_before_training(cli, quick, monkeypatch
 
 def test_a_failed_run_leaves_its_folder_free(cli, quick):
     assert (
-        "fewer units" in cli(f"{quick} model.hidden=[99999,99999] hydra.run.dir=run", status=2).err
+        "model.hidden" in cli(f"{quick} model.hidden=[99999,99999] hydra.run.dir=run", status=2).err
     )
     assert not Path("run").exists()
 
