@@ -116,7 +116,7 @@ class Question:
         """As `predict` would give it, also where an input names the experiment."""
         model, labels = self.model, None
         if model.calibration and model.calibration.experiments:
-            labels = model._labels(model.encoding.decode(points.detach().numpy()))
+            labels = model.labels(model.encoding.decode(points.detach().numpy()))
         return model.band(points, self.settings.level, labels)
 
     def shortfalls(self, points: Tensor) -> list[Tensor]:

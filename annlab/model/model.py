@@ -11,6 +11,7 @@ from torch import Tensor
 
 from annlab.data.conform import conform
 from annlab.data.encoding import Encoding
+from annlab.data.labels import as_label
 from annlab.model.calibration import Calibration
 from annlab.model.domain import Domain
 from annlab.model.ensemble import Ensemble
@@ -112,14 +113,14 @@ class Model:
     def predict_interval(self, rows: Any, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         """The lower and upper ends for a new measurement, shaped as `predict`."""
         table = self._table(rows)
-        _, lower, upper = self.interval(self._features(table)[0], level, self._labels(table))
+        _, lower, upper = self.interval(self._features(table)[0], level, self.labels(table))
         return self._squeezed(lower), self._squeezed(upper)
 
     def predict_table(self, rows: Any, level: float = 0.95) -> pd.DataFrame:
         """The rows, then each target's prediction and interval, `in_domain`, and any `note`."""
         table = self._table(rows)
         features, reasons = self._features(table)
-        ends = self.interval(features, level, self._labels(table))
+        ends = self.interval(features, level, self.labels(table))
         added: dict[str, Any] = {
             f"{target}_{name}": values[:, place]
             for place, target in enumerate(self.targets)
@@ -137,11 +138,8 @@ class Model:
                 "These weights came without their scaling, so they cannot predict. Import them "
                 "again with the ranges of the inputs and the target."
             )
-        table = pd.DataFrame(
-            [rows]
-            if isinstance(rows, dict) and np.ndim(next(iter(rows.values()), 0)) == 0
-            else rows
-        )
+        one_row = isinstance(rows, dict) and all(np.ndim(value) == 0 for value in rows.values())
+        table = pd.DataFrame([rows] if one_row else rows)
         if all(isinstance(name, int) for name in table.columns):
             if table.shape[1] != len(self.encoding.names):
                 raise UserError(
@@ -155,10 +153,11 @@ class Model:
         x, reasons = conform(table, self.encoding)
         return self.encoding.encode(x), np.asarray(reasons)
 
-    def _labels(self, table: pd.DataFrame) -> np.ndarray | None:
+    def labels(self, table: pd.DataFrame) -> np.ndarray | None:
+        """Each row's experiment, if the table has the column that named them in training."""
         experiments = self.calibration and self.calibration.experiments
         if experiments and experiments.column in table:
-            return table[experiments.column].astype(str).to_numpy()
+            return table[experiments.column].map(as_label).to_numpy()
         return None
 
     def _average(self, values: list[Tensor]) -> Tensor:
