@@ -60,7 +60,7 @@ def suite(options: Options) -> pd.DataFrame:
 
 
 def curves(options: Options) -> pd.DataFrame:
-    """Coverage on whole curves held out: a fifth of them, with at most 300 rows of the rest to train."""
+    """Coverage on a fifth of the curves, held out whole; at most 300 other rows train."""
     rows = []
     for name in ("yacht", "photocatalysis", "fenton", "tga"):
         x, y = table(name)

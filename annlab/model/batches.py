@@ -51,9 +51,9 @@ class Batch:
         residuals, size = self.networks[0].subsets["train"][1].numel(), self.architecture.size
         return len(self.networks) * self.kind.epochs * residuals * size * min(residuals, size)
 
-    def cut(self, device: torch.device) -> list["Batch"]:
+    def cut(self, device: torch.device, alone: bool) -> list["Batch"]:
         residuals = max(network.subsets["train"][1].numel() for network in self.networks)
-        parts = batch_slices(self.architecture, len(self.networks), residuals, device)
+        parts = batch_slices(self.architecture, len(self.networks), residuals, device, alone)
         return [Batch(self.architecture, self.kind, self.networks[p], self.draws) for p in parts]
 
     def train(self, settings: OptimizerSettings, device: torch.device, interrupt: Event) -> None:

@@ -41,9 +41,9 @@ class Errors:
 
 @dataclass(frozen=True)
 class Experiments:
-    """The experiments that a model has seen, by the inputs that stay constant within each."""
+    """The experiments that a model has seen, by their labels or, for curves, their settings."""
 
-    places: np.ndarray  # those inputs among the features
+    places: np.ndarray  # the features that stay constant along each curve
     settings: np.ndarray  # (experiments, places)
     column: str | None  # their identifier, if they have one
     labels: list[str]
@@ -57,7 +57,7 @@ class Experiments:
             grouping.groups[rows], return_index=True, return_inverse=True
         )
         steady = (features == features[first][group]).all(axis=0)
-        places = np.flatnonzero(steady & (np.ptp(features, axis=0) > 0))
+        places = np.flatnonzero(steady & (np.ptp(features, axis=0) > 0) & bool(grouping.along))
         labels = [grouping.labels[code] for code in seen] if grouping.column else []
         return cls(places, features[first][:, places], grouping.column, labels)
 

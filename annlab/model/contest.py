@@ -7,7 +7,7 @@ import torch
 
 from annlab.model.batches import Network
 from annlab.model.ensemble import Ensemble
-from annlab.model.kinds import Kind, Shape, kinds_for
+from annlab.model.kinds import PLANE, Kind, Shape, kinds_for
 from annlab.model.rows import scalings, skew
 from annlab.model.scaling import Scaling
 from annlab.model.shares import shares_of
@@ -108,12 +108,13 @@ class Contest:
         factors = np.sqrt(rows.weights)[:, None] / teams[0].outputs.unit
         errors = [((values - rows.y) * factors)[:, np.isfinite(rows.y)] for values in left_out]
         leverages = [np.array([network.leverage for network in team.networks]) for team in teams]
-        shares = shares_of(errors, leverages, None if members == "auto" else members)
+        plane = next((i for i, team in enumerate(teams) if team.kind.prior == PLANE), None)
+        shares = shares_of(errors, leverages, plane, None if members == "auto" else members)
 
         average = sum(
             np.tensordot(s[s > 0], values[s > 0], 1) for s, values in zip(shares, left_out)
         )
-        task.left_out[np.ix_(self.trained, self.targets)] = np.asarray(average)[self.places]
+        task.left_out[self.trained[:, None], self.targets] = np.asarray(average)[self.places]
         for team, share in zip(teams, shares):
             if kept := [team.networks[member] for member in np.flatnonzero(share)]:
                 variance = np.mean([network.noise**2 * network.unit for network in kept])

@@ -7,11 +7,11 @@ import numpy as np
 from annlab.data.curves import curve_axis, equal_rows, fingerprints, first_rows
 from annlab.data.encoding import Encoding
 from annlab.data.relations import Relation, find_relations
+from annlab.model.corners import find_bands
 
 SAMPLE = 1500  # anchors drawn at random from a large table, before its outlying rows are added
 MOST_ANCHORS = 4000
 MOST_LEVELS = 12  # an input with more values than this was not set to levels
-CORRELATED = 0.7  # from here on, two inputs leave corners of their ranges empty
 SMALLEST_RADIUS = 0.05  # however dense the rows, a twentieth of the range is not far
 
 
@@ -25,7 +25,7 @@ class Domain:
     anchors: np.ndarray  # (anchors, features) distinct training rows, in the user's units
     radius: float  # the largest distance that is still near
     scale: np.ndarray  # (features,) the unit of distance: the range, or more for a spaced setting
-    bands: np.ndarray  # (features, bands) the direction across each pair of correlated inputs
+    bands: np.ndarray  # (features, bands) directions in which the rows leave corners empty
     band_limits: np.ndarray  # (2, bands) the least and the greatest of features @ bands
 
     @classmethod
@@ -49,7 +49,7 @@ class Domain:
         chosen, radius = _cover((rows[order] - low) / scale, radius)
         anchors = rows[np.sort(order[chosen])]
         relations = tuple(find_relations(features, encoding))
-        return cls(low, high, relations, anchors, radius, scale, *_bands(rows, varied))
+        return cls(low, high, relations, anchors, radius, scale, *find_bands(rows, encoding))
 
     def distance(self, features: np.ndarray) -> np.ndarray:
         """(rows,) the norm of (row - nearest anchor) / scale; NaN where a row is not finite."""
@@ -112,26 +112,6 @@ def _settings(unit: np.ndarray, prints: np.ndarray, varied: np.ndarray) -> tuple
         reach = max(reach, float(np.hypot(between, half_gaps[axis])))
         settings |= conditions
     return settings, reach
-
-
-def _bands(rows: np.ndarray, varied: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The directions and limits of the strip that each input fills with its most correlated one.
-
-    Among many inputs all rows are far apart, and distance alone would miss a pair's empty corner.
-    """
-    places = np.flatnonzero(varied)
-    spread = rows[:, places].std(axis=0)
-    standard = (rows[:, places] - rows[:, places].mean(axis=0)) / spread
-    correlation = standard.T @ standard / len(rows) - np.eye(len(places))
-    pairs = {tuple(sorted((i, int(np.abs(r).argmax())))) for i, r in enumerate(correlation)}
-    strong = sorted(pair for pair in pairs if abs(correlation[pair]) > CORRELATED)
-    bands = np.zeros((len(varied), len(strong)))
-    for band, (first, second) in enumerate(strong):
-        bands[places[first], band] = 1 / spread[first]
-        bands[places[second], band] = -np.sign(correlation[first, second]) / spread[second]
-    across = rows @ bands
-    margin = np.maximum(0.25 * np.ptp(across, axis=0), 0.2)  # in standard deviations
-    return bands, np.array([across.min(axis=0) - margin, across.max(axis=0) + margin])
 
 
 def _cover(points: np.ndarray, radius: float) -> tuple[np.ndarray, float]:

@@ -73,7 +73,13 @@ def _follow(contest: Contest, observer: Observer) -> None:
 def _train(populations: list[Batch], settings: Settings, observer: Observer) -> None:
     total, done = sum(population.work for population in populations) or 1.0, 0.0
     device = choose_device(settings.device, total)
-    batches = [batch for population in populations for batch in population.cut(device)]
+    batches = [
+        batch
+        for population in populations
+        for batch in population.cut(device, len(populations) == 1)
+    ]
+    # The followed networks start at once, beside the saved model's first, so that curves are live.
+    batches[1:] = sorted(batches[1:], key=lambda b: not any(n.record for n in b.networks))
 
     def work(batch: Batch) -> float:
         if batch is batches[0] or not observer.interrupt.is_set():

@@ -95,7 +95,7 @@ class LayerJacobian:
         return gram_of(self.transposed(dtype))
 
     def kernel(self) -> Tensor:
-        """JJ' = the sum over layers of (A'A) * (D'D), elementwise: (members, residuals, residuals)"""
+        """JJ' = the sum over layers of (A'A) * (D'D), elementwise."""
         (a, d), *later = zip(self.inputs, self.deltas)
         total = torch.bmm(a.mT, a).mul_(torch.bmm(d.mT, d))
         for a, d in later:

@@ -4,13 +4,33 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+
+class QuickTanh(torch.autograd.Function):
+    """tanh n = 2 sigmoid(2n) - 1, which a CPU computes in half the time."""
+
+    @staticmethod
+    def forward(context: Any, n: Tensor) -> Tensor:
+        value = (n + n).sigmoid_().mul_(2).sub_(1)
+        context.save_for_backward(value)
+        return value
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> Tensor:
+        return torch.ops.aten.tanh_backward(gradient, *context.saved_tensors)
+
+
+def tanh(n: Tensor) -> Tensor:
+    return QuickTanh.apply(n) if n.numel() > 10_000 and n.is_cpu else torch.tanh(n)
+
+
 FUNCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
-    "tanh": torch.tanh,
+    "tanh": tanh,
     "sigmoid": torch.sigmoid,
     "linear": lambda n: n,
     "relu": torch.relu,

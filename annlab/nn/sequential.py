@@ -10,7 +10,7 @@ CLIPS = {(0.0, 1.0): "satlin", (-1.0, 1.0): "satlins"}
 
 
 def architecture_of(module: nn.Module) -> Architecture | None:
-    """None if it is anything else: a subclass, or with hooks, or frozen, tied or missing weights."""
+    """None for anything else: a subclass, hooks, or weights that are frozen, tied or missing."""
     if type(module) is not nn.Sequential or _hooked(module):
         return None
     layers: list[nn.Linear] = []

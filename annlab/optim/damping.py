@@ -72,7 +72,7 @@ class Tenfold(GainRatio):
         self.unit = count.astype(float)  # MATLAB damps J'J / N
 
     @property
-    def value(self) -> np.ndarray:  # type: ignore[override]
+    def value(self) -> np.ndarray:
         return self.mu * self.unit
 
     def update(self, accepted: np.ndarray, ratio: np.ndarray) -> None:

@@ -31,13 +31,14 @@ class Prior:
     input_tie: float = 0.2
     first_layer_tie: float | None = None
     later_tie: float | None = None
+    later_variance: float | None = None  # if fixed and large, the units stay in their linear range
     # The evidence trusts a linear model of the network, and so overfits. These two correct that:
     smoothing: float = 2.0  # multiplies the penalty on the inputs' weights
     caution: float = 1.0  # the degrees of freedom that a determined weight is charged
 
 
 class Evidence(PerMember):
-    per_member = ("penalty", "effective")
+    per_member: tuple[str, ...] = ("penalty", "effective")
 
     def __init__(self, architecture: Architecture, prior: Prior, weights: Tensor) -> None:
         self.prior, self.first_layer = prior, architecture.sizes[:2]
@@ -53,13 +54,17 @@ class Evidence(PerMember):
         sums = torch.stack((weights.square(), system.determined(self.penalty).clamp_min(0)))
         first, later = sums.tensor_split([inputs * units], 2)
         first = first.unflatten(2, (inputs, units))
-        totals = sums.sum(2, keepdim=True)
-        common, gamma = _tied(totals, 0.1, 0.01), totals[1]
+        gamma = sums[1].sum(1, keepdim=True)
+        if prior.later_variance:
+            common = _tied(first.sum((2, 3)).unsqueeze(2), 0.01, 0.01)
+            later_variance = torch.full_like(common, prior.later_variance)
+        else:
+            common = later_variance = _tied(sums.sum(2, keepdim=True), 0.1, 0.01)
         by_input = _tied(first.sum(3, keepdim=True), common.unsqueeze(2), prior.input_tie)
         variance = torch.cat(
             (
                 _tied(first, by_input, prior.first_layer_tie).flatten(1) / prior.smoothing,
-                _tied(later, common, prior.later_tie),
+                _tied(later, later_variance, prior.later_tie),
             ),
             1,
         )

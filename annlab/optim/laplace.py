@@ -23,7 +23,7 @@ def posterior(
     """The weights' covariance is noise^2 (J'J + penalty)^-1.
 
     Solving with J'u + sqrt(penalty) z on the right, for standard normal u and z, draws from it
-    without forming it. Weights that were trained with no penalty get the one that their size implies.
+    without forming it. Weights trained with no penalty get the one that their size implies.
     """
     residuals, jacobian = problem.evaluate(weights)
     system = linearise(residuals, jacobian())

@@ -21,7 +21,7 @@ from annlab.optim.systems import Solve, System, linearise
 PROBE = 0.1  # the share of the step over which the second derivative is measured
 BEND = 0.75  # the largest correction that is trusted, relative to the step
 # A float32 J'J serves while the smallest damping, relative to its trace, stays above its rounding.
-SINGLE_PRECISION_FLOOR = 1e-8
+SINGLE_PRECISION_FLOOR = 1e-9
 SINGLE_PRECISION_WORK = 1e6  # residuals x weights^2 under which it saves nothing
 
 

@@ -101,7 +101,9 @@ def _fit_networks(modules: list[nn.Module], x: Tensor, y: Tensor, limits: Limits
         problem = network_problem(architecture, x.double(), y.expand(len(start), -1, -1))
         return train(LevenbergMarquardt(problem, start, GainRatio()), limits)
 
-    outcomes = list(spread(work, batch_slices(architecture, len(modules), y.numel(), x.device)))
+    outcomes = list(
+        spread(work, batch_slices(architecture, len(modules), y.numel(), x.device, True))
+    )
     write_weights(modules, architecture, torch.cat([outcome.weights for outcome in outcomes]))
     return outcomes
 

@@ -5,8 +5,9 @@ import torch
 from annlab.nn.mlp import Architecture
 from annlab.settings.errors import UserError
 
-CPU_BATCH_BYTES = 2**23  # small enough to stay in cache, large enough to dwarf Python's calls
+CPU_BATCH_BYTES = 2**24  # small enough to stay in cache, large enough to dwarf Python's calls
 MOST_BYTES = 2**33
+MOST_WEIGHTS = 100_000
 GPU_WORK = 2e12  # multiplications; with fewer, starting CUDA costs more than it saves
 
 
@@ -17,7 +18,13 @@ def member_bytes(architecture: Architecture, residuals: int) -> int:
 
 
 def check_memory(architecture: Architecture, residuals: int, members: int) -> None:
-    needed = member_bytes(architecture, residuals) + 64 * members * architecture.size
+    jacobians = 24 * min(residuals, 2 * architecture.size) * architecture.size
+    needed = member_bytes(architecture, residuals) + jacobians + 64 * members * architecture.size
+    if architecture.size > MOST_WEIGHTS:
+        raise UserError(
+            f"A {architecture} network has {architecture.size:,} weights, and the limit is "
+            f"{MOST_WEIGHTS:,}. Choose fewer units with model.hidden."
+        )
     if needed > MOST_BYTES:
         raise UserError(
             f"A {architecture} network has {architecture.size:,} weights. Training {members:,} on "
@@ -27,15 +34,18 @@ def check_memory(architecture: Architecture, residuals: int, members: int) -> No
 
 
 def batch_slices(
-    architecture: Architecture, members: int, residuals: int, device: torch.device
+    architecture: Architecture, members: int, residuals: int, device: torch.device, alone: bool
 ) -> list[slice]:
-    """The cuts do not depend on the number of cores, so that neither do the results."""
+    """A population that is `alone`, with no other to share the cores, is cut into an even number.
+
+    The cuts do not depend on the number of cores, so that neither do the results.
+    """
     each = member_bytes(architecture, residuals)
     if residuals >= architecture.size:
-        each += min(8 * residuals * architecture.size, 2**30)
+        each += min(4 * residuals * architecture.size, 2**30)
     room = torch.cuda.mem_get_info(device)[1] // 4 if device.type == "cuda" else CPU_BATCH_BYTES
     batches = -(-members * each // room)
-    if device.type == "cpu" and members * each > room // 4:
+    if alone and device.type == "cpu" and members * each > room // 8:
         batches += batches % 2
     length = -(-members // batches)
     return [slice(start, start + length) for start in range(0, members, length)]

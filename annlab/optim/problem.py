@@ -79,7 +79,7 @@ class ChunkedProblem(PerMember):
 
     def __init__(self, chunks: list[Problem], lengths: list[int]) -> None:
         self.chunks, self.lengths = chunks, lengths  # in residuals
-        self.count = sum(chunk.count for chunk in chunks)
+        self.count = np.sum([chunk.count for chunk in chunks], axis=0)
 
     def residuals(self, weights: Tensor) -> Tensor:
         return torch.cat(list(spread(lambda chunk: chunk.residuals(weights), self.chunks)), 1)

@@ -13,6 +13,8 @@ from torch import Tensor
 from annlab.nn.jacobian import LayerJacobian, gram_of
 from annlab.optim.problem import Jacobian
 
+SINGLE_ROUNDING = 1e-6  # added to a float32 J'J's diagonal, in proportion, to keep it definite
+
 # solve(u, c) gives v. A `u` of None stands for the residuals, and a `c` of None for zero.
 Solve = Callable[[Tensor | None, Tensor | None], Tensor]
 
@@ -53,7 +55,8 @@ class System:
 
     def _factor(self, diagonal: Tensor) -> Tensor:
         matrix = self.gram.clone()
-        matrix.diagonal(0, 1, 2).add_(diagonal)
+        rounding = SINGLE_ROUNDING if self.dtype == torch.float32 else 0
+        matrix.diagonal(0, 1, 2).mul_(1 + rounding).add_(diagonal)
         return cholesky(matrix)
 
     def solver(self, diagonal: Tensor) -> Solve:

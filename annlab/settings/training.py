@@ -105,7 +105,7 @@ class Settings:
     report: bool = True
 
     def check(self) -> None:
-        for part in (self.model, self.optimizer, self.split):
+        for part in (self.model, self.optimizer, self.split, self.explain):
             part.check()
         _whole("seed", self.seed, 0, "0")
         _between("seed", self.seed, 0, 2**31)

@@ -110,3 +110,29 @@ def test_rows_that_are_not_numbers_are_outside(random):
 
 def test_a_single_point():
     assert inside(domain_of(np.ones((3, 2))), [1, 1], [1, 1.01]) == [True, False]
+
+
+def test_a_catalyst_measured_at_one_power_is_outside_at_the_others():
+    runs = [("a", 25), ("a", 55), ("a", 105), ("b", 105), ("c", 25), ("c", 55)]
+    rows = [(power, time, name) for name, power in runs for time in range(0, 210, 30)]
+    domain = domain_of(pd.DataFrame(rows, columns=["power", "time", "catalyst"]))
+    a, b, c = np.eye(3)
+    assert all(inside(domain, [80, 45, *a], [105, 45, *b], [40, 45, *c]))
+    assert not any(inside(domain, [80, 45, *b], [25, 45, *b], [80, 45, *c]))
+
+
+@pytest.mark.parametrize("levels", [3, 15])
+@pytest.mark.parametrize("values", [2, 5, 1000])
+def test_categories_drawn_by_chance_keep_fresh_rows_inside(random, levels, values):
+    x = pd.DataFrame(random.integers(values, size=(1085, 6)).astype(float)).add_prefix("x")
+    x["kind"] = [f"k{row % levels}" for row in range(len(x))]
+    domain, fresh = domain_of(x[:85]), Encoding.of(x).encode(x[85:])
+    fresh = fresh[((fresh >= domain.low) & (fresh <= domain.high)).all(axis=1)]
+    assert domain.contains(fresh).mean() > 0.96
+
+
+def test_the_most_cement_with_the_most_fly_ash_is_outside(random):
+    x = BUILTIN["concrete"].table().iloc[:, :-1].astype(float)
+    assert inside(domain_of(x), [540, 0, 200, 162, 2.5, 1040, 676, 28]) == [False]
+    x = x.sample(frac=1, random_state=0)
+    assert domain_of(x[:800]).contains(x[800:].to_numpy()).mean() > 0.96
