@@ -9,7 +9,7 @@ from annlab.model.batches import Batch
 from annlab.model.contest import Contest
 from annlab.model.model import Model
 from annlab.model.task import Task
-from annlab.optim.cores import own_threads, spread
+from annlab.optim.cores import one_thread, own_threads, spread
 from annlab.optim.population import choose_device
 from annlab.settings.training import Settings
 
@@ -88,9 +88,10 @@ def _train(populations: list[Batch], settings: Settings, observer: Observer) -> 
         return batch.work
 
     try:
-        for amount in map(work, batches) if device.type == "cuda" else spread(work, batches):
-            done += amount
-            observer.progress(min(done / total, 1.0))
+        with one_thread(device.type == "cuda"):
+            for amount in spread(work, batches):
+                done += amount
+                observer.progress(min(done / total, 1.0))
     except BaseException:
         observer.interrupt.set()  # or the other threads would train on
         raise

@@ -1,4 +1,10 @@
-"""A plain `nn.Sequential` of linear layers and activations is an MLP of ours."""
+"""A plain `nn.Sequential` of linear layers and activations is an MLP of ours.
+
+With thousands of small modules, walking them costs more than training them. So each is walked once.
+"""
+
+from functools import cache
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -8,58 +14,53 @@ from annlab.nn.mlp import Architecture
 NAMES: dict[type, str] = {nn.Tanh: "tanh", nn.Sigmoid: "sigmoid", nn.ReLU: "relu"}
 CLIPS = {(0.0, 1.0): "satlin", (-1.0, 1.0): "satlins"}
 
+_architecture = cache(Architecture)
 
-def architecture_of(module: nn.Module) -> Architecture | None:
+
+class Recognised(NamedTuple):
+    architecture: Architecture
+    parameters: list[Tensor]  # each layer's weight, then its bias
+
+
+def recognise(module: nn.Module) -> Recognised | None:
     """None for anything else: a subclass, hooks, or weights that are frozen, tied or missing."""
-    if type(module) is not nn.Sequential or _hooked(module):
+    if type(module) is not nn.Sequential or module._forward_hooks or module._forward_pre_hooks:
         return None
-    layers: list[nn.Linear] = []
+    parameters: list = []
     activations: list[str] = []
     for part in module:
-        name = (
-            CLIPS.get((part.min_val, part.max_val))
-            if type(part) is nn.Hardtanh
-            else NAMES.get(type(part))
-        )
-        if _hooked(part):
+        if part._forward_hooks or part._forward_pre_hooks:
             return None
-        if type(part) is nn.Linear and part.bias is not None:
-            layers.append(part)
+        if type(part) is nn.Linear:
+            parameters += part._parameters.get("weight"), part._parameters.get("bias")
             activations.append("linear")
-        elif name and activations[-1:] == ["linear"]:
+        elif activations[-1:] == ["linear"] and (name := _activation(part)):
             activations[-1] = name
         elif type(part) is not nn.Identity:
             return None
-    free = {id(p) for layer in layers for p in (layer.weight, layer.bias) if p.requires_grad}
-    if not layers or len(free) != 2 * len(layers):
+    free = {id(p) for p in parameters if p is not None and p.requires_grad}
+    if not parameters or len(free) < len(parameters):
         return None
-    return Architecture(
-        (layers[0].in_features, *(a.out_features for a in layers)), tuple(activations)
-    )
+    sizes = (parameters[0].shape[1], *(bias.shape[0] for bias in parameters[1::2]))
+    return Recognised(_architecture(sizes, tuple(activations)), parameters)
 
 
-def _hooked(module: nn.Module) -> bool:
-    return bool(module._forward_hooks or module._forward_pre_hooks)
-
-
-def _layers(modules: list[nn.Module]) -> list[tuple[nn.Linear, ...]]:
-    """For each layer, every module's."""
-    return list(zip(*([p for p in m.children() if isinstance(p, nn.Linear)] for m in modules)))
+def _activation(part: nn.Module) -> str | None:
+    if type(part) is nn.Hardtanh:
+        return CLIPS.get((part.min_val, part.max_val))
+    return NAMES.get(type(part))
 
 
 @torch.no_grad()
-def read_weights(modules: list[nn.Module]) -> Tensor:
-    """(members, size), in float64."""
-    parts = []
-    for layers in _layers(modules):
-        parts.append(torch.stack([layer.weight for layer in layers]).mT.flatten(1))
-        parts.append(torch.stack([layer.bias for layer in layers]))
-    return torch.cat(parts, 1).double()
+def read_weights(networks: list[Recognised]) -> Tensor:
+    """(members, size), in float64, of networks that have one architecture."""
+    stacks = [torch.stack(same) for same in zip(*(network.parameters for network in networks))]
+    return torch.cat([s.mT.flatten(1) if s.ndim == 3 else s for s in stacks], 1).double()
 
 
 @torch.no_grad()
-def write_weights(modules: list[nn.Module], architecture: Architecture, weights: Tensor) -> None:
-    for layers, values in zip(_layers(modules), architecture.layers(weights)):
-        for layer, weight, bias in zip(layers, values[:, :-1].mT, values[:, -1]):
-            layer.weight.copy_(weight)
-            layer.bias.copy_(bias)
+def write_weights(networks: list[Recognised], weights: Tensor) -> None:
+    layers = networks[0].architecture.layers(weights)
+    stacks = [part for layer in layers for part in (layer[:, :-1].mT, layer[:, -1])]
+    for same, stack in zip(zip(*(network.parameters for network in networks)), stacks):
+        torch._foreach_copy_(list(same), stack.contiguous().unbind())

@@ -46,9 +46,10 @@ def _start_worker() -> None:
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
-    """Inside `own_threads`: for work that threads must not share."""
-    pool, _here.pool = _here.pool, None
+def one_thread(wanted: bool = True) -> Iterator[None]:
+    """Inside `own_threads`: for work that threads must not share, or that a GPU does."""
+    pool = _here.pool
+    _here.pool = None if wanted else pool
     try:
         yield
     finally:

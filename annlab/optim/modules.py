@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector
 
 from annlab.nn.jacobian import gram_of
-from annlab.nn.sequential import architecture_of, read_weights, write_weights
+from annlab.nn.mlp import Architecture
+from annlab.nn.sequential import Recognised, read_weights, recognise, write_weights
 from annlab.optim.cores import one_thread, own_threads, spread
 from annlab.optim.damping import GainRatio
 from annlab.optim.lm import LevenbergMarquardt
@@ -51,7 +52,7 @@ def fit_least_squares(
     """
     alone = isinstance(module, nn.Module) and not isinstance(module, nn.ModuleList)
     modules: list[nn.Module] = [module] if alone else list(module)  # type: ignore[list-item, arg-type]
-    if not modules or not all(_trainable(each) for each in modules):
+    if not modules or not _trainable(modules[0]):
         raise UserError("fit_least_squares needs modules with parameters that require a gradient.")
     device = _trainable(modules[0])[0].device
     x, y = (torch.as_tensor(values, device=device).detach() for values in (x, y))
@@ -61,56 +62,52 @@ def fit_least_squares(
         )
     y, limits = y.double().reshape(len(y), -1), Limits(max_epochs, goal=goal)
 
-    by_shape: dict[object, list[int]] = {}
-    for place, each in enumerate(modules):
-        by_shape.setdefault(architecture_of(each) if x.ndim == 2 else None, []).append(place)
+    shapes: dict[Architecture, dict[int, Recognised]] = {}
     fits: dict[int, Fit] = {}
-    with own_threads(), torch.enable_grad():
-        for shape, places in by_shape.items():
-            group = [modules[place] for place in places]
-            outcomes = (
-                _fit_networks(group, x, y, limits)
-                if shape
-                else [_fit_any(m, x, y, limits) for m in group]
-            )
-            found = (zip(o.errors.tolist(), o.epochs.tolist(), o.stops) for o in outcomes)
-            results = (
-                Fit(mse, n, f"It stopped because {stop.value}.")
-                for f in found
-                for mse, n, stop in f
-            )
-            fits.update(zip(places, results))
+    with own_threads(), one_thread(x.is_cuda), torch.enable_grad():
+        for place, each in enumerate(modules):
+            if x.ndim == 2 and (network := recognise(each)):
+                shapes.setdefault(network.architecture, {})[place] = network
+            else:
+                fits[place] = _fits(_fit_any(each, x, y, limits))[0]
+        for networks in shapes.values():
+            fits.update(zip(networks, _fit_networks(list(networks.values()), x, y, limits)))
     return fits[0] if alone else [fits[place] for place in range(len(modules))]
+
+
+def _fits(outcome: Outcome) -> list[Fit]:
+    found = zip(outcome.errors.tolist(), outcome.epochs.tolist(), outcome.stops)
+    return [Fit(mse, epochs, f"It stopped because {stop.value}.") for mse, epochs, stop in found]
 
 
 def _trainable(module: nn.Module) -> list[Tensor]:
     return [parameter for parameter in module.parameters() if parameter.requires_grad]
 
 
-def _fit_networks(modules: list[nn.Module], x: Tensor, y: Tensor, limits: Limits) -> list[Outcome]:
-    architecture = architecture_of(modules[0])
-    assert architecture is not None
+def _fit_networks(networks: list[Recognised], x: Tensor, y: Tensor, limits: Limits) -> list[Fit]:
+    architecture = networks[0].architecture
     if (x.shape[1], y.shape[1]) != (architecture.sizes[0], architecture.sizes[-1]):
         raise UserError(
             f"The network is {architecture}, but x has {x.shape[1]} columns and y has {y.shape[1]}."
         )
-    weights = read_weights(modules)
+    weights = read_weights(networks)
 
     def work(part: slice) -> Outcome:
         start = weights[part]
         problem = network_problem(architecture, x.double(), y.expand(len(start), -1, -1))
         return train(LevenbergMarquardt(problem, start, GainRatio()), limits)
 
-    outcomes = list(
-        spread(work, batch_slices(architecture, len(modules), y.numel(), x.device, True))
-    )
-    write_weights(modules, architecture, torch.cat([outcome.weights for outcome in outcomes]))
-    return outcomes
+    parts = batch_slices(architecture, len(networks), y.numel(), x.device, alone=True)
+    outcomes = list(spread(work, parts))
+    write_weights(networks, torch.cat([outcome.weights for outcome in outcomes]))
+    return [fit for outcome in outcomes for fit in _fits(outcome)]
 
 
 def _fit_any(module: nn.Module, x: Tensor, y: Tensor, limits: Limits) -> Outcome:
     twin = deepcopy(module).double().eval()
     free = {name: p for name, p in twin.named_parameters() if p.requires_grad}
+    if not free:
+        raise UserError("fit_least_squares got a module whose parameters are all frozen.")
     sizes = [parameter.numel() for parameter in free.values()]
     x = x.double() if x.is_floating_point() or x.dtype == torch.bool else x
 

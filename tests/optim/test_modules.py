@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 import annlab
-from annlab.nn.sequential import architecture_of
+from annlab.nn.sequential import recognise
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def error(module, x, y):
 @pytest.mark.parametrize("activation", [nn.Tanh, nn.Sigmoid, nn.SiLU])
 def test_a_module_is_trained_in_place_until_the_goal(data, activation):
     module = network(data[0], activation)
-    assert (architecture_of(module) is None) == (activation is nn.SiLU)
+    assert (recognise(module) is None) == (activation is nn.SiLU)
     fit = annlab.fit_least_squares(module, *data, goal=1e-5)
     assert 1e-7 < fit.mse <= 1e-5
     assert error(module, *data) == pytest.approx(fit.mse, rel=0.02)
