@@ -44,7 +44,7 @@ def best_of(work: Callable[[], float], threads: int, times: int = 3) -> float:
 
 
 def epoch() -> None:
-    """An epoch, against its triangular J'J at the measured rate of a float64 and a float32 product."""
+    """An epoch, against its triangular J'J at the measured rates of float64 and float32."""
     bounds = {}
     for dtype in (torch.float64, torch.float32):
         block = torch.randn(1, WEIGHTS, 4000, dtype=dtype)

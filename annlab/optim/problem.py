@@ -85,10 +85,13 @@ class ChunkedProblem(PerMember):
         return torch.cat(list(spread(lambda chunk: chunk.residuals(weights), self.chunks)), 1)
 
     def evaluate(self, weights: Tensor) -> Evaluation:
-        residuals, requests = zip(*spread(lambda chunk: chunk.evaluate(weights), self.chunks))
-        return torch.cat(residuals, 1), lambda: ChunkedJacobian(
-            list(spread(lambda request: request(), requests)), self.lengths
-        )
+        def linearise(chunk: Problem) -> tuple[Tensor, Jacobian]:
+            """At once, while the chunk is in cache, and so that autograd's graph is let go."""
+            residuals, jacobian = chunk.evaluate(weights)
+            return residuals, jacobian()
+
+        residuals, jacobians = zip(*spread(linearise, self.chunks))
+        return torch.cat(residuals, 1), lambda: ChunkedJacobian(list(jacobians), self.lengths)
 
     def by_row(self, values: Tensor) -> Tensor:
         parts = values.split_with_sizes(self.lengths, 1)
