@@ -12,6 +12,8 @@ from annlab.data.encoding import Encoding
 
 CORRELATED = 0.7  # from here on, two inputs leave corners empty however few the rows
 PARTNERS = 3  # of each input, the most correlated ones
+THIN = 0.03  # a variance, of inputs that each have 1
+NARROWEST = 0.2  # margin of a strip, in standard deviations
 MARGIN = 0.05  # of an input's range, beyond the values that a category was measured at
 MOST_LOST = 0.01  # the share of fresh rows that the categories' limits may exclude
 
@@ -22,27 +24,36 @@ def find_bands(rows: np.ndarray, encoding: Encoding) -> tuple[np.ndarray, np.nda
     """Directions (features, bands) and their limits (2, bands), from distinct rows."""
     places = np.flatnonzero(encoding.numeric & (np.ptp(rows, axis=0) > 0))
     categories = [np.r_[encoding.slices[c.name]] for c in encoding.inputs if c.levels]
-    bands = [*_of_pairs(rows, places), *_of_levels(rows, places, categories)]
+    bands = [*_of_correlations(rows, places), *_of_levels(rows, places, categories)]
     directions = np.reshape([band[0] for band in bands], (-1, rows.shape[1]))
     return directions.T, np.reshape([band[1:] for band in bands], (-1, 2)).T
 
 
-def _of_pairs(rows: np.ndarray, places: np.ndarray) -> list[Band]:
-    """The strip that two inputs fill, if their correlation is strong or beyond chance."""
+def _of_correlations(rows: np.ndarray, places: np.ndarray) -> list[Band]:
+    """The strips that inputs fill if they change together.
+
+    These are pairs whose correlation is strong or beyond chance, and the thin principal components
+    of more inputs, such as water, cement and their ratio.
+    """
     spread = rows[:, places].std(axis=0)
     standard = (rows[:, places] - rows[:, places].mean(axis=0)) / spread
-    correlation = standard.T @ standard / len(rows) - np.eye(len(places))
-    partners = np.argsort(-np.abs(correlation), axis=1)[:, :PARTNERS]
-    pairs = {(min(i, j), max(i, j)) for i, others in enumerate(partners) for j in others}
-    bands = []
-    for first, second in sorted(pairs):
-        if abs(correlation[first, second]) > min(CORRELATED, 4 / np.sqrt(len(rows))):
-            pair, direction = places[[first, second]], np.zeros(rows.shape[1])
-            direction[pair] = [1, -np.sign(correlation[first, second])] / spread[[first, second]]
-            across = rows[:, pair] @ direction[pair]
-            margin = max((0.25 + 8 / len(rows)) * np.ptp(across), 0.2)  # in standard deviations
-            bands.append((direction, across.min() - margin, across.max() + margin))
-    return bands
+    correlation, alone = standard.T @ standard / len(rows), np.eye(len(places))
+    partners = np.argsort(-np.abs(correlation - alone), axis=1)[:, :PARTNERS]
+    pairs = {(min(i, j), max(i, j)) for i, row in enumerate(partners) for j in row if i != j}
+    normals = [
+        alone[first] - np.sign(correlation[first, second]) * alone[second]
+        for first, second in sorted(pairs)
+        if abs(correlation[first, second]) > min(CORRELATED, 4 / np.sqrt(len(rows)))
+    ]
+    if len(rows) >= 5 * len(places) > 10:
+        variances, components = np.linalg.eigh(correlation)
+        normals += list(components.T[(variances < THIN) & (variances > 1e-6)])  # else a relation
+    directions = np.zeros((len(normals), rows.shape[1]))
+    directions[:, places] = np.reshape(normals, (len(normals), len(places))) / spread
+    across = rows @ directions.T
+    least, greatest = across.min(axis=0), across.max(axis=0)
+    margin = np.maximum((0.25 + 8 / len(rows)) * (greatest - least), NARROWEST)
+    return list(zip(directions, least - margin, greatest + margin))
 
 
 def _of_levels(rows: np.ndarray, places: np.ndarray, categories: list[np.ndarray]) -> list[Band]:

@@ -24,8 +24,10 @@ def findings_of(run: Run) -> list[str]:
             "This is MATLAB's protocol: it scales on all rows, and scores on a single split that "
             "ignores replicates and curves. Run without it for a score that can be relied on."
         )
-    found += [_typo(run, target, rows) for target, rows in metrics.get("typos", {}).items()]
+    found += [_typo(run, target, rows) for target, rows in metrics["typos"].items()]
     for target, rivals in metrics["baselines"].items():
+        if target in metrics["typos"]:  # it swamps every fit's score alike
+            continue
         ours = metrics["targets"][target][run.headline]["rmse"]
         for rival, name in RIVALS.items():
             if ours is not None and rivals[rival]["rmse"] <= AS_GOOD * ours:

@@ -136,3 +136,13 @@ def test_the_most_cement_with_the_most_fly_ash_is_outside(random):
     assert inside(domain_of(x), [540, 0, 200, 162, 2.5, 1040, 676, 28]) == [False]
     x = x.sample(frac=1, random_state=0)
     assert domain_of(x[:800]).contains(x[800:].to_numpy()).mean() > 0.96
+
+
+def test_a_ratio_that_belies_its_two_columns_is_outside(random):
+    water, cement, sand = random.uniform([140, 300, 600], [220, 500, 900], (1085, 3)).T
+    x = np.c_[water, cement, sand, water / cement]
+    domain = domain_of(x[:85])
+    rows = [180, 400, 750, 0.45], [180, 400, 750, 0.54]
+    assert inside(domain, *rows) == [True, False]
+    fresh = x[((x >= domain.low) & (x <= domain.high)).all(axis=1)]
+    assert domain.contains(fresh).mean() > 0.96

@@ -1,0 +1,113 @@
+"""Whole commands against the time of importing torch, and every feature on tables of two sizes.
+
+python -m benchmarks.commands [start] [large] [width]
+"""
+
+import resource
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+
+import numpy as np
+import pandas as pd
+
+import annlab
+from annlab import design, explain
+from annlab.cli.main import main
+from annlab.model.file import save_run
+from annlab.report.write import write_report
+from benchmarks.speed import timed
+
+
+def simulated(rows: int, inputs: int, targets: int = 1) -> pd.DataFrame:
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 3, (rows, inputs))
+    table = pd.DataFrame(x, columns=[f"x{i}" for i in range(inputs)])
+    for i in range(targets):
+        law = np.sin(2 * x[:, i]) * x[:, i + 1] + np.log(x[:, i + 2] + x[:, i + 3] ** 2)
+        table[f"y{i}"] = law + rng.normal(0, 0.05, rows)
+    return table.round(4)
+
+
+def command(folder: Path, line: str) -> float:
+    """Seconds from start to exit."""
+    arguments = [sys.executable, "-m", "annlab", *line.split()]
+    return timed(lambda: subprocess.run(arguments, cwd=mkdtemp(dir=folder), capture_output=True))[0]
+
+
+def start(folder: Path) -> None:
+    """Commands, as multiples of `python -c "import torch"`; the median of three."""
+    runs = [timed(subprocess.run, [sys.executable, "-c", "import torch"])[0] for _ in range(5)]
+    print(f"import torch: {(unit := np.median(runs)):.2f} s")
+    for line in (
+        "--help",
+        "train dataset=concrete model.hiden=3",
+        "train dataset=pet_concrete report=false",
+        "train dataset=pet_concrete",
+        "train sweep=phenol_units report=false",
+        "train dataset=concrete report=false",
+        "train dataset=concrete",
+    ):
+        seconds = np.median([command(folder, line) for _ in range(3)])
+        print(f"annlab {line}: {seconds:.2f} s, {seconds / unit:.1f}x", flush=True)
+
+
+def large(folder: Path) -> None:
+    """The default command, report included, on 100,000 simulated rows of 8 inputs."""
+    simulated(100_000, 8).to_csv(folder / "large.csv", index=False)
+    seconds = command(folder, f"train dataset.path={folder / 'large.csv'} dataset.target=y0")
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20
+    print(f"{seconds:.0f} s, peak {peak:.2f} GB")
+
+
+def features(folder: Path, rows: int, inputs: int, targets: int) -> dict[str, float]:
+    path, run, table = folder / "table.csv", folder / "run", simulated(rows, inputs, targets)
+    table.to_csv(path, index=False)
+    x, y = table.iloc[:, :inputs], table.iloc[:, inputs:]
+    seconds, fitted = timed(annlab.Regressor().fit, x, y)
+    model = fitted.model_
+    methods = (
+        "regression",
+        "pad",
+        "interactions",
+        "permutation",
+        "shapley",
+        "profiles",
+        "surfaces",
+    )
+    steps: dict[str, Callable[[], object]] = {
+        "read": lambda: annlab.read_table(path),
+        "save": lambda: save_run(fitted.run_, run),
+        "load": lambda: annlab.load(run),
+        "predict": lambda: model.predict(x),
+        "with intervals": lambda: model.predict_table(x),
+        "garson": lambda: explain.garson(model),
+        **{name: lambda name=name: getattr(explain, name)(model, table) for name in methods},  # type: ignore[misc]
+        "report": lambda: write_report(fitted.run_, run),
+        "optimize": lambda: design.optimize(model, maximize="y0"),
+        "suggest 4": lambda: design.suggest(model, 4, maximize="y0"),
+        **{
+            f"export {form}": lambda form=form: main(
+                ["export", f"run={run}", f"format={form}", f"output={folder / name}"]
+            )  # type: ignore[misc]
+            for form, name in (("python", "m.py"), ("excel", "m.xlsx"), ("latex", "m.tex"))
+        },
+    }
+    return {"fit": seconds} | {name: timed(step)[0] for name, step in steps.items()}
+
+
+def width(folder: Path) -> None:
+    """Seconds in Python, on simulated tables of rows x inputs x targets."""
+    shapes = ((100, 6, 1), (10_000, 6, 1), (100, 50, 1), (100, 6, 3))
+    found = {"x".join(map(str, s)): features(Path(mkdtemp(dir=folder)), *s) for s in shapes}
+    print(pd.DataFrame(found).to_string(float_format="%.3f"))
+
+
+if __name__ == "__main__":
+    studies = {"start": start, "large": large, "width": width}
+    for name in sys.argv[1:] or studies:
+        print(studies[name].__doc__)
+        with TemporaryDirectory() as scratch:
+            studies[name](Path(scratch))
