@@ -5,16 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from torch import nn
 
 from annlab.data.encoding import Encoding
 from annlab.model.domain import Domain
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
 from annlab.model.scaling import Scaling
+from annlab.nn.initial import random_weights
 from annlab.nn.mlp import Architecture
-from annlab.nn.sequential import read_weights, write_weights
-from annlab.optim.modules import fit_least_squares
+from annlab.optim.cores import own_threads
+from annlab.optim.modules import train_population
+from annlab.optim.training import Limits
 from annlab.settings.errors import UserError
 
 SIZES = (2, 4, 6, 9, 13, 20)  # hidden units, tried in turn
@@ -105,18 +106,13 @@ def _fitted(
     inputs = max(serving, key=lambda ensemble: ensemble.shares.sum()).inputs
     outputs = Scaling.standard(y, np.zeros(1), np.ones(1, bool))
     shape = Architecture((x.shape[1], units, 1), ("tanh", "linear"))
-    networks: list[nn.Module] = [
-        nn.Sequential(nn.Linear(x.shape[1], units), nn.Tanh(), nn.Linear(units, 1)).double()
-        for _ in range(STARTS)
-    ]
-    starts = rng.normal(0, 0.7 / np.sqrt(x.shape[1] + 1), (STARTS, shape.size))
-    write_weights(networks, shape, torch.tensor(starts))
-    fit_least_squares(
-        networks, inputs.apply(torch.tensor(x)), outputs.apply(torch.tensor(y)), EPOCHS
-    )
+    starts = torch.tensor(np.stack([random_weights(shape, rng) for _ in range(STARTS)]))
+    rows = inputs.apply(torch.tensor(x)), outputs.apply(torch.tensor(y))
+    with own_threads():
+        outcomes = train_population(shape, starts, *rows, Limits(EPOCHS))
     return [
         Ensemble(shape, weights[None], inputs, outputs, (target,), np.ones(1))
-        for weights in read_weights(networks).numpy()
+        for weights in torch.cat([outcome.weights for outcome in outcomes]).numpy()
     ]
 
 

@@ -90,17 +90,22 @@ def _fit_networks(networks: list[Recognised], x: Tensor, y: Tensor, limits: Limi
         raise UserError(
             f"The network is {architecture}, but x has {x.shape[1]} columns and y has {y.shape[1]}."
         )
-    weights = read_weights(networks)
+    outcomes = train_population(architecture, read_weights(networks), x, y, limits)
+    write_weights(networks, torch.cat([outcome.weights for outcome in outcomes]))
+    return [fit for outcome in outcomes for fit in _fits(outcome)]
+
+
+def train_population(
+    architecture: Architecture, weights: Tensor, x: Tensor, y: Tensor, limits: Limits
+) -> list[Outcome]:
+    """Plain LM for weights (members, size) on the same rows; an outcome for each batch in turn."""
 
     def work(part: slice) -> Outcome:
         start = weights[part]
         problem = network_problem(architecture, x.double(), y.expand(len(start), -1, -1))
         return train(LevenbergMarquardt(problem, start, GainRatio()), limits)
 
-    parts = batch_slices(architecture, len(networks), y.numel(), x.device, alone=True)
-    outcomes = list(spread(work, parts))
-    write_weights(networks, torch.cat([outcome.weights for outcome in outcomes]))
-    return [fit for outcome in outcomes for fit in _fits(outcome)]
+    return list(spread(work, batch_slices(architecture, len(weights), y.numel(), x.device, True)))
 
 
 def _fit_any(module: nn.Module, x: Tensor, y: Tensor, limits: Limits) -> Outcome:
