@@ -7,6 +7,8 @@ import resource
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
@@ -77,25 +79,23 @@ def features(folder: Path, rows: int, inputs: int, targets: int) -> dict[str, fl
         "profiles",
         "surfaces",
     )
+    files = {"python": folder / "m.py", "excel": folder / "m.xlsx", "latex": folder / "m.tex"}
+    exports = {f: ["export", f"run={run}", f"format={f}", f"output={p}"] for f, p in files.items()}
     steps: dict[str, Callable[[], object]] = {
-        "read": lambda: annlab.read_table(path),
-        "save": lambda: save_run(fitted.run_, run),
-        "load": lambda: annlab.load(run),
-        "predict": lambda: model.predict(x),
-        "with intervals": lambda: model.predict_table(x),
-        "garson": lambda: explain.garson(model),
-        **{name: lambda name=name: getattr(explain, name)(model, table) for name in methods},  # type: ignore[misc]
-        "report": lambda: write_report(fitted.run_, run),
-        "optimize": lambda: design.optimize(model, maximize="y0"),
-        "suggest 4": lambda: design.suggest(model, 4, maximize="y0"),
-        **{
-            f"export {form}": lambda form=form: main(
-                ["export", f"run={run}", f"format={form}", f"output={folder / name}"]
-            )  # type: ignore[misc]
-            for form, name in (("python", "m.py"), ("excel", "m.xlsx"), ("latex", "m.tex"))
-        },
+        "read": partial(annlab.read_table, path),
+        "save": partial(save_run, fitted.run_, run),
+        "load": partial(annlab.load, run),
+        "predict": partial(model.predict, x),
+        "with intervals": partial(model.predict_table, x),
+        "garson": partial(explain.garson, model),
+        **{name: partial(getattr(explain, name), model, table) for name in methods},
+        "report": partial(write_report, fitted.run_, run),
+        "optimize": partial(design.optimize, model, maximize="y0"),
+        "suggest 4": partial(design.suggest, model, 4, maximize="y0"),
+        **{f"export {form}": partial(main, arguments) for form, arguments in exports.items()},
     }
-    return {"fit": seconds} | {name: timed(step)[0] for name, step in steps.items()}
+    with redirect_stdout(None):
+        return {"fit": seconds} | {name: timed(step)[0] for name, step in steps.items()}
 
 
 def width(folder: Path) -> None:
