@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -35,3 +37,12 @@ def test_spreadsheets_see_no_formula(tmp_path, table):
     write_table(table, tmp_path / "t.xlsx")
     sheet = openpyxl.load_workbook(tmp_path / "t.xlsx").active
     assert (sheet["D2"].value, sheet["D2"].data_type) == ("=1+1", "s")
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes")
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as end:
+        write_table(pd.DataFrame({"a": [1]}), pipe)
+        assert pipe.is_fifo()
+        assert end.read() == b"a\n1\n"
