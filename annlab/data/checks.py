@@ -4,6 +4,7 @@ import pandas as pd
 
 from annlab.data.columns import setting_line
 from annlab.data.dataset import Grouping
+from annlab.data.derived import find_formula
 from annlab.data.leaks import find_leak
 from annlab.data.rows import Rows
 from annlab.settings.errors import UserError
@@ -36,21 +37,28 @@ def check_trainable(rows: Rows, x: pd.DataFrame, y: pd.DataFrame, notes: list[st
 def stop_leak(
     rows: Rows, x: pd.DataFrame, y: pd.DataFrame, experiments: pd.DataFrame, ignored: list[str]
 ) -> None:
-    leaks = []
-    while leak := find_leak(x, y, experiments):
-        leaks.append(leak)
+    clauses, names = [], list(ignored)
+    while leak := _restated(x, y, experiments) or find_formula(x, y):
+        names += leak[0]
+        clauses.append(leak[1])
         x = x.drop(columns=leak[0])
-    if leaks:
-        found = "; ".join(
-            f"{name!r} restates the target {target!r}{' within each experiment' * (not overall)}"
-            for name, target, overall in leaks
-        )
-        line = setting_line("ignore", [*ignored, *(name for name, _, _ in leaks)])
+    if clauses:
+        found, line = "; ".join(clauses), setting_line("ignore", names)
         raise UserError(
             f"{rows.source}: {found}, to within rounding. A model would copy the answer from it "
             f"and predict nothing. Add {line} or, if it is truly known beforehand, list the "
             "inputs in dataset.inputs."
         )
+
+
+def _restated(
+    x: pd.DataFrame, y: pd.DataFrame, experiments: pd.DataFrame
+) -> tuple[list[str], str] | None:
+    if (leak := find_leak(x, y, experiments)) is None:
+        return None
+    name, target, overall = leak
+    within = " within each experiment" * (not overall)
+    return [name], f"{name!r} restates the target {target!r}{within}"
 
 
 def possible_outputs(x: pd.DataFrame, grouping: Grouping, ignored: list[str]) -> list[str]:
@@ -64,7 +72,7 @@ def possible_outputs(x: pd.DataFrame, grouping: Grouping, ignored: list[str]) ->
     rising = [
         name
         for name in varying
-        if (x[name].groupby(grouping.groups).diff().dropna() >= 0).mean() > 0.9
+        if (x[name].groupby(grouping.groups).diff().dropna() > 0).mean() > 0.9
     ]
     if len(varying) < 2 or not (grouping.along or rising):
         return []

@@ -14,6 +14,7 @@ __all__ = ["find_groups", "is_identifier"]
 
 FEWEST_GROUPS = 3
 SHORTEST_CURVE = 5
+SHORTEST_LOG = 20
 QUANTITIES = re.compile(
     "t|time|age|s|sec|min|minutes?|h|hrs?|hours?|d|days?|weeks?|months?|years?|cycles?|dose|dosage"
     "|ph|%|pct|percent|ratio|ppm|[mk]?g|[mc]?m|m?l|m?mol|bar|[kmg]?pa|v|w"
@@ -127,7 +128,13 @@ def _moving_inputs(
     length = series_length(groups[first_rows(replicates)])
     if len(moving) == 1:
         return moving if length >= 3 else []
-    return moving if length >= SHORTEST_CURVE and _in_step(x, moving, groups) else []
+    if length >= SHORTEST_CURVE and _in_step(x, moving, groups):
+        return moving
+    # An instrument logs other signals beside its clock, such as a heat flow.
+    steps = x.iloc[:, moving].groupby(groups).diff().dropna()
+    clocks = [place for place, rises in zip(moving, (steps > 0).mean()) if rises > 0.9]
+    logged = clocks and length >= SHORTEST_LOG
+    return [*clocks, *(place for place in moving if place not in clocks)] if logged else []
 
 
 def _in_step(x: pd.DataFrame, inputs: list[int], groups: np.ndarray) -> bool:

@@ -24,6 +24,8 @@ def combine(lines: list[list[str]]) -> list[str]:
     units = [""] * len(names)
     while above and not any(above[-1]) and is_units(names):
         above.pop()
+    if len(above) > 1 and _heads(above[-2]) and is_units(above[-1]) and not is_units(names):
+        names = above.pop() if _count(above[-2]) >= _count(names) else names  # comments follow
     named = above and _heads(above[-1]) and 2 * _count(above[-1]) > _count(names)
     if named and (is_units(names) or (all(above[-1]) and all(map(is_unit, filter(None, names))))):
         units, names = names, above.pop()

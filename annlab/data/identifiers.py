@@ -15,6 +15,8 @@ TAGS = re.compile("no|nr|num|number|#|name|label|code|order|designation")
 IDS = re.compile("id|identifier|uuid|doi")
 # Only before a tag: `Sr. No.` and `StdOrder` count rows, but `Sr` and `Std` are measured.
 SERIALS = re.compile("s|sr|sl|std|standard|obs")
+# Only if they count the rows one by one: `S/N` is also a ratio of signal to noise.
+COUNTERS = re.compile("s n|sn|sl|std|n|nº|item|obs|essai|ensayo|ensaio|versuch|序号|编号")
 # Before "ID" these words mean an inner diameter.
 BORES = re.compile("pipe|tube|tubing|capillary|nozzle|orifice")
 
@@ -39,6 +41,8 @@ def is_identifier(column: pd.Series) -> bool:
     numbers = np.zeros(0) if text else np.unique(values.to_numpy(float))
     if not np.all((numbers == np.round(numbers)) & (numbers >= 0) & np.isfinite(numbers)):
         return False
+    if COUNTERS.fullmatch(" ".join(name)) and str(column.name) not in ("n", "N", "Sn"):
+        return len(numbers) == len(values) and bool(np.ptp(numbers) < 1.2 * len(numbers))
     if IDS.fullmatch(last):
         return text or not any(BORES.fullmatch(word) for word in before)
     if IDS.fullmatch(name[0]):  # `ID sample`, but not `ID (mm)`

@@ -11,6 +11,7 @@ from annlab.data.builtin import BUILTIN, Builtin
 from annlab.data.checks import check_trainable, possible_outputs, stop_leak
 from annlab.data.columns import match_each, match_setting, setting_line
 from annlab.data.dataset import Dataset, Grouping
+from annlab.data.derived import companions
 from annlab.data.external import load_external
 from annlab.data.groups import find_groups, is_identifier
 from annlab.data.header import distinct
@@ -51,6 +52,8 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
     y, chosen, notes = measured_rows(rows, targets)
     weights = row_weights(rows, weight, chosen, notes)
     left_out = dict.fromkeys(ignored, "dataset.ignore") | dict.fromkeys(weight, "the weights")
+    if not given:
+        left_out = _other_results(list(table.columns), targets, builtin) | left_out
     others = [name for name in table.columns if name not in targets]
     for name in [] if given else [name for name in others if name not in left_out]:
         reason = why_not_input(table[name][chosen])
@@ -180,6 +183,12 @@ def _targets(settings: DatasetSettings, rows: Rows, builtin: Builtin | None) -> 
         return match_each(builtin.targets, columns)
     except UserError as error:
         raise UserError(f"{error} {ask}") from None
+
+
+def _other_results(names: list[str], targets: list[str], builtin: Builtin | None) -> dict[str, str]:
+    """The columns that are known only after the experiment, each with the reason."""
+    found = {name: f"it comes from {of!r}" for name, of in companions(names, targets).items()}
+    return found | {n: "another result" for n in names if builtin and n in builtin.targets}
 
 
 def _is_quantity(column: pd.Series) -> bool:

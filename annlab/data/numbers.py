@@ -25,7 +25,18 @@ def _form(decimal: str, thousands: str) -> str:
 
 POINT_FORM, COMMA_FORM = _form(".", ","), _form(",", ".")
 _TWO_READINGS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
-_WITH_UNIT = re.compile(rf"(?P<number>[-+\d.,' ]*\d)(?P<unit> {UNIT}|(?=..|°){UNIT})")
+_WITH_UNIT = re.compile(rf"(?P<number>[-+\d.,' ]*\d)(?P<unit> {UNIT}|(?=..|[°dhsgmMKVW]){UNIT})")
+# Other ways to write a number, and what they become.
+_RESPELLED = (
+    (r"[−–]", "-"),
+    (r"[\x{a0}\x{202f}\x{2009}]", " "),
+    ("’", "'"),
+    (r"^[$€£¥₹] ?([\d.,]+)$", r"\1"),
+    (r"(\d) ?€$", r"\1"),
+    (r"(\d) ?[×x*·] ?10(?:\^\+?(\d+)|\^?(-\d+))$", r"\1e\2\3"),
+    (r"(\.\d+)D([-+]\d\d)$", r"\1e\2"),
+    (r"^(1 (day|week|month|year|hour))$", r"\1s"),
+)
 
 
 def matches(text: pa.Array, pattern: str) -> np.ndarray:
@@ -63,8 +74,8 @@ class Spelling:
     def of(cls, text: pa.Array) -> "Spelling":
         encoded = text.fill_null("").dictionary_encode()
         cells = encoded.dictionary
-        if not pc.all(pc.string_is_ascii(cells)).as_py():
-            for old, new in ((r"[−–]", "-"), (r"[\x{a0}\x{202f}\x{2009}]", " "), ("’", "'")):
+        if not matches(cells, r"[-+\d.,eE%]*").all():
+            for old, new in _RESPELLED:
                 cells = pc.replace_substring_regex(cells, old, new)
         blank = matches(cells, f"|{MISSING}")
         cells = _without_unit(cells, blank)

@@ -23,6 +23,7 @@ from annlab.data.values import read_columns
 from annlab.settings.errors import UserError, unknown
 
 _LARGE = 200_000  # bytes
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how xlsx or ods, and xls, begin
 
 
 def read_table(
@@ -54,22 +55,25 @@ def read_rows(
     if decimal not in marks:
         raise unknown("dataset.decimal", decimal, ["point", "comma"])
     path = Path(path).expanduser()
-    raw = _read_bytes(path)
-    # By content, since instruments give text files such names as .xls.
+    raw = read_bytes(path)
     if raw.startswith(b"PAR1"):
         table = _read_parquet(raw, path.name)
         return Rows(table, path.name, np.arange(1, len(table) + 1))
-    if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    usual = header in (None, 1) and columns is None and marks[decimal] != ","
+    if usual and not raw.startswith(_WORKBOOKS):
+        clean = _read_clean(raw, path.name, header)
+        if clean is not None:
+            return Rows(clean, path.name, np.arange(len(clean)) + 2)
+    return _rows_of(read_cells(raw, path.name, sheet), header, columns, marks[decimal])
+
+
+def read_cells(raw: bytes, source: str, sheet: str | None = None) -> Cells:
+    """A workbook or a text, told by its content: instruments give texts such names as .xls."""
+    if raw.startswith(_WORKBOOKS):
         from annlab.data.workbook import read_workbook
 
-        cells = read_workbook(raw, path.name, sheet)
-    else:
-        if header in (None, 1) and columns is None and marks[decimal] != ",":
-            clean = _read_clean(raw, path.name, header)
-            if clean is not None:
-                return Rows(clean, path.name, np.arange(len(clean)) + 2)
-        cells = read_text(raw, path.name)
-    return _rows_of(cells, header, columns, marks[decimal])
+        return read_workbook(raw, source, sheet)
+    return read_text(raw, source)
 
 
 def _read_clean(raw: bytes, source: str, header: int | None) -> pd.DataFrame | None:
@@ -106,7 +110,8 @@ def _read_clean(raw: bytes, source: str, header: int | None) -> pd.DataFrame | N
     return table
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
+    """The content of a file that the user named."""
     try:
         if not path.exists():
             beside = [file.name for file in path.parent.glob("*")]

@@ -16,6 +16,7 @@ from annlab.settings.errors import UserError
 
 _NOTES = re.compile(r"(.* )?(notes?|comments?|remarks?|observations|description)", re.I)
 _DATE_NAME = re.compile(r"(.*[ _])?(date|timestamp|datetime)|date[ _](of|and|time).*", re.I)
+_MISSING_CODES = (-999, -999.9, -999.25, -9999, -9999.9, -99999)  # as data loggers write them
 _DAY, _MONTH = r"(0?[1-9]|[12]\d|3[01])", r"(0?[1-9]|1[0-2])"
 _DATE = (
     rf"(\d{{4}}[-/.]{_MONTH}[-/.]{_DAY}|({_DAY}[-/.]{_MONTH}|{_MONTH}[-/.]{_DAY})[-/.](\d\d){{1,2}}"
@@ -61,7 +62,9 @@ def _holds_numbers(column: pd.Series) -> bool:
     """Whether a column of text is meant as numbers, such as "<0.5" or "12.1 ± 0.3" among them."""
     text = as_text(column)
     spelling = Spelling.of(text)
-    measured = matches(spelling.cells, r"[-+]?\d+([.,]\d+)?( ?±.*| [^\d\s]{1,6}\d?)")
+    measured = matches(
+        spelling.cells, r"[-+]?\d+([.,]\d+)?( ?±.*| ?\([-+\d.,]+\)| [^\d\s]{1,6}\d?)"
+    )
     return spelling.is_numeric or (measured.mean() > 0.5 and len(measured) > 0.8 * len(column))
 
 
@@ -82,6 +85,13 @@ def as_numbers(rows: Rows, name: str, chosen: np.ndarray, remedy: str = "") -> p
         raise UserError(
             f"{rows.where(row)}, column {name!r}: {cell!r} is not a finite number.{others} Write a "
             f"number there{advice}, or empty the cell to leave its row out.{remedy}"
+        )
+    coded = np.isin(values, _MISSING_CODES)
+    if (chosen & coded).any() and not (values[~coded] < -99).any():
+        row = int((chosen & coded).argmax())
+        raise UserError(
+            f"{rows.where(row)}, column {name!r}: {values[row]:g} looks like a code for a missing "
+            "value, since no other is nearly as low. Empty the cells that hold it."
         )
     return pd.Series(values, column.index, name=name)
 

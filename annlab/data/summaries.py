@@ -37,7 +37,7 @@ def summary_rows(columns: list[pa.Array], worded: np.ndarray) -> np.ndarray:
         if (is_centre | is_spread).all() and 2 * len(rows) < len(columns[place].drop_null()):
             among_numbers[rows] = first[rows] == place
     if not centre.any():
-        return among_numbers
+        return among_numbers | _closing_extremes(columns, spread)
     named = centre | spread
     # Each block of summaries follows the rows that it sums up.
     blocks = np.cumsum(~named & np.r_[True, named[:-1]])
@@ -58,6 +58,17 @@ def summary_rows(columns: list[pa.Array], worded: np.ndarray) -> np.ndarray:
     if 2 * sum(len(agrees) and agrees.all() for agrees in found) > len(found):
         return summary | (named & np.isin(blocks, blocks[centre]))
     return summary
+
+
+def _closing_extremes(columns: list[pa.Array], named: np.ndarray) -> np.ndarray:
+    """(rows,) the named rows at the end, if some hold each column's least and greatest value."""
+    closing = np.logical_and.accumulate(named[::-1])[::-1]
+    if closing.sum() < 2 or closing.all():
+        return np.zeros(len(named), bool)
+    values = np.column_stack([to_floats(column.to_pandas()) for column in columns])
+    ends = (extreme.reduce(values[~closing]) for extreme in (np.fmin, np.fmax))
+    found = [((values[closing] == end) | np.isnan(values[closing])).all(1).any() for end in ends]
+    return closing & all(found)
 
 
 def _agreement(row: np.ndarray, above: np.ndarray) -> np.ndarray:

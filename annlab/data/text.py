@@ -39,6 +39,10 @@ def read_text(raw: bytes, source: str) -> Cells:
     separator = _separator(text)
     check_limit(source, text.count("\n") + text.count(separator) * (separator != " "), "cells")
     cells = _split(text, separator, source)
+    if '"' in text and cells.sizes.max() == 1 and re.search(r"\D[,;\t]\D", "".join(cells.row(0))):
+        # A spreadsheet that opened the file as one column has saved each line in quotes.
+        text = "\n".join(cells.text.to_pylist())
+        cells = _split(text, _separator(text), source)
     if "'" in text:
         return replace(cells, text=pc.replace_substring_regex(cells.text, f"^'({FORMULA})", r"\1"))
     return cells

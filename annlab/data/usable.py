@@ -22,7 +22,25 @@ def measured_rows(rows: Rows, targets: list[str]) -> tuple[pd.DataFrame, np.ndar
             f"{unmeasured[0]} has no value of {' or '.join(map(repr, targets))}. Check "
             "dataset.target, and that the column has this name and unit in every file."
         )
-    return y, chosen, [] if chosen.all() else [f"Left out {rows.listing(~chosen)}: no target."]
+    markers = _markers(rows.table)
+    notes = [
+        f"Left out {rows.listing(lost)}: {why}."
+        for lost, why in ((~chosen, "no target"), (markers, "a marker that interrupts the clock"))
+        if lost.any()
+    ]
+    return y, chosen & ~markers, notes
+
+
+def _markers(table: pd.DataFrame) -> np.ndarray:
+    """(rows,) the events that an instrument logs among its readings, under a time such as -1."""
+    numbers = table.select_dtypes("number")
+    if len(table) < 50 or numbers.empty:
+        return np.zeros(len(table), bool)
+    clock = numbers.iloc[:, 0]
+    running = clock.where(clock >= 0)
+    goes_on = running.ffill() < running.bfill()
+    is_clock = (clock.diff() > 0).mean() > 0.9
+    return ((clock < 0) & (clock % 1 == 0) & goes_on & is_clock).to_numpy()
 
 
 def row_weights(

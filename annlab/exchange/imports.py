@@ -6,9 +6,7 @@ from pathlib import Path
 from annlab.data.columns import as_list
 from annlab.data.encoding import Encoding
 from annlab.data.labels import as_label
-from annlab.data.read import _read_bytes
-from annlab.data.text import read_text
-from annlab.data.workbook import read_workbook
+from annlab.data.read import read_bytes, read_cells
 from annlab.exchange.weights_import import read_weights
 from annlab.exchange.workspace import read_workspace
 from annlab.model.model import Model
@@ -20,7 +18,7 @@ TABLE_KEYS = ("sheet", "activation", "output_activation", "scaling", "target_sca
 
 def import_model(settings: ImportSettings) -> Model:
     path = Path(settings.input).expanduser()
-    raw = _read_bytes(path)
+    raw = read_bytes(path)
     is_workspace = raw.startswith(b"MATLAB ") or path.suffix.lower() == ".mat"
     for key in TABLE_KEYS if is_workspace else ["network"]:
         if getattr(settings, key) is not None:
@@ -28,10 +26,8 @@ def import_model(settings: ImportSettings) -> Model:
             raise UserError(f"{key} does not apply to {path.name}, which is {kind}. Leave it out.")
     if is_workspace:
         model = read_workspace(raw, path.name, settings.network)
-    elif raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        model = read_weights(read_workbook(raw, path.name, settings.sheet), settings)
     else:
-        model = read_weights(read_text(raw, path.name), settings)
+        model = read_weights(read_cells(raw, path.name, settings.sheet), settings)
 
     inputs = _names("inputs", settings.inputs, model.encoding.names)
     targets = _names("target", settings.target, list(model.targets))

@@ -146,3 +146,9 @@ def test_replicates_share_a_group_in_any_table():
         x = pd.DataFrame(random.integers(0, 2 + seed % 6, (40, 2)) / 2, columns=["a", "b"])
         found = grouped(x, run=random.integers(0, 12, 40), lab=random.integers(0, 4, 40))
         assert found.description
+
+
+def test_a_logged_signal_beside_the_clock_leaves_them_curves():
+    temperature, rate = np.tile(np.linspace(30, 600, 40), 4), np.repeat([2.0, 5, 10, 20], 40)
+    x = pd.DataFrame({"flow": np.sin(temperature / 30), "T": temperature, "rate": rate})
+    assert find_groups(x, x[[]], pd.Series(rate, name="file")).along == "T"

@@ -259,3 +259,29 @@ def test_frames(mixes):
             dataset_from_frames(x.assign(k=value), mixes[["y"]])
     with pytest.raises(UserError, match="weights has shape"):
         dataset_from_frames(x, mixes[["y"]], weights=[1, 2])
+
+
+def test_a_loggers_code_for_missing_is_not_a_measurement(load, mixes):
+    with pytest.raises(UserError, match=r"row 5, column 'Water': -999 looks like a code"):
+        load(with_cells(mixes, "Water", [3, 8], -999))
+    potentials = mixes.assign(Water=-140 * mixes["Water"])
+    assert load(with_cells(potentials, "Water", [3], -999)).x["Water"].iloc[3] == -999
+
+
+@pytest.mark.parametrize("name", ["S/N", "N°", "Item", "Std"])
+def test_a_counter_is_left_out_only_if_it_counts(load, mixes, name):
+    assert name not in load(mixes.assign(**{name: range(1, 41)})).x
+    assert name in load(mixes.assign(**{name: range(3, 123, 3)})).x
+
+
+def test_a_marker_among_the_readings_is_left_out_but_not_a_time_before_zero(load):
+    time = np.tile(np.arange(-30.0, 300, 10), 3)
+    table = pd.DataFrame({"t": time, "dose": np.repeat([1, 2, 3], 33), "y": np.cos(time / 90)})
+    table.loc[20] = -1, 0, 0
+    dataset = load(table)
+    assert set(range(2, 101)) - set(dataset.row_numbers) == {22}
+
+
+def test_numbers_with_a_second_in_brackets_are_not_dropped_as_text(load, mixes):
+    with pytest.raises(UserError, match="row 2, column 'Water'"):
+        load(mixes.assign(Water=mixes["Water"].astype(str) + " (0.2)"))

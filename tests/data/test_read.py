@@ -296,3 +296,37 @@ def test_large_files_read_as_small_ones_do(tmp_path, monkeypatch, last):
     slow = read_rows(tmp_path / "t.csv")
     pd.testing.assert_frame_equal(fast.table, slow.table, check_exact=True)
     assert np.array_equal(fast.numbers, slow.numbers)
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["1 day", "7 days", "28 days"], [1, 7, 28]),
+        (["3d", "7d", "28d"], [3, 7, 28]),
+        (["8M", "10M", "12M"], [8, 10, 12]),
+        (["$1.50", "$20", "$3.25"], [1.5, 20, 3.25]),
+        (["1.5×10^-3", "2 x 10^4", "3×10−2"], [1.5e-3, 2e4, 3e-2]),
+        (["1.5D-03", "2.0D+04", "3.0D+00"], [1.5e-3, 2e4, 3]),
+        (["5x100", "5x10", "10x10"], ["5x100", "5x10", "10x10"]),
+        (["3A", "4A", "5A"], ["3A", "4A", "5A"]),
+    ],
+)
+def test_other_ways_to_write_numbers(read, cells, numbers):
+    table = read("a,b,c\n" + "".join(f"{n},{cell},{n}.5\n" for n, cell in enumerate(cells)))
+    assert table["b"].tolist() == numbers
+
+
+def test_a_line_of_comments_under_the_units(read):
+    table = read("Time\tTemp\tMass\nmin\t°C\tmg\nfrom start\tfurnace\tPMMA\n" + lines("{}\t{}\t{}"))
+    assert list(table) == ["Time (min)", "Temp (°C)", "Mass (mg)"]
+    assert table.to_numpy().tolist() == CURVE
+
+
+def test_whole_lines_in_quotes(read):
+    assert read('"time,temp,mass"\n' + lines('"{},{},{}"')).to_numpy().tolist() == CURVE
+
+
+def test_closing_rows_of_extremes_are_summaries(read):
+    text = "mix,a,b,c\n" + lines("M,{},{},{}")
+    assert len(read(text + "Min,0,30.5,12.5\nMax,4.5,75,100\n")) == 4
+    assert len(read(text + "Min,1,32,15\nMax,4,70,90\n")) == 6
