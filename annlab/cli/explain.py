@@ -130,8 +130,9 @@ def _report(run: Run, command: str, output: Path) -> None:
     from annlab.explain.space import Space
     from annlab.report.write import write_report
 
-    write_report(replace(run, command=command), output)
-    _print_ranking(importances(run))
+    found = importances(run)
+    write_report(replace(run, command=command), output, found)
+    _print_ranking(found)
     notes = Space.of(run.model, run.model.encoding.encode(run.dataset.x)).notes()
     print(*notes, f"Report: {output / 'report.html'}", sep="\n")
 

@@ -1,6 +1,7 @@
 """Lek's profiles: the prediction along one input, with the others held."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ def profiles(
 
     A number runs over its range in `x`, and a category over its levels in `level`. For tied
     inputs, `x` is the first one's value. The others are at `held_values`. `lower` and `upper` span
-    95% of new measurements, and are NaN if the model has no intervals.
+    95% of measurements in a new experiment, and are NaN if the model has no intervals.
 
     With `quantiles`, such as Lek's (0, 0.25, 0.5, 0.75, 1), the other numbers are held at each of
     those in turn, and a column `quantile` says at which.
@@ -58,7 +59,9 @@ def _through(model: Model, space: Space, row: np.ndarray, points: int) -> pd.Dat
             grids.append(space.assign(row.repeat(points, axis=0), {place: values}))
             labels += [(name, value, "") for value in values]
     features = np.vstack(grids)
-    predicted, lower, upper = model.interval(features)
+    # Or the band would narrow at each point that happens to equal a known experiment.
+    calibration = model.calibration and replace(model.calibration, experiments=None)
+    predicted, lower, upper = replace(model, calibration=calibration).interval(features)
     columns: dict[str, Any] = dict(zip(("input", "x", "level"), zip(*labels)))
     columns["in_domain"] = in_domain(model, space, features)
     return long_table(model.targets, columns, predicted=predicted, lower=lower, upper=upper)

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import numpy as np
@@ -52,23 +52,19 @@ class Learnt:
     notes: list[str] = field(default_factory=list)  # on inputs that cannot vary alone
 
     @classmethod
-    def of(cls, run: Run, failures: Failures) -> "Learnt":
+    def of(cls, run: Run, failures: Failures, ranked: pd.DataFrame | None = None) -> "Learnt":
         model, x, settings = run.model, run.dataset.x, run.settings.explain
         rows, chosen = pd.concat([x, run.dataset.y], axis=1), settings.chosen
         at = failures.attempt("The held values", _off_the_plateau, run) or settings.at
-        # A profile is no known experiment, though passing through one would narrow its band.
-        anew = replace(
-            model, calibration=model.calibration and replace(model.calibration, experiments=None)
-        )
         wanted: dict[str, Callable[[], pd.DataFrame]] = {
             "surfaces": lambda: surfaces(model, x, settings.surfaces, at),
-            "profiles": lambda: profiles(anew, x, at),
+            "profiles": lambda: profiles(model, x, at),
             "pad": lambda: derivatives(model, x, 400),
             "regression": lambda: regression(model, rows, run.dataset.grouping.groups),
             "interactions": lambda: interactions(model, x),
         }
         wanted = {name: work for name, work in wanted.items() if name in chosen}
-        wanted["importance"] = lambda: importances(run)
+        wanted["importance"] = lambda: importances(run) if ranked is None else ranked
         held = failures.attempt("The held values", held_values, model, x, at)
         found = {
             name: failures.attempt(f"The explanation {name}", work) for name, work in wanted.items()

@@ -60,6 +60,8 @@ def _against_a_line(subject: Subject) -> str:
     ours = subject.scores[subject.run.headline]["rmse"]
     if not rivals or ours is None or (line := rivals["linear"]["rmse"]) is None:
         return ""
+    if line > AS_GOOD * ours and (mean := rivals["mean"]["rmse"]) <= AS_GOOD * ours:
+        return f"It does no better than the mean, whose error on the same test is {number(mean)}."
     if line > AS_GOOD * ours:
         return f"It beats a straight line, whose error on the same test is {number(line)}."
     verdict = "better" if AS_GOOD * line < ours else "about as well"
@@ -92,20 +94,22 @@ def _what_matters(subject: Subject, learnt: Learnt) -> str:
 
 def cautions(run: Run, learnt: Learnt) -> list[str]:
     found, grouping = list(run.findings), run.dataset.grouping
+    weak: dict[str, list[str]] = {}
     for target in run.model.targets:
         scores = run.metrics["targets"][target]
         fit, new = scores.get("train", {}).get("rmse"), scores[run.headline]
         if new["r2"] is not None and new["r2"] < WEAK_FIT:
-            share = "under half" if new["r2"] > 0 else "none"
-            found.append(
-                f"The model accounts for {share} of the variation in {plain(target)}, so its "
-                "importances and profiles may say little about the real process."
-            )
+            weak.setdefault("under half" if new["r2"] > 0 else "none", []).append(plain(target))
         elif fit and new["rmse"] and new["rmse"] > OVERFIT * fit:
             found.append(
                 f"The error in {plain(target)} is {number(new['rmse'] / fit, 2)} times as large on "
                 "held-out rows as on training rows. Quote the held-out score."
             )
+    found += [
+        f"The model accounts for {share} of the variation in {listed(names)}, so "
+        "its importances and profiles may say little about the real process."
+        for share, names in weak.items()
+    ]
     if run.folds and not is_rescored(run):
         tested = np.concatenate([fold.test for fold in run.folds])
         grouped = grouping.groups is not None and run.split != "matlab"

@@ -143,8 +143,8 @@ def interactions(subject: Subject, learnt: Learnt) -> Table | None:
         for pair in found.head(MOST_PAIRS).itertuples()
     ]
     caption = (
-        "The pairs of inputs that act together most in the model. The strength is how much one's "
-        "effect over its range changes over the other's range (root mean square over the rows)."
+        "The pairs of inputs that act together most in the model. The strength is the standard "
+        "deviation of what the two do together beyond the sum of what each does."
     )
     return Table(["Pair", in_unit_of("Strength", subject.target), "Share"], rows, caption)
 

@@ -6,6 +6,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from jinja2 import Environment
 
 from annlab.data.atomic import write_file
@@ -39,14 +40,15 @@ class Section:
         self.parts.setdefault(heading, []).extend(item for item in items if item)
 
 
-def write_report(run: Run, folder: Path) -> dict[str, Path]:
+def write_report(run: Run, folder: Path, ranked: pd.DataFrame | None = None) -> dict[str, Path]:
     """Write them as `run.settings.explain` says, and return the main figures' PNGs by name.
 
-    A part that fails is named on the page and in the log, and the rest is written.
+    A part that fails is named on the page and in the log, and the rest is written. `ranked` is
+    `importances(run)`, for a caller that has it already.
     """
     folder, settings, failures = Path(folder), run.settings.explain, Failures()
     settings.check()
-    learnt = Learnt.of(run, failures)  # a mistyped setting stops here, with the old report intact
+    learnt = Learnt.of(run, failures, ranked)  # a mistyped setting leaves the old report intact
     formats = list(dict.fromkeys(["png", *(str(f).lower() for f in as_list(settings.formats))]))
     gallery = Gallery(folder / "figures", formats, run.dataset.simulated, failures)
     gallery.clear()

@@ -33,7 +33,7 @@ def run():
 def reported(monkeypatch):
     """The runs and folders that a report was asked for, without the time to draw them."""
     calls = []
-    monkeypatch.setattr("annlab.report.write.write_report", lambda *call: calls.append(call))
+    monkeypatch.setattr("annlab.report.write.write_report", lambda *call: calls.append(call[:2]))
     return calls
 
 

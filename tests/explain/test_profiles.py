@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ import pytest
 from annlab.explain.held import held_values
 from annlab.explain.profiles import profiles
 from annlab.explain.surfaces import check_settings, surfaces
+from annlab.model.calibration import Errors, Experiments
 from annlab.settings.errors import UserError
 from annlab.settings.explain import ExplainSettings
 
@@ -108,3 +111,14 @@ def test_mistakes_are_named(fibres, settings, message):
 def test_axes_that_are_tied_are_refused(watched):
     with pytest.raises(UserError, match="cannot vary apart"):
         surfaces(watched[0], pairs=["iron", "acid"])
+
+
+def test_the_band_does_not_narrow_at_a_known_experiment(fitted):
+    model, x = fitted.model, fitted.dataset.x
+    calibration = replace(
+        model.calibration,
+        known=[Errors(errors.ratios / 10, errors.units) for errors in model.calibration.new],
+        experiments=Experiments(np.array([0]), model.domain.low[None, :1], None, []),
+    )
+    found = profiles(replace(model, calibration=calibration), x)
+    pd.testing.assert_frame_equal(found, profiles(model, x))
