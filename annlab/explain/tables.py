@@ -10,13 +10,7 @@ from annlab.data.columns import match_each
 from annlab.data.conform import conform
 from annlab.data.numbers import to_floats
 from annlab.model.model import Model
-from annlab.model.run import Run
 from annlab.settings.errors import UserError
-
-
-def table_of(run: Run) -> pd.DataFrame:
-    """A run's usable rows, with their inputs and targets."""
-    return pd.concat([run.dataset.x, run.dataset.y], axis=1)
 
 
 def kept_rows(model: Model) -> np.ndarray | None:

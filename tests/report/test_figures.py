@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
@@ -6,6 +8,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from annlab.data.load import load_dataset
 from annlab.model.validation import train_run
+from annlab.report.figures.agreement import by_row
 from annlab.report.figures.plot import input_panels
 from annlab.report.figures.residuals import leverages, williams
 from annlab.report.learnt import Failures, Learnt
@@ -119,3 +122,11 @@ def test_long_numbers_do_not_push_the_label_out(tmp_path):
         save_figure(figure, pd.DataFrame({"x": [0]}), tmp_path / "long.png")
         box = panel.yaxis.label.get_window_extent()
     assert 0 <= box.x0 < box.x1 < panel.bbox.x0
+
+
+def test_rows_of_several_files_do_not_lie_on_each_other():
+    run = builtin("phenol_fenton")
+    dataset = replace(run.dataset, row_numbers=np.resize(np.arange(5, 15), len(run.dataset.x)))
+    with styled():
+        numbers = by_row(Subject(replace(run, dataset=dataset), "toc_removal_pct")).numbers
+    assert numbers["row"].tolist() == (run.dataset.x.index + 2).tolist()

@@ -65,6 +65,9 @@ def regression(subject: Subject) -> Plot:
 def by_row(subject: Subject) -> Plot:
     own = [rows for subset, rows in subject.judged.items() if subset != "external"]
     every = pd.concat(own or subject.judged.values()).sort_index()
+    several = not every["row"].is_monotonic_increasing  # each file numbers its rows afresh
+    if several:
+        every = every.assign(row=subject.run.dataset.x.index[every.index] + 2)
     rows = every.iloc[:: -(-len(every) // MOST_ROWS)]
     figure, (panel,) = panels(height=1.7, width=PAGE)
     size, names = 3.6 if len(rows) < 120 else 2.4, subset_names(subject.run)
@@ -83,7 +86,7 @@ def by_row(subject: Subject) -> Plot:
         keys["95% interval"] = Line2D([], [], color=SKY, alpha=0.5)
     panel.margins(x=0.01)
     whole_ticks(panel.xaxis)
-    name_axes(panel, "Row of the table", subject.label)
+    name_axes(panel, "Row of data.csv" if several else "Row of the table", subject.label)
     add_legend(figure, keys)
     caption = f"{subject.measured} and predicted values, row by row."
     if "cv" in subject.judged:
