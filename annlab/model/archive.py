@@ -14,7 +14,7 @@ from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pandas as pd
-from safetensors import SafetensorError, safe_open
+from safetensors import safe_open
 from safetensors.numpy import save
 
 from annlab.data.atomic import write_file
@@ -51,7 +51,7 @@ def read_archive(path: Path, kind: type[Stored]) -> Stored:
         return _unpack(json.loads(arrays["outline"].tobytes()), kind, arrays)
     except UserError:
         raise
-    except (SafetensorError, OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+    except Exception as error:  # whatever a foreign file makes a parser raise
         raise UserError(
             f"{path} is cut off, damaged or not annlab's ({error}). Copy it again, or train again."
         ) from error

@@ -49,7 +49,12 @@ def test_a_damaged_model_is_refused_or_unharmed(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("metadata", "words"), [({"annlab": '{"format": 2}'}, "newer annlab"), (None, "not annlab's")]
+    ("metadata", "words"),
+    [
+        ({"annlab": '{"format": 2}'}, "newer annlab"),
+        (None, "not annlab's"),
+        ({"annlab": "[" * 99999}, "damaged"),
+    ],
 )
 def test_a_newer_or_foreign_file_is_named_so(tmp_path, metadata, words):
     save_file(load_file(STORED / "model.safetensors"), tmp_path / "model.safetensors", metadata)
