@@ -26,6 +26,7 @@ from benchmarks.peers import PEERS, Peer
 from benchmarks.tables import table
 
 EXACT = 1e-12  # an MSE at which a network that can interpolate its rows is done
+PATIENCE = 20  # seconds, after which a peer is given no further start
 
 
 class Case(NamedTuple):
@@ -85,10 +86,9 @@ def race(case: Case, peer: Peer, device: str) -> dict[str, float]:
     first, _ = timed(peer, *trial)
     seconds = {count: with_threads(count, peer, *trial)[0] for count in {1, os.cpu_count() or 1}}
     threads = min(seconds, key=seconds.__getitem__)
-    runs = [
-        with_threads(threads, peer, each, x, y, case.epochs, EXACT)
-        for each in networks[: case.starts]
-    ]
+    runs: list[tuple[float, float]] = []
+    while len(runs) < case.starts and sum(seconds for seconds, _ in runs) < PATIENCE:
+        runs.append(with_threads(threads, peer, networks[len(runs)], x, y, case.epochs, EXACT))
     theirs, losses = np.array(runs).T
     annlab.fit_least_squares(deepcopy(networks[0]), x, y, 2)
 
@@ -109,6 +109,7 @@ def race(case: Case, peer: Peer, device: str) -> dict[str, float]:
         reached = np.array([fit.mse <= max(loss, EXACT) for (_, fit), loss in zip(fits, losses)])
         ours = np.where(reached, [seconds for seconds, _ in fits], np.inf)
     return {
+        "starts": len(runs),
         "peer s": np.median(theirs),
         "peer's MSE": np.median(losses),
         "annlab s": np.median(ours),

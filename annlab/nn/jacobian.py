@@ -90,9 +90,12 @@ class LayerJacobian:
             torch.mul(a.to(dtype).unsqueeze(2), d.to(dtype).unsqueeze(1), out=out)
         return whole
 
-    def gram(self, dtype: torch.dtype) -> Tensor:
-        """J'J: (members, weights, weights)"""
-        return gram_of(self.transposed(dtype))
+    def gram(self, dtype: torch.dtype, sample: slice | None = None) -> Tensor:
+        """J'J: (members, weights, weights), or its estimate from every n-th residual."""
+        if sample is None:
+            return gram_of(self.transposed(dtype))
+        inputs, deltas = ([t[..., sample] for t in part] for part in (self.inputs, self.deltas))
+        return LayerJacobian(self.architecture, inputs, deltas).gram(dtype).mul_(sample.step)
 
     def kernel(self) -> Tensor:
         """JJ' = the sum over layers of (A'A) * (D'D), elementwise."""

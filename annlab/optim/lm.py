@@ -23,6 +23,8 @@ BEND = 0.75  # the largest correction that is trusted, relative to the step
 # A float32 J'J serves while the smallest damping, relative to its trace, stays above its rounding.
 SINGLE_PRECISION_FLOOR = 1e-9
 SINGLE_PRECISION_WORK = 1e6  # residuals x weights^2 under which it saves nothing
+# While steps gain more than this share, J'J is estimated from this many residuals for each weight.
+SAMPLING_GAIN, SAMPLE_PER_WEIGHT = 5e-4, 12
 
 
 class LevenbergMarquardt(Method):
@@ -51,6 +53,8 @@ class LevenbergMarquardt(Method):
         work = problem.count.max() * weights.shape[1] ** 2
         single = work > SINGLE_PRECISION_WORK and not (damping.exact or rescale)
         self.dtype = torch.float32 if single else torch.float64
+        plenty = int(problem.count.min()) // (SAMPLE_PER_WEIGHT * weights.shape[1])
+        self.stride = min(plenty, 8) if single and not evidence else 1
         curvature = self.linearised().curvature().nan_to_num(0, 0).cpu().numpy()
         mean = np.full(len(weights), 1e-2) if rescale else curvature / weights.shape[1]
         damping.start(mean, problem.count)
@@ -67,7 +71,9 @@ class LevenbergMarquardt(Method):
     def linearised(self) -> System:
         if self.system is None:
             residuals, jacobian = self.evaluation or self.problem.evaluate(self.weights)
-            self.system, self.evaluation = linearise(residuals, jacobian(), self.dtype), None
+            sample = slice(self.steps % self.stride, None, self.stride) if self.stride > 1 else None
+            self.system = linearise(residuals, jacobian(), self.dtype, sample)
+            self.evaluation = None
         return self.system
 
     def observe(self) -> dict[str, np.ndarray]:
@@ -113,6 +119,8 @@ class LevenbergMarquardt(Method):
         if self.tolerance:
             self.calm = np.where(foretold < self.tolerance * before, self.calm + 1, 0)
         self.steps += 1
+        if self.stride > 1 and not (foretold > SAMPLING_GAIN * before).all():
+            self.stride //= 2
         if system.dtype == torch.float32:
             self._mind_precision(system, diagonal, np.isnan(after).any())
         if self.moved.all():
@@ -136,7 +144,7 @@ class LevenbergMarquardt(Method):
 
     def _mind_precision(self, system: System, diagonal: Tensor, failed: bool) -> None:
         if failed or (diagonal.amin(1) < SINGLE_PRECISION_FLOOR * system.curvature()).any():
-            self.dtype, self.system = torch.float64, None
+            self.dtype, self.stride, self.system = torch.float64, 1, None
 
     def stalled(self) -> np.ndarray:
         return self.damping.exhausted()

@@ -164,7 +164,8 @@ class ModuleJacobian:
     def transposed_times(self, u: Tensor) -> Tensor:
         return self.pull_back(u[0])[0][None]
 
-    def gram(self, dtype: torch.dtype) -> Tensor:
+    def gram(self, dtype: torch.dtype, sample: slice | None = None) -> Tensor:
+        """Always from every row: a module's weights may each matter to few."""
         one_row = torch.func.jacrev(lambda w, row: self.problem.outputs(w, row[None]))
         rows = torch.func.vmap(one_row, (None, 0))(self.weights, self.problem.x)
         return gram_of(rows.reshape(1, -1, len(self.weights)).mT.to(dtype))

@@ -20,7 +20,7 @@ CHUNK_ENTRIES = {"cpu": 2**20, "cuda": 2**27}
 class Jacobian(Protocol):
     def times(self, v: Tensor) -> Tensor: ...
     def transposed_times(self, u: Tensor) -> Tensor: ...
-    def gram(self, dtype: torch.dtype) -> Tensor: ...
+    def gram(self, dtype: torch.dtype, sample: slice | None = None) -> Tensor: ...
 
 
 Evaluation = tuple[Tensor, Callable[[], Jacobian]]  # residuals, and their Jacobian on request
@@ -109,8 +109,8 @@ class ChunkedJacobian:
         pairs = list(zip(self.chunks, u.split_with_sizes(self.lengths, 1)))
         return reduce(torch.add, spread(lambda pair: pair[0].transposed_times(pair[1]), pairs))
 
-    def gram(self, dtype: torch.dtype) -> Tensor:
-        return reduce(Tensor.add_, spread(lambda chunk: chunk.gram(dtype), self.chunks))
+    def gram(self, dtype: torch.dtype, sample: slice | None = None) -> Tensor:
+        return reduce(Tensor.add_, spread(lambda chunk: chunk.gram(dtype, sample), self.chunks))
 
 
 def in_chunks(

@@ -41,13 +41,15 @@ def inverse_of(factor: Tensor) -> Tensor:
 class System:
     """A problem linearised at some weights. This one solves for the weights directly."""
 
-    def __init__(self, residuals: Tensor, jacobian: Jacobian, dtype: torch.dtype) -> None:
-        self.residuals, self.jacobian, self.dtype = residuals, jacobian, dtype
+    def __init__(
+        self, residuals: Tensor, jacobian: Jacobian, dtype: torch.dtype, sample: slice | None = None
+    ) -> None:
+        self.residuals, self.jacobian, self.dtype, self.sample = residuals, jacobian, dtype, sample
         self.gradient = jacobian.transposed_times(residuals)
 
     @cached_property
     def gram(self) -> Tensor:
-        return self.jacobian.gram(self.dtype)
+        return self.jacobian.gram(self.dtype, self.sample)
 
     def curvature(self) -> Tensor:
         """(members,) the trace of J'J."""
@@ -124,8 +126,13 @@ class RowSystem(System):
         return 1 - inverse_of(self._factor(penalty)).square_().sum(1)
 
 
-def linearise(residuals: Tensor, jacobian: Jacobian, dtype: torch.dtype = torch.float64) -> System:
-    """The smaller system. `dtype` is that of J'J; residuals and gradient stay in float64."""
+def linearise(
+    residuals: Tensor,
+    jacobian: Jacobian,
+    dtype: torch.dtype = torch.float64,
+    sample: slice | None = None,
+) -> System:
+    """The smaller system. `dtype` and `sample` cheapen J'J alone: the gradient stays exact."""
     if isinstance(jacobian, LayerJacobian) and residuals.shape[1] < jacobian.architecture.size:
         return RowSystem(residuals, jacobian, torch.float64)
-    return System(residuals, jacobian, dtype)
+    return System(residuals, jacobian, dtype, sample)

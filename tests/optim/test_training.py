@@ -102,3 +102,15 @@ def test_single_precision_gives_way_before_it_costs_accuracy(population, monkeyp
     double = run("lm", *exact, Limits(120)).errors
     assert np.median(double) < 1e-6
     assert np.median(mixed) < 5 * np.median(double)
+
+
+def test_a_sampled_gram_gives_way_before_it_costs_accuracy(population, monkeypatch):
+    """Even where every other row is of another kind, so that a sample misleads."""
+    shape, weights, x, y = population(4000, (6,), members=5)
+    x[:, ::2, 1] = 0
+    y = torch.sin(2 * x[..., :1]) + 0.5 * x[..., 1:] ** 2 + 0.05 * torch.sin(1e4 * y)
+    sampled = run("lm", shape, weights, x, y, Limits(80)).errors
+    monkeypatch.setattr(lm, "SAMPLE_PER_WEIGHT", 10**9)
+    whole = run("lm", shape, weights, x, y, Limits(80)).errors
+    assert (sampled != whole).all()
+    assert np.median(sampled) == pytest.approx(np.median(whole), rel=0.02)
