@@ -115,7 +115,7 @@ def race(case: Case, peer: Peer, device: str) -> dict[str, float]:
         "annlab s": np.median(ours),
         "ratio": np.median(theirs / ours),
         "reached %": 100 * reached.mean(),
-        "ratio, with start-up": np.median((theirs + max(first - seconds[threads], 0)) / ours),
+        "with compiling": np.median((theirs + max(first - seconds[threads], 0)) / ours),
     }
 
 

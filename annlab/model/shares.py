@@ -2,9 +2,12 @@
 
 import numpy as np
 
-BETWEEN_KINDS = 8  # a kind with 10% more error gets half the share
+BETWEEN_KINDS = 6  # a kind with 12% more error gets half the share
 WITHIN_KIND = 2
-PROOF = 1.5  # standard errors by which the mixture must beat a plane to replace it wholly
+# Leave-one-out errors come from a linearised network, which flatters a flexible one. They grow by
+# this many times its mean leverage: much to rank kinds, less where a test adds caution of its own.
+RANKING_CHARGE, TESTING_CHARGE = 3, 1
+PROOF = (0.25, 1.75)  # standard errors by which the mixture beats a plane, as it takes over from it
 NEGLIGIBLE = 0.02  # the least useful networks are dropped, up to this much share in all
 
 
@@ -23,12 +26,12 @@ def shares_of(
     within = [_by_inverse(_losses(e, h), WITHIN_KIND) for e, h in zip(errors, leverages)]
     error = np.array([w @ e for w, e in zip(within, errors)])
     leverage = np.array([w @ h for w, h in zip(within, leverages)])
-    losses = _losses(error, leverage)
-    between = _by_inverse(losses, BETWEEN_KINDS)
+    between = _by_inverse(_losses(error, leverage), BETWEEN_KINDS)
     if plane is not None:
-        gains = losses[plane] - _losses(between @ error, between @ leverage)
+        gains = _losses(error[plane], leverage[plane], TESTING_CHARGE)
+        gains -= _losses(between @ error, between @ leverage, TESTING_CHARGE)
         proof = gains.mean() * len(gains) ** 0.5 / (gains.std() + 1e-300)
-        between *= (trust := np.clip(proof / PROOF, 1e-3, 1))
+        between *= (trust := np.interp(proof, PROOF, (1e-3, 1)))
         between[plane] += 1 - trust
     shares = np.concatenate([kind * members for kind, members in zip(between, within)])
 
@@ -38,12 +41,11 @@ def shares_of(
     return np.split(shares / shares.sum(), np.cumsum([len(e) for e in errors])[:-1])
 
 
-def _losses(errors: np.ndarray, leverages: np.ndarray) -> np.ndarray:
-    """Absolute errors, so that one odd row does not decide, inflated by 1 / (1 - leverage).
-
-    They come from a linearised network, which flatters a flexible one.
-    """
-    return np.abs(errors) / np.maximum(1 - np.asarray(leverages), 1e-3)[..., None]
+def _losses(
+    errors: np.ndarray, leverages: np.ndarray, charge: float = RANKING_CHARGE
+) -> np.ndarray:
+    """Absolute errors, so that one odd row does not decide."""
+    return np.abs(errors) * (1 + charge * np.asarray(leverages)[..., None])
 
 
 def _by_inverse(losses: np.ndarray, power: float) -> np.ndarray:
