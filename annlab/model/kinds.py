@@ -19,7 +19,7 @@ STIFF = Prior(input_tie=0.3, smoothing=3.0)  # noisy tables with a gentle bend
 PLANE = Prior(input_tie=5.0, later_variance=200.0, smoothing=1.0)  # all but linear
 
 # Seconds of one core that the saved model may take for each target, by the table's rows.
-ROWS, SECONDS = (85, 1000, 10_000, 100_000), (0.4, 13.0, 55.0, 120.0)
+ROWS, SECONDS = (85, 1000, 10_000, 100_000), (0.4, 11.5, 55.0, 120.0)
 SCORING = 1.8  # all the models that score it may take this many times as long, together
 
 

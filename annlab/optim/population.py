@@ -8,7 +8,7 @@ from annlab.settings.errors import UserError
 CPU_BATCH_BYTES = 2**24  # small enough to stay in cache, large enough to dwarf Python's calls
 MOST_BYTES = 2**33
 MOST_WEIGHTS = 100_000
-GPU_WORK = 2e12  # multiplications; with fewer, starting CUDA costs more than it saves
+GPU_WORK = 2e11  # multiplications; with fewer, starting CUDA costs more than it saves
 
 
 def member_bytes(architecture: Architecture, residuals: int) -> int:

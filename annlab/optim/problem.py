@@ -15,6 +15,7 @@ from annlab.optim.members import PerMember
 
 # Entries of one member's Jacobian that exist at a time: on a CPU, few enough to stay in cache.
 CHUNK_ENTRIES = {"cpu": 2**20, "cuda": 2**27}
+MOST_EAGER_CHUNKS = 100  # with more, a second forward pass spares holding two steps' factors
 
 
 class Jacobian(Protocol):
@@ -90,8 +91,14 @@ class ChunkedProblem(PerMember):
             residuals, jacobian = chunk.evaluate(weights)
             return residuals, jacobian()
 
-        residuals, jacobians = zip(*spread(linearise, self.chunks))
-        return torch.cat(residuals, 1), lambda: ChunkedJacobian(list(jacobians), self.lengths)
+        def whole() -> tuple[Tensor, Jacobian]:
+            residuals, jacobians = zip(*spread(linearise, self.chunks))
+            return torch.cat(residuals, 1), ChunkedJacobian(list(jacobians), self.lengths)
+
+        if len(self.chunks) > MOST_EAGER_CHUNKS:
+            return self.residuals(weights), lambda: whole()[1]
+        residuals, jacobian = whole()
+        return residuals, lambda: jacobian
 
     def by_row(self, values: Tensor) -> Tensor:
         parts = values.split_with_sizes(self.lengths, 1)

@@ -37,8 +37,9 @@ def test_the_smaller_space_is_chosen(population):
         assert type(linearise(residuals, request())) is space
 
 
-def test_chunked_and_whole_agree(population):
-    shape, weights, x, y = population(333, outputs=2)
+@pytest.mark.parametrize("rows", [333, 3333])
+def test_chunked_and_whole_agree(population, rows):
+    shape, weights, x, y = population(rows, outputs=2)
     found = []
     for entries in (1, 10**9):
         problem = network_problem(shape, x, y, y.abs(), entries)
