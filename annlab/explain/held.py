@@ -19,8 +19,8 @@ def held_values(
 ) -> dict[str, Any]:
     """A number or a level for each input: those in `at`, and typical ones for the rest.
 
-    Typical are the medians and the commonest levels. If no row like that was measured, the row
-    nearest to it stands in.
+    Typical are the medians and the commonest levels. If no row like that was measured, a nearby
+    row stands in: the one of which the model is surest.
     """
     features, _ = usable_rows(model, table)
     row = held_row(model, Space.of(model, features), features, at)
@@ -34,10 +34,24 @@ def held_row(
 ) -> np.ndarray:
     """(1, features)"""
     row = quantile_row(space, features, 0.5)
-    if model.domain is not None and not model.domain.contains(row)[0]:
-        gaps = (features - row) / model.domain.scale
-        row = features[[(gaps**2).sum(axis=1).argmin()]]
+    if model.domain is not None:
+        gaps = (((features - row) / model.domain.scale) ** 2).sum(axis=1)
+        nearest = features[np.argsort(gaps, kind="stable")[: 1 + len(features) // 20][:200]]
+        if not model.domain.contains(row)[0] or _doubtful(model, row, nearest):
+            row = nearest[[np.argmin(_deviations(model, nearest))]]
     return with_values(space, row, at)
+
+
+def _doubtful(model: Model, row: np.ndarray, nearest: np.ndarray) -> bool:
+    """Medians can make a mix that nobody would: the model is then far less sure than nearby."""
+    return bool(_deviations(model, row)[0] > 1.5 * np.median(_deviations(model, nearest)))
+
+
+def _deviations(model: Model, features: np.ndarray) -> np.ndarray:
+    """(rows,) the targets' geometric mean; all alike for a model without intervals."""
+    if model.calibration is None:
+        return np.ones(len(features))
+    return np.exp(np.log(model.deviations(features)[1] + 1e-300).mean(axis=1))
 
 
 def quantile_row(space: Space, features: np.ndarray, quantile: float) -> np.ndarray:

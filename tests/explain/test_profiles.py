@@ -47,6 +47,22 @@ def test_a_median_in_a_hole_gives_way_to_a_row(make):
     assert not profiles(model, at={"a": 0, "b": 0})["in_domain"].iloc[20]
 
 
+def test_a_median_that_the_model_doubts_gives_way_to_a_row(fitted, monkeypatch):
+    model, x = fitted.model, fitted.dataset.x
+    rows = model.encoding.encode(x)
+
+    def measured():
+        held = model.encoding.encode(pd.DataFrame([held_values(model, x)]))
+        return np.isclose(rows, held).all(axis=1).any()
+
+    def deviations(_, features):
+        return None, np.where(np.isclose(features[:, None], rows).all(2).any(1), 1, 2)[:, None]
+
+    assert not measured()
+    monkeypatch.setattr(type(model), "deviations", deviations)
+    assert measured()
+
+
 def test_held_fractions_keep_their_total(watched):
     held = held_values(watched[0], at={"pp": 0.8, "acid": 40})
     assert (held["pp"], held["ps"] + held["pe"], held["iron"]) == pytest.approx((0.8, 0.2, 2))
