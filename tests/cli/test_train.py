@@ -33,7 +33,8 @@ def test_the_console_tells_what_was_used_and_how_well_it_predicts(cli, metrics_i
         assert f"{scores['rmse']:.4g}" in lines[label].split()
     assert f"{target}: RMSE {metrics['targets'][target]['cv']['rmse']:.4g}" in out
     assert f"RMSE {metrics['repeats']['targets'][target]['cv']['rmse']['mean']:.4g} +/-" in out
-    for fact in ("simulated", "9 groups", "Left out columns: 'run_id'", "epochs", "run=run"):
+    left_out = "Left out columns: 'phenol_removal_pct' (another result), 'run_id'"
+    for fact in ("simulated", "9 groups", left_out, "epochs", "run=run"):
         assert fact in out
 
 
