@@ -23,9 +23,10 @@ import json
 import shlex
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from annlab.cli.arguments import key_and_text, parse
+from annlab.settings.dataset import InputFile
 from annlab.settings.errors import UserError
 from annlab.settings.explain import ExplainSettings
 
@@ -46,15 +47,11 @@ MEANINGS = {
 
 
 @dataclass
-class ExplainArguments:
+class ExplainArguments(InputFile):
     run: str
     explain: ExplainSettings = field(default_factory=ExplainSettings)
     input: str | None = None
     output: str | None = None
-    sheet: str | None = None
-    header: int | None = None
-    columns: Any = None
-    decimal: str | None = None
 
 
 def main(arguments: list[str]) -> None:

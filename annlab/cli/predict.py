@@ -14,10 +14,11 @@ in_domain, which is false where the row is unlike those that the model learned f
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from annlab.cli.arguments import parse
 from annlab.cli.folders import CLAIM, WRITTEN
+from annlab.settings.dataset import InputFile
 from annlab.settings.errors import UserError
 
 if TYPE_CHECKING:
@@ -30,15 +31,11 @@ MOST_REASONS = 10
 
 
 @dataclass
-class PredictSettings:
+class PredictSettings(InputFile):
     run: str
     input: str
     output: str | None = None
     level: float = 0.95
-    sheet: str | None = None
-    header: int | None = None
-    columns: Any = None
-    decimal: str | None = None
 
 
 def main(arguments: list[str]) -> None:

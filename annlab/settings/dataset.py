@@ -25,3 +25,13 @@ class DatasetSettings:
     weight: Any = None
     bounds: Any = "auto"  # `auto`, `none`, [low, high] or {target: [low, high]}
     external: Any = None  # a second file to score: a path, or an entry like those of `files`
+
+
+@dataclass(kw_only=True)
+class InputFile:
+    """How a verb reads its `input=`. The keys mean what they do in `DatasetSettings`."""
+
+    sheet: str | None = None
+    header: int | None = None
+    columns: Any = None
+    decimal: str | None = None
