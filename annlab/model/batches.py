@@ -95,7 +95,7 @@ class Batch:
                 found.noise,
                 found.draws.float(),
                 problem.by_row(found.leverages),
-                problem.by_row(problem.residuals(outcome.weights)),
+                problem.by_row(found.residuals),
             )
         )
         for i, network in enumerate(networks):

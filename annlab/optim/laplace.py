@@ -12,6 +12,7 @@ from annlab.optim.systems import linearise
 
 @dataclass
 class Posterior:
+    residuals: Tensor  # (members, residuals)
     leverages: Tensor  # (members, residuals); a residual / (1 - leverage) is left-one-out
     noise: Tensor  # (members,) the deviation of a residual
     draws: Tensor  # (members, draws, size) errors of the weights, distributed as the posterior's
@@ -41,4 +42,4 @@ def posterior(
         normal = np.stack([g.standard_normal(size + residuals.shape[1]) for g in generators])
         z, u = weights.new_tensor(normal).tensor_split([size], 1)
         errors.append(solve(u, penalty.sqrt() * z) * noise.unsqueeze(1))
-    return Posterior(leverages, noise, torch.stack(errors, 1).nan_to_num(0))
+    return Posterior(residuals, leverages, noise, torch.stack(errors, 1).nan_to_num(0))
