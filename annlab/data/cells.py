@@ -35,15 +35,9 @@ class Cells:
         check_shape(self.source, len(self.sizes), self.sizes.max(initial=0))
 
     @classmethod
-    def of(
-        cls,
-        source: str,
-        rows: list[list[str]],
-        separator: str = "",
-        typed: np.ndarray | None = None,
-    ) -> "Cells":
+    def of(cls, source: str, rows: list[list[str]], separator: str = "") -> "Cells":
         text = pc.utf8_trim_whitespace(pa.array(list(chain.from_iterable(rows)), pa.string()))
-        return cls(source, text, np.fromiter(map(len, rows), int, len(rows)), separator, typed)
+        return cls(source, text, np.fromiter(map(len, rows), int, len(rows)), separator)
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -75,9 +69,8 @@ class Cells:
         # The codes from + to 9 are the digits and +,-./
         other = (codes - ord("+") > 14) & (codes | 32 != ord("e"))
         if np.count_nonzero(other) < 1000:
-            plain[np.searchsorted(offsets, np.flatnonzero(other).astype(np.int32), "right") - 1] = (
-                False
-            )
+            holders = np.searchsorted(offsets, np.flatnonzero(other).astype(np.int32), "right") - 1
+            plain[holders] = False
             return plain
         return plain & ~np.logical_or.reduceat(np.r_[other, False], offsets[:-1])
 

@@ -37,6 +37,13 @@ def check_trainable(rows: Rows, x: pd.DataFrame, y: pd.DataFrame, notes: list[st
 def stop_leak(
     rows: Rows, x: pd.DataFrame, y: pd.DataFrame, experiments: pd.DataFrame, ignored: list[str]
 ) -> None:
+    for name in y:
+        if (twin := f"{name} 2") in x:  # the name that a second column called `name` is given
+            raise UserError(
+                f"{rows.source}: {twin!r} looks like more values of the target {name!r}. If they "
+                "are replicates or a second block of rows, move them below the first. Otherwise "
+                f"add {setting_line('ignore', [*ignored, twin])}, or list dataset.inputs."
+            )
     clauses, names = [], list(ignored)
     while leak := _restated(x, y, experiments) or find_formula(x, y):
         names += leak[0]

@@ -5,8 +5,18 @@ import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import pandas as pd
+
 from annlab.data.units import without_unit
 from annlab.settings.errors import UserError, unknown
+
+TRANSPOSE = (
+    "Give each variable a column and each measurement a row: in a spreadsheet, copy the table and "
+    "use Paste Special, Transpose."
+)
+RESAVE = "Save it as CSV UTF-8 or as xlsx."
+# Other alphabets come out as runs of these when their bytes are taken for cp1252.
+_GARBLED = re.compile("[\x80-\xffŒœŠšŸŽžƒˆ˜–-›€™]{3}")
 
 
 def name_key(name: str) -> str:
@@ -50,6 +60,27 @@ def match_each(names: list[str], columns: Iterable[str]) -> list[str]:
         if name not in exact:
             free.remove(found[-1])
     return found
+
+
+def likely_cause(names: list[str], table: pd.DataFrame) -> str:
+    """Sentences to add when `names` are not all columns, if the table shows why; else ""."""
+    stems = {name_key(without_unit(str(name))): name for name in names if name not in table}
+    for _, column in table.iloc[:500, :3].items():
+        for cell in column if column.dtype.kind == "O" else []:
+            if name := stems.get(name_key(without_unit(str(cell)))):
+                return f" {name!r} heads a row, so the table seems to be transposed. {TRANSPOSE}"
+    header, typed = " ".join(map(str, table.columns)), "".join(filter(str.isalpha, str(names)))
+    foreign = not _is_western(typed) and not header.isascii()
+    if _is_western(header) and (foreign or _GARBLED.search(header)):
+        return (
+            " If these names look garbled, the file is in a regional encoding such as GBK, "
+            f"Shift-JIS or cp1251. {RESAVE}"
+        )
+    return ""
+
+
+def _is_western(text: str) -> bool:
+    return len(text.encode("cp1252", "ignore")) == len(text)
 
 
 def as_list(value: Any) -> list[Any]:

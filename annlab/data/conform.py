@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from annlab.data.columns import match_each
+from annlab.data.columns import likely_cause, match_each
 from annlab.data.encoding import Encoding, Input
 from annlab.data.labels import as_label, label_key
 from annlab.data.numbers import to_floats
@@ -20,8 +20,8 @@ def conform(table: pd.DataFrame, encoding: Encoding) -> tuple[pd.DataFrame, np.n
     try:
         found = match_each(encoding.names, names)
     except UserError as error:
-        needed = ", ".join(encoding.names)
-        raise UserError(f"The model needs these columns: {needed}. {error}") from None
+        needed, cause = ", ".join(encoding.names), likely_cause(encoding.names, table)
+        raise UserError(f"The model needs these columns: {needed}. {error}{cause}") from None
     if twice := [name for name in found if names.count(name) > 1]:
         raise UserError(f"Several columns are called {twice[0]!r}. Keep one of them.")
     reasons = np.full(len(table), "", object)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from annlab.settings.errors import UserError
+
 
 def fingerprints(columns: Iterable[np.ndarray | pd.Series]) -> np.ndarray:
     """(columns, rows) a random 64-bit word for each distinct value of each column.
@@ -46,3 +48,13 @@ def series_length(series: np.ndarray) -> int:
     """The length that the series of more than half of the rows reach, from each row's series."""
     middle = (len(series) - 1) // 2
     return int(np.partition(np.bincount(series)[series], middle)[middle])
+
+
+def thinned(curves: np.ndarray, most: int) -> np.ndarray:
+    """(rows,) true for at most `most` evenly spaced rows of each curve, with its two ends."""
+    if most < 2:
+        raise UserError(f"dataset.thin is {most}. Give the rows to keep of each curve, 2 or more.")
+    keep = np.zeros(len(curves), bool)
+    for rows in pd.Series(curves).groupby(curves).indices.values():
+        keep[rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)]] = True
+    return keep

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from annlab.data.builtin import Builtin
-from annlab.data.columns import match_each
+from annlab.data.columns import likely_cause, match_each
 from annlab.data.conform import conform
 from annlab.data.dataset import Dataset
 from annlab.data.encoding import Encoding
@@ -30,7 +30,8 @@ def load_external(settings: DatasetSettings, builtin: Builtin | None, trained: D
     try:
         found = match_each(names, table.columns)
     except UserError as error:
-        raise UserError(f"dataset.external ({rows.source}): {error}") from None
+        cause = likely_cause(names, table)
+        raise UserError(f"dataset.external ({rows.source}): {error}{cause}") from None
     rows = replace(rows, table=table[found].set_axis(names, axis=1))
     y, chosen, notes = measured_rows(rows, list(trained.y.columns))
     encoding = Encoding.of(trained.x)

@@ -9,16 +9,18 @@ import pandas as pd
 from annlab.data.bounds import find_bounds
 from annlab.data.builtin import BUILTIN, Builtin
 from annlab.data.checks import check_trainable, possible_outputs, stop_leak
-from annlab.data.columns import match_each, match_setting, setting_line
+from annlab.data.columns import as_list, likely_cause, match_each, match_setting, setting_line
+from annlab.data.curves import thinned
 from annlab.data.dataset import Dataset, Grouping
 from annlab.data.derived import companions
 from annlab.data.external import load_external
-from annlab.data.groups import find_groups, is_identifier
+from annlab.data.groups import find_groups
 from annlab.data.header import distinct
+from annlab.data.identifiers import is_identifier
 from annlab.data.labels import to_labels
 from annlab.data.roles import as_inputs, as_numbers, copies, why_not_input
 from annlab.data.rows import Rows
-from annlab.data.sources import read_files, rows_of_frame, thinned
+from annlab.data.sources import read_files, rows_of_frame
 from annlab.data.usable import checked_weights, complete_rows, measured_rows, row_weights
 from annlab.settings.dataset import DatasetSettings
 from annlab.settings.errors import UserError, unknown
@@ -173,16 +175,18 @@ def _read(settings: DatasetSettings, builtin: Builtin | None) -> Rows:
 
 def _targets(settings: DatasetSettings, rows: Rows, builtin: Builtin | None) -> list[str]:
     columns = list(rows.table.columns)
-    if targets := match_setting("target", settings.target, columns):
-        return targets
     line = setting_line("target", columns[-1:])
     ask = f"Name the column of {rows.source} to predict, as in {line}."
-    if builtin is None:
-        raise UserError(f"{ask} Its columns are: {', '.join(columns[:40])}.")
+    typed = as_list(settings.target)
+    names = typed or (builtin.targets if builtin else [])
+    if not names:
+        cause = likely_cause([], rows.table)
+        raise UserError(f"{ask} Its columns are: {', '.join(columns[:40])}.{cause}")
     try:
-        return match_each(builtin.targets, columns)
+        return match_setting("target", typed, columns) or match_each(names, columns)
     except UserError as error:
-        raise UserError(f"{error} {ask}") from None
+        advice = likely_cause(names, rows.table) or ("" if typed else f" {ask}")
+        raise UserError(f"{error}{advice}") from None
 
 
 def _other_results(names: list[str], targets: list[str], builtin: Builtin | None) -> dict[str, str]:

@@ -11,10 +11,8 @@ import pyarrow.compute as pc
 from annlab.data.units import UNIT
 
 # "Na" and "Nd" are elements, so these are not matched in any case.
-MISSING = (
-    r"NA|na|(?i:n/a|n\.a\.?|-?nan|null|<na>)|[-–—−]+|\.|\?"
-    r"|#(N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?|NULL!)"
-)
+FAILED_FORMULA = r"#(N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?|NULL!)"
+MISSING = rf"NA|na|(?i:n/a|n\.a\.?|-?nan|null|<na>)|[-–—−]+|\.|\?|{FAILED_FORMULA}"
 UNMEASURED = r"ND|nd|(?i:n\. ?d\.?|n/d|b\.?d\.?l\.?|< ?(lod|loq|dl)|not detected)"
 
 
@@ -24,12 +22,14 @@ def _form(decimal: str, thousands: str) -> str:
 
 
 POINT_FORM, COMMA_FORM = _form(".", ","), _form(",", ".")
+_STRAY = rf"[<>≤≥~] ?[-+]?[\d.,]+|\([\d.,]+\)|[\d.,]+-|{UNMEASURED}"  # meant as a number
 _TWO_READINGS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
-_WITH_UNIT = re.compile(rf"(?P<number>[-+\d.,' ]*\d)(?P<unit> {UNIT}|(?=..|[°dhsgmMKVW]){UNIT})")
+WITH_UNIT = re.compile(rf"[-+\d.,' ]*\d(?P<unit> {UNIT}|(?=..|[%°dhsgmMKVW]){UNIT})")
 # Other ways to write a number, and what they become.
 _RESPELLED = (
     (r"[−–]", "-"),
-    (r"[\x{a0}\x{202f}\x{2009}]", " "),
+    (r"""^(?:="(.*)"|'(.*))$""", r"\1\2"),  # what keeps a spreadsheet from reformatting
+    (r"^(10\^)", r"1x\1"),
     ("’", "'"),
     (r"^[$€£¥₹] ?([\d.,]+)$", r"\1"),
     (r"(\d) ?€$", r"\1"),
@@ -75,6 +75,9 @@ class Spelling:
         encoded = text.fill_null("").dictionary_encode()
         cells = encoded.dictionary
         if not matches(cells, r"[-+\d.,eE%]*").all():
+            # Normalising makes digits and spaces plain, but must not turn 10³ into 103.
+            cells = pc.replace_substring_regex(cells, r"([⁺⁻\p{No}]+)", r"^\1")
+            cells = pc.utf8_normalize(pc.replace_substring(cells, "º", "°"), "NFKC")
             for old, new in _RESPELLED:
                 cells = pc.replace_substring_regex(cells, old, new)
         blank = matches(cells, f"|{MISSING}")
@@ -90,7 +93,7 @@ class Spelling:
         number = self.point | self.comma
         if not number.any():
             return False
-        meant = number | matches(self.cells, rf"[<>≤≥~] ?[-+]?[\d.,]+|{UNMEASURED}")
+        meant = number | matches(self.cells, _STRAY)
         votes = np.where(meant, 1, np.where(self.blank, 0, -1))
         return bool(votes.sum() > 0 or votes[self.codes].sum() > 0)
 
@@ -116,9 +119,15 @@ class Spelling:
 def _without_unit(cells: pa.Array, blank: np.ndarray) -> pa.Array:
     """The cells less a percent sign, or less the unit that every one of them ends in."""
     filled = cells.filter(~blank)
-    first = _WITH_UNIT.fullmatch(filled[0].as_py()[:80]) if len(filled) else None
+    first = WITH_UNIT.fullmatch(filled[0].as_py()[:80]) if len(filled) else None
     if first and pc.all(pc.ends_with(filled, unit := first["unit"].strip())).as_py():
         cells = pc.if_else(blank, cells, pc.utf8_slice_codeunits(cells, 0, -len(unit)))
+    percent = matches(cells, ".*%")
+    others = cells.filter(~percent & ~blank)
+    # Beside 5%, 0.03 may mean 3% or 0.03%. With its sign left on, the 5% is refused.
+    fractions = percent.any() and matches(others, r"0|1|0?[.,]\d+").all()
+    if fractions and matches(others, r"0?[.,]0*[1-9].*").any():
+        return cells
     return pc.ascii_rtrim(cells, "% ")
 
 

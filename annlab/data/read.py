@@ -8,21 +8,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pyarrow import csv
 
 from annlab.data.cells import WORD, Cells
 from annlab.data.header import distinct
 from annlab.data.labels import tidy, to_labels
 from annlab.data.layout import find_table
 from annlab.data.limits import check_limit, check_shape
-from annlab.data.numbers import matches
 from annlab.data.rows import Rows, list_rows
-from annlab.data.summaries import SUMMARY, summary_rows
+from annlab.data.statistics import statistics_rows
+from annlab.data.summaries import summary_rows
 from annlab.data.text import read_text
 from annlab.data.values import read_columns
 from annlab.settings.errors import UserError, unknown
 
-_LARGE = 200_000  # bytes
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how xlsx or ods, and xls, begin
 
 
@@ -59,11 +57,6 @@ def read_rows(
     if raw.startswith(b"PAR1"):
         table = _read_parquet(raw, path.name)
         return Rows(table, path.name, np.arange(1, len(table) + 1))
-    usual = header in (None, 1) and columns is None and marks[decimal] != ","
-    if usual and not raw.startswith(_WORKBOOKS):
-        clean = _read_clean(raw, path.name, header)
-        if clean is not None:
-            return Rows(clean, path.name, np.arange(len(clean)) + 2)
     return _rows_of(read_cells(raw, path.name, sheet), header, columns, marks[decimal])
 
 
@@ -74,40 +67,6 @@ def read_cells(raw: bytes, source: str, sheet: str | None = None) -> Cells:
 
         return read_workbook(raw, source, sheet)
     return read_text(raw, source)
-
-
-def _read_clean(raw: bytes, source: str, header: int | None) -> pd.DataFrame | None:
-    """The same table sooner, if a large file has one header line over nothing but full rows."""
-    if len(raw) < _LARGE or raw.find(b'"', raw.find(b"\n")) >= 0:
-        return None
-    try:
-        cells = read_text(raw[: raw.rfind(b"\n", 0, _LARGE // 10)], source)
-        start = _rows_of(cells, header, None, None)
-        names = list(start.table.columns)
-        labels = [name for name in names if start.table[name].dtype.kind not in "iuf"]
-        plain = start.numbers[0] == 2 and not start.notes and cells.separator in ",\t"
-        if not plain or len(labels) == len(names):
-            return None
-        check_shape(source, int(np.count_nonzero(np.frombuffer(raw, np.uint8) == 10)), len(names))
-        table = csv.read_csv(
-            pa.py_buffer(raw),
-            csv.ReadOptions(use_threads=False, skip_rows=1, column_names=names),
-            csv.ParseOptions(delimiter=cells.separator, ignore_empty_lines=False),
-            csv.ConvertOptions(
-                column_types=dict.fromkeys(labels, pa.dictionary(pa.int32(), pa.string())),
-                null_values=[],
-            ),
-        ).to_pandas()
-    except (UserError, pa.ArrowInvalid):
-        return None
-    if any(table[name].dtype.kind not in "if" for name in names if name not in labels):
-        return None
-    for name in labels:
-        text = pa.array(table[name].cat.categories)
-        if matches(text, rf"\s*({SUMMARY})\s*|[^\pL].*|").any():
-            return None
-        table[name] = to_labels(table[name])
-    return table
 
 
 def read_bytes(path: Path) -> bytes:
@@ -158,6 +117,16 @@ def _rows_of(
     texts = [cells.column(place, rows) for place in places]
     summary = summary_rows(texts, cells.kinds[rows][:, places] == WORD)
     summary &= not summary.all()
+
+    def read(kept: np.ndarray) -> pd.DataFrame:
+        chosen = texts if kept.all() else [text.filter(kept) for text in texts]
+        columns = dict(zip(layout.names, zip(places, chosen)))
+        return pd.DataFrame(read_columns(cells, rows[kept], columns, decimal))
+
+    table = read(~summary)
+    if (unlabelled := statistics_rows(table)).any():
+        summary[~summary] = unlabelled
+        table = read(~summary)  # again, since a mean makes a column of integers one of floats
     notes = [
         f"Passed over {list_rows(passed + 1)} of {cells.source}: {why}."
         for passed, why in (
@@ -166,7 +135,4 @@ def _rows_of(
         )
         if len(passed)
     ]
-    if summary.any():
-        rows, texts = rows[~summary], [text.filter(~summary) for text in texts]
-    columns = read_columns(cells, rows, dict(zip(layout.names, zip(places, texts))), decimal)
-    return Rows(pd.DataFrame(columns), cells.source, rows + 1, notes)
+    return Rows(table, cells.source, rows[~summary] + 1, notes)

@@ -10,7 +10,7 @@ from annlab.data.header import UNNAMED
 from annlab.data.identifiers import is_identifier
 from annlab.data.labels import as_label, to_labels
 from annlab.data.limits import check_limit
-from annlab.data.numbers import Spelling, as_text, matches, to_floats
+from annlab.data.numbers import WITH_UNIT, Spelling, as_text, matches, to_floats
 from annlab.data.rows import Rows
 from annlab.settings.errors import UserError
 
@@ -22,6 +22,7 @@ _DATE = (
     rf"(\d{{4}}[-/.]{_MONTH}[-/.]{_DAY}|({_DAY}[-/.]{_MONTH}|{_MONTH}[-/.]{_DAY})[-/.](\d\d){{1,2}}"
     rf"|{_DAY}[- ]\pL{{3,9}}[- ]\d{{2,4}}|\pL{{3,9}} {_DAY}, \d{{4}})([ T,].*)?"
 )
+_ANNOTATED = r"[-+]?\d+(([.,]\d+)?( ?±.*| ?\([-+\d.,]+\)| [^\d\s]{1,6}\d?)|[.,]\d+\^?[a-z*]{1,3})"
 _CLOCK = r"(\d+ days?,? )?\d+:[0-5]\d:[0-5]\d([.,]\d+)?( ?[AP]M)?"
 
 
@@ -60,12 +61,17 @@ def _are_blends(labels: list[str]) -> bool:
 
 def _holds_numbers(column: pd.Series) -> bool:
     """Whether a column of text is meant as numbers, such as "<0.5" or "12.1 ± 0.3" among them."""
-    text = as_text(column)
-    spelling = Spelling.of(text)
-    measured = matches(
-        spelling.cells, r"[-+]?\d+([.,]\d+)?( ?±.*| ?\([-+\d.,]+\)| [^\d\s]{1,6}\d?)"
+    spelling = Spelling.of(as_text(column))
+    number = spelling.point | spelling.comma
+    annotated = matches(spelling.cells, _ANNOTATED)
+    # Such as 30 min and 1 h, which would lose their order and size as categories.
+    cells = spelling.cells[:200].to_pylist()
+    with_unit = np.array([len(cell) < 80 and bool(WITH_UNIT.fullmatch(cell)) for cell in cells])
+    return bool(
+        spelling.is_numeric
+        or ((annotated | number).mean() > 0.5 and len(annotated) > 0.8 * len(column))
+        or (with_unit.any() and (with_unit | (number | spelling.blank)[:200]).all())
     )
-    return spelling.is_numeric or (measured.mean() > 0.5 and len(measured) > 0.8 * len(column))
 
 
 def as_numbers(rows: Rows, name: str, chosen: np.ndarray, remedy: str = "") -> pd.Series:

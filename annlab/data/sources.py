@@ -71,13 +71,3 @@ def read_files(settings: DatasetSettings) -> Rows:
 def rows_of_frame(table: pd.DataFrame, source: str, first: int = 2) -> Rows:
     """A table in memory. Its rows are numbered as they would be under a header in a file."""
     return Rows(table.reset_index(drop=True), source, np.arange(len(table)) + first)
-
-
-def thinned(curves: np.ndarray, most: int) -> np.ndarray:
-    """(rows,) true for at most `most` evenly spaced rows of each curve, with its two ends."""
-    if most < 2:
-        raise UserError(f"dataset.thin is {most}. Give the rows to keep of each curve, 2 or more.")
-    keep = np.zeros(len(curves), bool)
-    for rows in pd.Series(curves).groupby(curves).indices.values():
-        keep[rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)]] = True
-    return keep

@@ -14,7 +14,6 @@ _SPREAD = (
     r"(?i:(s\.?d|s\.?e|rsd|c\.?o?v|std?\.? ?(dev|error)?|standard (deviation|error)|variance"
     f"|min|minimum|max|maximum|median|range|count|n){_END})"
 )
-SUMMARY = f"{_CENTRE}|{_SPREAD}"
 _GRADES = ("average", "moyenne", "media", "média")
 
 

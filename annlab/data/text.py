@@ -12,6 +12,7 @@ from charset_normalizer import from_bytes
 
 from annlab.data.aligned import is_datum, split_spaced
 from annlab.data.cells import FORMULA, Cells
+from annlab.data.columns import RESAVE
 from annlab.data.limits import check_limit
 from annlab.settings.errors import UserError
 
@@ -29,8 +30,8 @@ def read_text(raw: bytes, source: str) -> Cells:
     start = text[:4000]
     if decoded is None or len(re.findall("[\x01-\x08\x0e-\x19]", start)) > len(start) / 100:
         raise UserError(
-            f"{source} is not a workbook, or text in UTF-8, UTF-16 or cp1252. Export it from its "
-            "program as CSV (UTF-8) or xlsx."
+            f"{source} is not a workbook, or text in UTF-8, UTF-16 or cp1252. It may be in a "
+            f"regional encoding such as Shift-JIS or GBK, or in its program's own format. {RESAVE}"
         )
     for old, new in (("\r\n", "\n"), ("\r", "\n"), ("\0", ""), ("\f", ""), ("\x1a", "")):
         text = text.replace(old, new) if old[0] in text else text

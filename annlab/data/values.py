@@ -7,8 +7,10 @@ import pyarrow.compute as pc
 
 from annlab.data.cells import Cells
 from annlab.data.labels import to_labels
-from annlab.data.numbers import Spelling, matches, plain_numbers
+from annlab.data.numbers import FAILED_FORMULA, Spelling, matches, plain_numbers
 from annlab.settings.errors import UserError
+
+_DITTO = "[\"“”〃]|''|,,|(?i:ditto|idem|-do-|same as above)|同上"
 
 
 def read_columns(
@@ -38,13 +40,12 @@ def read_columns(
     columns: dict[str, np.ndarray | pd.Series] = {}
     for name, (_, text) in texts.items():
         if name not in numeric:
-            numbers = plain[name]
-            columns[name] = to_labels(text.to_pandas()) if numbers is None else numbers
+            columns[name] = _labels(text) if (numbers := plain[name]) is None else numbers
             continue
         spelling = numeric[name]
         marks = spelling.decimals if len(spelling.decimals) == 1 else spelling.decimals or proven
         mark = decimal or (next(iter(marks)) if len(marks) == 1 else None)
-        if not decimal and len(spelling.decimals) != 1:
+        if not decimal:
             _check_doubt(cells, rows, name, spelling, mark)
         standard = spelling.standard(mark)
         if stored[name].any():
@@ -52,7 +53,9 @@ def read_columns(
             standard = pc.if_else(matches(text, ".*%"), None, standard)
         standard = pc.if_else(stored[name], text, standard)
         blank = spelling.blank[spelling.codes] & ~stored[name]
-        columns[name] = _typed(pc.if_else(blank, None, pc.coalesce(standard, text)))
+        text = pc.if_else(blank, None, pc.coalesce(standard, text))
+        numbers = plain_numbers(text)
+        columns[name] = to_labels(text.to_pandas()) if numbers is None else numbers
     return columns
 
 
@@ -60,10 +63,16 @@ def _check_doubt(
     cells: Cells, rows: np.ndarray, name: str, spelling: Spelling, mark: str | None
 ) -> None:
     """Refuse 1,223 or 1.223 if nothing says what it is, or the column belies the file's `mark`."""
+    if not spelling.doubtful.any():
+        return
     commas = matches(spelling.cells, ".*,.*")
     hundreds = matches(spelling.cells, r"-?\d{3}").any()
     if mark is None:
         doubt = commas | (hundreds and cells.separator == ";")
+    elif len(spelling.decimals) == 1:  # a rare slip such as 2,500 among 1.25 and 3.75
+        doubt = spelling.doubtful & (commas != (mark == ","))
+        small = not matches(spelling.cells, r"-?(\d\d|\d[ .,]\d{3}[ .,]).*")[~doubt].any()
+        doubt &= small and 5 * doubt.sum() < len(doubt)
     else:  # thousands, though the column's other numbers are below ten
         doubt = (commas != (mark == ",")) & (not hundreds) & matches(spelling.cells, "[1-9]").any()
     doubt = (doubt & spelling.doubtful)[spelling.codes]
@@ -76,6 +85,7 @@ def _check_doubt(
         )
 
 
-def _typed(text: pa.Array) -> np.ndarray | pd.Series:
-    numbers = plain_numbers(text)
-    return to_labels(text.to_pandas()) if numbers is None else numbers
+def _labels(text: pa.Array) -> pd.Series:
+    """A ditto mark repeats the label above it, and a formula that failed gives no label."""
+    above = np.maximum.accumulate(np.where(matches(text, _DITTO), 0, np.arange(len(text))))
+    return to_labels(pc.if_else(matches(text, FAILED_FORMULA), None, text).take(above).to_pandas())

@@ -5,31 +5,38 @@ import io
 import re
 import zipfile
 import zlib
+from itertools import chain
 from typing import Any
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from annlab.data.cells import EMPTY, VALUE, Cells
 from annlab.data.limits import check_limit, check_shape
+from annlab.data.ods import Range, merged_ranges
 from annlab.settings.errors import UserError, unknown
 
 _DAMAGE = (
     CalamineError,
     zipfile.BadZipFile,
     zlib.error,
+    ParseError,
     EOFError,
     OSError,
     RuntimeError,
     ValueError,
 )
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><(?!/)')
+_FAR_CELL = re.compile(rb'c r="(?:[B-Z][A-Z]|[A-Z]{3}|[A-Z]+\d{7})')  # past AZ, or row 999,999
 
 
 def read_workbook(raw: bytes, source: str, sheet: object = None) -> Cells:
     """The cells of the named sheet, or of the only one that holds a table."""
     try:
-        is_ods = raw.startswith(b"PK") and _check_archive(raw, source)
+        ods = _open_archive(raw, source) if raw.startswith(b"PK") else None
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         names = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
@@ -38,14 +45,12 @@ def read_workbook(raw: bytes, source: str, sheet: object = None) -> Cells:
             if (key := str(sheet).strip().casefold()) not in by_key:
                 raise unknown(f"sheet of {source} (dataset.sheet)", sheet, by_key.values())
             names = [by_key[key]]
-        found = {
-            name: _cells(
-                book.get_sheet_by_name(name, load_merged_cells=not is_ods),
-                f"{source}, sheet {name!r}" if len(sheets) > 1 else source,
-                merged=not is_ods,
-            )
-            for name in names
-        }
+        found = {}
+        for name in names:
+            page = book.get_sheet_by_name(name, load_merged_cells=ods is None)
+            merged = page.merged_cell_ranges if ods is None else ods.get(name)
+            where = f"{source}, sheet {name!r}" if len(sheets) > 1 else source
+            found[name] = _cells(page, merged or [], where)
     except BaseException as error:
         # The parser's panics derive from BaseException, and cannot be imported.
         damaged = isinstance(error, _DAMAGE) or type(error).__name__ == "PanicException"
@@ -67,40 +72,49 @@ def read_workbook(raw: bytes, source: str, sheet: object = None) -> Cells:
     return found[best[0]]
 
 
-def _check_archive(raw: bytes, source: str) -> bool:
-    """Check the limits before the parser takes the memory, and say whether this is an ods file."""
+def _open_archive(raw: bytes, source: str) -> dict[str, list[Range]] | None:
+    """Check the limits before the parser takes the memory. An ods file gives its merged cells."""
     with zipfile.ZipFile(io.BytesIO(raw)) as archive:
         check_limit(f"Unpacked, {source}", sum(p.file_size for p in archive.infolist()), "bytes")
         for name in archive.namelist():
-            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+            if name == "content.xml":
+                return merged_ranges(archive.read(name))
+            is_sheet = re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)
+            if is_sheet and _FAR_CELL.search(xml := archive.read(name)):
                 # The parser fills the whole rectangle, up to the farthest cell.
-                places = _FILLED_CELL.findall(archive.read(name)) or [(b"A", b"1")]
+                places = _FILLED_CELL.findall(xml) or [(b"A", b"1")]
                 last = max({letters for letters, _ in places}, key=lambda a: (len(a), a))
                 columns = sum((letter - 64) * 26**i for i, letter in enumerate(last[::-1]))
                 check_shape(source, int(places[-1][1]), columns)
-        return "content.xml" in archive.namelist()
+    return None
 
 
-def _cells(sheet: Any, source: str, merged: bool) -> Cells:
+def _cells(sheet: Any, merged: list[Range], source: str) -> Cells:
     check_shape(source, sheet.total_height + 1, sheet.total_width + 1)
     rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges if merged else []:
+    for (top, left), (bottom, right) in merged:
         if top < len(rows) and left < len(rows[top]):
-            value = rows[top][left]
-            # Text that is merged sideways is a title or a heading, and stands once.
-            end = left + 1 if isinstance(value, str) else min(right + 1, len(rows[top]))
+            value, width = rows[top][left], len(rows[top])
+            # Text that is merged sideways is a heading and stands once, as does a whole row.
+            once = isinstance(value, str) or (left == 0 and right + 1 >= width)
+            end = left + 1 if once else min(right + 1, width)
             for row in rows[top : bottom + 1]:
                 row[left:end] = [value] * (end - left)
-    typed = np.array([[type(value) in (int, float) for value in row] for row in rows], bool)
-    return Cells.of(source, [list(map(_text, row)) for row in rows], typed=typed)
+    values = np.fromiter(chain.from_iterable(rows), object)
+    typed = np.fromiter(map({int, float}.__contains__, map(type, values)), bool)
+    numbers = np.where(typed, values, np.inf).astype(float)
+    # Arrow writes numbers far sooner than Python does, but a long integer as 2.02e+10.
+    own = ~(np.abs(numbers) < 1e9)
+    text = pc.cast(pa.array(numbers, mask=own), pa.string())
+    text = pc.replace_with_mask(text, own, pa.array(map(_text, values[own]), pa.string()))
+    sizes = np.fromiter(map(len, rows), int)
+    return Cells(source, text, sizes, typed=typed.reshape(len(rows), sizes.max(initial=0)))
 
 
 def _text(value: object) -> str:
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return str(value.date())
-    return str(value)
+    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
 
 
 def _rank(cells: Cells) -> int:

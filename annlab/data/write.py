@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from annlab.data.atomic import write_file
+from annlab.data.atomic import write_file, writing
 from annlab.data.cells import FORMULA
 from annlab.data.numbers import POINT_FORM, as_text, matches
 from annlab.settings.errors import UserError
@@ -23,7 +23,8 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
     if suffix in (".xls", ".ods", ".xlsm", ".xlsb"):
         raise UserError(f"Cannot write {path.name}. End its name in .xlsx or .csv.")
     if suffix == ".xlsx":
-        write_file(path, _workbook(table))
+        with writing(path):  # the library writes each sheet to a temporary file first
+            write_file(path, _workbook(table))
     elif suffix == ".parquet":
         write_file(path, table.to_parquet(index=False))
     else:

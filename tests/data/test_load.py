@@ -285,3 +285,53 @@ def test_a_marker_among_the_readings_is_left_out_but_not_a_time_before_zero(load
 def test_numbers_with_a_second_in_brackets_are_not_dropped_as_text(load, mixes):
     with pytest.raises(UserError, match="row 2, column 'Water'"):
         load(mixes.assign(Water=mixes["Water"].astype(str) + " (0.2)"))
+
+
+@pytest.mark.parametrize(
+    "cells", [["30 min", "1 h"], ["20", "40 °C", "60°C", "80 C"], ["5%", "0.03", "0.04", "2%"]]
+)
+def test_mixed_units_are_neither_categories_nor_one_scale(load, mixes, cells):
+    with pytest.raises(UserError, match="column 'Water'"):
+        load(mixes.assign(Water=cells * (40 // len(cells))))
+
+
+def test_numbers_with_significance_letters_are_not_dropped_as_text(load, mixes):
+    with pytest.raises(UserError, match="row 2, column 'Water'"):
+        load(mixes.assign(Water=mixes["Water"].astype(str) + ["a", "ab"] * 20))
+
+
+def test_blocks_side_by_side_stop_the_run(load, mixes):
+    table = pd.concat([mixes[:20], mixes[20:].reset_index(drop=True)], axis=1)
+    with pytest.raises(UserError, match=r"'y 2' looks like more values.*below the first"):
+        load(table)
+    assert len(load(table, ignore="y 2").x) == 20
+
+
+def test_a_transposed_table_is_named_as_the_cause(tmp_path, load, mixes):
+    turned = mixes.rename(index="M{}".format).T.reset_index(names="Mix")
+    with pytest.raises(UserError, match=r"'y' heads a row.*Transpose"):
+        load(turned)
+    turned.to_csv(tmp_path / "new.csv", index=False)
+    with pytest.raises(UserError, match=r"dataset.external.*Transpose"):
+        load(mixes, external=str(tmp_path / "new.csv"))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "target"),
+    [("gbk", "强度"), ("shift_jis", "強度"), ("shift_jis", "収率"), ("cp1250", "Wydajność")],
+)
+def test_a_regional_encoding_is_named_as_the_cause(tmp_path, mixes, encoding, target):
+    mixes.rename(columns={"y": target}).to_csv(tmp_path / "t.csv", index=False, encoding=encoding)
+    with pytest.raises(UserError, match=r"regional encoding.*CSV UTF-8"):
+        load_dataset(DatasetSettings(path=str(tmp_path / "t.csv"), target=target))
+
+
+def test_a_mistyped_name_is_blamed_on_nothing_else(load, mixes):
+    with pytest.raises(UserError, match=r"Concentração \(°C\), Fibre, y, Shape\.$"):
+        load(mixes.rename(columns={"Water": "Concentração (°C)"}), target="z")
+
+
+@pytest.mark.parametrize("form", ["({})", "{}-"])
+def test_an_accountants_negatives_are_not_dropped_as_text(load, mixes, form):
+    with pytest.raises(UserError, match="row 2, column 'Water'"):
+        load(with_cells(mixes, "Water", range(30), mixes["Water"][:30].map(form.format)))

@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 from annlab.data import limits
-from annlab.data import read as reader
 from annlab.data.read import read_rows, read_table
 from annlab.settings.errors import UserError
 
@@ -118,9 +117,13 @@ EXPORTS = {
         "Dose,Strength,\n,7,28\n" + lines("{},{},{}"), ["Dose", "Strength 7", "Strength 28"]
     ),
     "group names that add nothing": ("In,,Out\na,b,c\n" + lines("{},{},{}"), ["a", "b", "c"]),
+    "dashes for units": ("a,b,c\n-,-,-\n" + lines("{},{},{}"), ["a", "b", "c"]),
     "an index": (",b,c\n" + lines("{},{},{}"), ["Unnamed: 0", "b", "c"]),
     "a footer with a number": ("a,b,c\n" + lines("{},{},{}") + "Residue,0.1\n", ["a", "b", "c"]),
     "statistics": ("a,b,c\n" + lines("{},{},{}") + "Mean,52,73\nSD,19,41\n", ["a", "b", "c"]),
+    "unlabelled means, set apart": (
+        "a,b,c\n" + lines("{},{},{}") + "\n2.25,52.72,73.06\n", ["a", "b", "c"]
+    ),
     "interpolation stays text": ("${x},b,c\n" + lines("{},{},{}"), ["${x}", "b", "c"]),
 }  # fmt: skip
 
@@ -147,6 +150,9 @@ def test_exports(read, export, encoding):
         ("a,b\n7 days,1\n28 days,1\n", [7, 28]),
         ("a,b\n5A,1\n3A,1\n", ["5A", "3A"]),
         ("a,b\nn/a,1\n-,1\n#DIV/0!,1\n2,1\n", [None, None, None, 2]),
+        ("a,b\nPd,1\n#N/A,1\nNi,2\n", ["Pd", None, "Ni"]),
+        ("a,b,c,d\n1,2,3,4\n" + "7,x,0.5,2\n" * 5, [7] * 5),
+        ("a,b,c,d\n1,2,3,4\n" + "7,1,5,2\n" * 5, [1, *[7] * 5]),
         ("a,b\nNone,1\nNA,1\n", ["None", "NA"]),
         ("a,b\nCo,1\nCO,1\nCoO,1\nCOO,1\n", ["Co", "CO", "CoO", "COO"]),
         ("a,b\nFLY ASH,1\nfly  ash,1\nFly ash,1\nFly ash,2\n", ["Fly ash"] * 4),
@@ -189,6 +195,8 @@ TWO_TABLES = "t,T,mass\n" + lines("{},{},{}") + "\nt,T,rate\n" + lines("{0},{1},
         ("a;b\n1;2\n1,223;3\n", "row 3, column 'a'.*1,223.*dataset.decimal"),
         ("a;b\n2;0,5\n1.223;3\n", "dataset.decimal"),
         ("a;b\n882;2\n1.223;3\n", "dataset.decimal"),
+        ("a\tb\n" + "".join(f"{n}.25\t1\n" for n in range(6)) + "2,500\t1\n", "row 8.*2,500"),
+        ("Dose,1,2,3,4\nTime,5,6,7,8\nYield,9,8,7,6\n", "transposed.*Paste Special"),
         ("a,b\n1,2\n1,5,2\n3,4\n", "row 3: 3 cells"),
         ('a,b,c\n1,5,2\n2,",3\n3,",4\n', "row 3.*quotation"),
         (TWO_TABLES, "rows 1, 7.*dataset.header"),
@@ -243,11 +251,28 @@ def test_merged_header_and_stored_numbers(tmp_path):
 @pytest.mark.skipif(not which("soffice"), reason="needs LibreOffice")
 @pytest.mark.parametrize("suffix", ["xls", "ods"])
 def test_other_workbooks(tmp_path, suffix):
-    path = workbook(tmp_path / "a.xlsx", S=[["Title"], [], ["t", "T", "m"], *CURVE])
+    rows = [["Title"], [], [], ["Mix", "Dose", "Time", "Strength"], [None, None, None, 7, 28]]
+    rows += [["A", 1, 1, 2, 3], [None, None, 1, 4, 5], ["B", 2, 2, 6], [None, 3, 3, 7, 8]]
+    merged = ["A1:E1", "A4:A5", "D4:E4", "A6:A7", "B6:B7", "A8:A9", "D8:E8"]
+    path = workbook(tmp_path / "a.xlsx", merged, Cover=[["Our mixes"]], S=rows)
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     command = ["soffice", profile, "--headless", "--convert-to", suffix, path.name]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    pd.testing.assert_frame_equal(read_table(path.with_suffix(f".{suffix}")), read_table(path))
+    table = read_table(path.with_suffix(f".{suffix}"))
+    pd.testing.assert_frame_equal(table, read_table(path))
+    assert table[["Mix", "Dose", "Strength 28"]].values.tolist() == [
+        ["A", 1, 3],
+        ["A", 1, 5],
+        ["B", 2, 6],
+        ["B", 3, 8],
+    ]
+
+
+def test_a_workbooks_numbers_keep_every_digit(tmp_path):
+    numbers = [0.1, 1e-7, -2.5e300, 20240101001, 123456789.125, 999999999]
+    rows = [["a", "b"], *([n, "lot" if n == 0.1 else n] for n in numbers)]
+    table = read_table(workbook(tmp_path / "a.xlsx", S=rows))
+    assert (table["a"].tolist(), table["b"][3]) == (numbers, "20240101001")
 
 
 def test_workbook_limits(tmp_path, monkeypatch):
@@ -271,34 +296,6 @@ def test_parquet(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "last",
-    [
-        "",
-        "sand ,1,2",
-        "Mean,1,2",
-        "a,b,c",
-        "Slag,,2",
-        "\nSlag,1,2",
-        "Slag,<1,2",
-        "'=x,1.5,2",
-        ",1,2",
-    ],
-)
-def test_large_files_read_as_small_ones_do(tmp_path, monkeypatch, last):
-    rng = np.random.default_rng(0)
-    table = pd.DataFrame({"a": rng.choice(["Sand", "Slag"], 9000), "b": range(9000)})
-    text = table.assign(c=rng.normal(size=9000)).to_csv(index=False) + last
-    (tmp_path / "t.csv").write_text(text)
-    if not last:
-        assert reader._read_clean(text.encode(), "t.csv", None) is not None
-    fast = read_rows(tmp_path / "t.csv")
-    monkeypatch.setattr(reader, "_LARGE", np.inf)
-    slow = read_rows(tmp_path / "t.csv")
-    pd.testing.assert_frame_equal(fast.table, slow.table, check_exact=True)
-    assert np.array_equal(fast.numbers, slow.numbers)
-
-
-@pytest.mark.parametrize(
     ("cells", "numbers"),
     [
         (["1 day", "7 days", "28 days"], [1, 7, 28]),
@@ -307,6 +304,13 @@ def test_large_files_read_as_small_ones_do(tmp_path, monkeypatch, last):
         (["$1.50", "$20", "$3.25"], [1.5, 20, 3.25]),
         (["1.5×10^-3", "2 x 10^4", "3×10−2"], [1.5e-3, 2e4, 3e-2]),
         (["1.5D-03", "2.0D+04", "3.0D+00"], [1.5e-3, 2e4, 3]),
+        (["1.5×10⁻³", "10³", "10^-2"], [1.5e-3, 1e3, 1e-2]),
+        (["１.５", "'20", '"=""007"""'], [1.5, 20, 7]),
+        (["20ºC", "30ºC", "40ºC"], [20, 30, 40]),
+        (["5 kg/m³", "6 kg/m³", "7 kg/m³"], [5, 6, 7]),
+        (["4.5¹", "2", "3"], ["4.5¹", "2", "3"]),
+        (["0", "5%", "10%"], [0, 5, 10]),
+        (["Pd", "〃", '""""', "Ni", "-do-"], ["Pd", "Pd", "Pd", "Ni", "Ni"]),
         (["5x100", "5x10", "10x10"], ["5x100", "5x10", "10x10"]),
         (["3A", "4A", "5A"], ["3A", "4A", "5A"]),
     ],

@@ -1,4 +1,6 @@
+import errno
 import os
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -7,6 +9,7 @@ import pytest
 
 from annlab.data.read import read_table
 from annlab.data.write import write_table
+from annlab.settings.errors import UserError
 
 LABELS = ["=1+1", "@x", "-a", "+b", "'=2", 'a "b", c; d', "Façonné", "None", "-", "1,5 x"]
 
@@ -46,3 +49,28 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
         write_table(pd.DataFrame({"a": [1]}), pipe)
         assert pipe.is_fifo()
         assert end.read() == b"a\n1\n"
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])
+def test_a_full_disk_keeps_the_earlier_file(tmp_path, monkeypatch, table, suffix):
+    write_table(table, path := tmp_path / f"t{suffix}")
+    before, write = path.read_bytes(), Path.write_bytes
+
+    def half(file, raw):
+        write(file, raw[: len(raw) // 2])
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", half)
+    with pytest.raises(UserError, match=f"t{suffix}: No space left.*Free some space"):
+        write_table(table[:3], path)
+    assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], before)
+
+
+def test_a_full_temporary_folder(tmp_path, monkeypatch, table):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("openpyxl.worksheet._writer.create_temporary_file", full)
+    with pytest.raises(UserError, match=r"No space left.*temporary folder"):
+        write_table(table, tmp_path / "t.xlsx")
+    assert not list(tmp_path.iterdir())
