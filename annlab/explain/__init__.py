@@ -1,10 +1,11 @@
 """What a model has learnt: each method takes (model, table) and returns a DataFrame."""
 
+from annlab.explain.correlation import pearson
 from annlab.explain.derivatives import derivatives, pad
 from annlab.explain.held import held_values
 from annlab.explain.importance import importances, ranking
 from annlab.explain.interactions import interactions
-from annlab.explain.linear import pearson, regression
+from annlab.explain.linear import regression
 from annlab.explain.permutation import permutation
 from annlab.explain.profiles import profiles
 from annlab.explain.shapley import shapley, shapley_values

@@ -31,6 +31,11 @@ class Factor:
     def name(self) -> str:
         return " & ".join(self.inputs)
 
+    @property
+    def regressors(self) -> list[int]:
+        """The places of the features that say all that there is to say of it."""
+        return list(self.marks if self.levels else self.free)
+
     def level_of(self, features: np.ndarray) -> np.ndarray:
         """(rows,) each row's index among `levels`."""
         return features[:, self.marks].argmax(axis=1)

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from annlab.explain.correlation import correlations
 from annlab.explain.derivatives import mean_derivative, pad_terms
 from annlab.explain.intervals import Refits, Variance, half_width, row_variance
-from annlab.explain.linear import correlations
 from annlab.explain.permutation import draw_donors, error_terms, rise, shuffled
 from annlab.explain.quick import quick
 from annlab.explain.shapley import ring_values

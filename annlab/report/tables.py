@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from annlab.explain.linear import band
+from annlab.explain.correlation import band
+from annlab.explain.linear import INTERCEPT
 from annlab.model.run import Run
 from annlab.report.labels import amount, fixed, in_unit_of, label, listed, number, plain_names
 from annlab.report.learnt import Learnt
@@ -76,17 +77,8 @@ def scores(subject: Subject) -> Table:
             f" Over {len(found['values'])} seeds the RMSE in bold is {number(found['mean'])} ± "
             f"{number(found['std'], 2)} (mean ± SD)."
         )
-    head = [
-        "Subset",
-        "Rows",
-        "R",
-        "R²",
-        in_unit_of("RMSE", target),
-        "MAE",
-        "MBE",
-        "MSE",
-        "MAPE (%)",
-    ]
+    rmse = in_unit_of("RMSE", target)
+    head = ["Subset", "Rows", "R", "R²", rmse, "MAE", "MBE", "MSE", "MAPE (%)"]
     return Table(head, rows, caption, list(names).index(run.headline))
 
 
@@ -118,7 +110,8 @@ def linear(subject: Subject, learnt: Learnt) -> Table | None:
             caption += " Rows of one group are not independent, so trust p by group more than p."
     names = dict.fromkeys(name for column in columns.values() for name in column)
     rows = [
-        [_joint(name), *(column.get(name, "") for column in columns.values())] for name in names
+        [_joint(name), *(column.get(name, "") for column in columns.values())]
+        for name in sorted(names, key=INTERCEPT.__eq__)
     ]
     return Table(["Input", *columns], rows, caption) if rows else None
 
@@ -143,10 +136,10 @@ def interactions(subject: Subject, learnt: Learnt) -> Table | None:
         for pair in found.head(MOST_PAIRS).itertuples()
     ]
     caption = (
-        "The pairs of inputs that act together most in the model. The strength is the standard "
+        "The pairs of inputs that act together most in the model. A joint effect is the standard "
         "deviation of what the two do together beyond the sum of what each does."
     )
-    return Table(["Pair", in_unit_of("Strength", subject.target), "Share"], rows, caption)
+    return Table(["Pair", in_unit_of("Joint effect", subject.target), "Share"], rows, caption)
 
 
 def held(run: Run, learnt: Learnt) -> str | None:

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from annlab.explain.linear import band, pearson, regression
+from annlab.explain.correlation import band, pearson
+from annlab.explain.linear import regression
 from annlab.settings.errors import UserError
 
 
