@@ -26,24 +26,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annlab.cli.arguments import key_and_text, parse
+from annlab.cli.folders import folder_of
 from annlab.settings.dataset import InputFile
 from annlab.settings.errors import UserError
 from annlab.settings.explain import ExplainSettings
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from annlab.model.model import Model
     from annlab.model.run import Run
-
-MEANINGS = {
-    "permutation": "the rise in RMSE on unseen rows when an input is shuffled",
-    "shapley": "the mean size of the Shapley values",
-    "pad": "the share of the squared partial derivatives",
-    "garson": "Garson's share of the weights",
-    "olden": "Olden's product of the weights",
-    "pearson": "Pearson's r",
-}
 
 
 @dataclass
@@ -61,8 +51,7 @@ def main(arguments: list[str]) -> None:
     from annlab.explain.surfaces import check_settings
     from annlab.model.file import MODEL, VALIDATION, load, load_run
 
-    model, path = load(given.run), Path(given.run).expanduser()
-    folder = path.parent if path.is_file() else path
+    model, folder = load(given.run), folder_of(given.run)
     saved = load_run(folder) if (folder / VALIDATION).exists() else None
     changes = [a for a in arguments if key_and_text(a)[0].startswith("explain")]
     old = saved.settings.explain if saved else ExplainSettings()
@@ -123,20 +112,22 @@ def _on_input(model: Model, given: ExplainArguments, explain: ExplainSettings, o
 
 
 def _report(run: Run, command: str, output: Path) -> None:
-    from annlab.explain.importance import importances
+    from annlab.explain.importance import importances, ranking
     from annlab.explain.space import Space
+    from annlab.report.console import describe_ranking
     from annlab.report.write import write_report
 
     found = importances(run)
     write_report(replace(run, command=command), output, found)
-    _print_ranking(found)
+    print(describe_ranking(ranking(found)))
     notes = Space.of(run.model, run.model.encoding.encode(run.dataset.x)).notes()
     print(*notes, f"Report: {output / 'report.html'}", sep="\n")
 
 
 def _weights_alone(model: Model, explain: ExplainSettings, output: Path) -> None:
     from annlab.data.write import write_table
-    from annlab.explain.importance import weight_importances
+    from annlab.explain.importance import ranking, weight_importances
+    from annlab.report.console import describe_ranking
 
     found = weight_importances(model, explain.chosen)
     if found.empty:
@@ -146,20 +137,7 @@ def _weights_alone(model: Model, explain: ExplainSettings, output: Path) -> None
         )
     write_table(found, output / "importance.csv")
     for _, rows in found.groupby("method"):
-        _print_ranking(rows)
+        print(describe_ranking(ranking(rows)))
     print(f"Written to {output / 'importance.csv'}.")
     if model.scaled:
         print("For scores, the other methods and a report, add input=FILE with the target in it.")
-
-
-def _print_ranking(importance: pd.DataFrame) -> None:
-    from annlab.explain.importance import ranking
-
-    for target, rows in ranking(importance).groupby("target", sort=False):
-        intervals = ", with 95% intervals" * bool(rows["low"].notna().any())
-        print(f"{target}, by {MEANINGS[rows['method'].iloc[0]]}{intervals}:")
-        width = rows["input"].str.len().max()
-        for name, value, low, high in rows[["input", "value", "low", "high"]].to_numpy():
-            interval = f"  ({low:.3g} to {high:.3g})" if low <= high else ""
-            print(f"  {name:<{width}}  {value:>9.4g}{interval}")
-        print()

@@ -19,6 +19,7 @@ import json
 from pathlib import Path
 
 from annlab.cli.arguments import parse
+from annlab.cli.folders import folder_of
 from annlab.settings.exchange import ExportSettings
 
 
@@ -29,8 +30,7 @@ def main(arguments: list[str]) -> None:
     from annlab.exchange.export import export
     from annlab.model.file import VALIDATION, load
 
-    model, run = load(settings.run), Path(settings.run).expanduser()
-    folder = run.parent if run.is_file() else run
+    model, folder = load(settings.run), folder_of(settings.run)
     # An imported model may have been scored on the very rows that it was trained on.
     errors = _unseen_errors(folder) if (folder / VALIDATION).exists() else {}
     notes = export(model, settings, errors)

@@ -1,4 +1,4 @@
-"""A run claims its folder before it trains, so that it never writes over another's."""
+"""A run's folder. It is claimed before training, so that no run writes over another's."""
 
 from contextlib import suppress
 from itertools import count
@@ -12,6 +12,12 @@ WRITTEN = (
     "importance.csv", "report.html", "figures", "tensorboard", "leaderboard.csv", "sweep.csv",
     "sweep.png",
 )  # fmt: skip
+
+
+def folder_of(run: str) -> Path:
+    """`run=` names a folder, or the model's file in it."""
+    path = Path(run).expanduser()
+    return path.parent if path.is_file() else path
 
 
 def claim(folder: Path, config: str, renumber: bool) -> Path:

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annlab.cli.arguments import parse
-from annlab.cli.folders import CLAIM, WRITTEN
+from annlab.cli.folders import CLAIM, WRITTEN, folder_of
 from annlab.settings.dataset import InputFile
 from annlab.settings.errors import UserError
 
@@ -81,8 +81,7 @@ def main(arguments: list[str]) -> None:
 
 def _check_replaceable(output: Path, settings: PredictSettings) -> None:
     """An earlier output may be replaced; the input and the run's own files may not."""
-    run = Path(settings.run).expanduser()
-    folder = run.parent if run.is_file() else run
+    run, folder = Path(settings.run).expanduser(), folder_of(settings.run)
     kept = {Path(settings.input).expanduser(): "the input file", run: "the model"}
     kept |= {folder / name: "one of the run's own files" for name in (CLAIM, *WRITTEN)}
     for path, what in kept.items():

@@ -4,10 +4,14 @@ import shlex
 import shutil
 import sys
 import textwrap
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import pandas as pd
+
 from annlab.data.dataset import Dataset
+from annlab.report.unseen import by_groups
 
 if TYPE_CHECKING:
     from annlab.model.run import Run
@@ -23,6 +27,14 @@ COLUMNS = {
     "mape": ("MAPE %", ".3g"),
 }
 RIVALS = {"mean": "the mean", "linear": "linear fit", "quadratic": "quadratic fit"}
+MEANINGS = {
+    "permutation": "the rise in RMSE on unseen rows when an input is shuffled",
+    "shapley": "the mean size of the Shapley values",
+    "pad": "the share of the squared partial derivatives",
+    "garson": "Garson's share of the weights",
+    "olden": "Olden's product of the weights",
+    "pearson": "Pearson's r",
+}
 
 
 def describe_data(dataset: Dataset) -> str:
@@ -42,16 +54,14 @@ def describe_data(dataset: Dataset) -> str:
 
 def describe_run(run: "Run") -> str:
     model = run.metrics["model"]
-    stops = [
-        f"{count} because {reason}" if len(model["stops"]) > 1 else f"because {reason}"
-        for reason, count in model["stops"].items()
-    ]
-    epochs = f"after at most {model['epochs']} epochs"
+    counts = Counter(model["stops"]).most_common()
+    stops = [why + f" ({count} of them)" * (len(counts) > 1) for why, count in counts]
+    epochs = f"each network within {model['epochs']} epochs"
     if model["networks"] == 1:
         epochs = f"after {model['epochs']} epochs (the best was {model['best_epoch']})"
     lines = [
         entry("Model", f"{model['description']}, trained by {run.settings.optimizer.name}"),
-        entry("Stopped", f"{epochs}, {'; '.join(stops)}"),
+        entry("Stopped", f"{epochs}, because {', or '.join(stops)}"),
     ]
     for target in run.metrics["targets"]:
         lines += ["", _headline(run, target), *_scores(run, target), *_repeats(run, target)]
@@ -59,12 +69,26 @@ def describe_run(run: "Run") -> str:
     return "\n".join([*lines, "", *notes])
 
 
+def describe_ranking(ranked: pd.DataFrame) -> str:
+    """`ranked` is what `explain.ranking` returns."""
+    lines = []
+    for target, rows in ranked.groupby("target", sort=False):
+        intervals = ", with 95% intervals" * bool(rows["low"].notna().any())
+        lines.append(f"{target}, by {MEANINGS[rows['method'].iloc[0]]}{intervals}:")
+        table = aligned([[name, shown(value)] for name, value in zip(rows["input"], rows["value"])])
+        for line, low, high in zip(table, rows["low"], rows["high"]):
+            ends = f"  ({shown(low, '.3g')} to {shown(high, '.3g')})" if low <= high else ""
+            lines.append(f"  {line}{ends}")
+        lines.append("")
+    return "\n".join(lines)
+
+
 def describe_files(folder: Path) -> str:
     quoted, report = typed(folder), folder / "report.html"
     lines = {"Saved": folder, "Report": report} if report.exists() else {"Saved": folder}
     commands = {
         "Predict": f"annlab predict run={quoted} input=new.csv output=predicted.csv",
-        "Curves": f"tensorboard --logdir {quoted}",
+        "History": f"tensorboard --logdir {quoted}",
     }
     return "\n".join(f"{label:<10}{text}" for label, text in (lines | commands).items())
 
@@ -94,10 +118,12 @@ def aligned(rows: list[list[str]], labels: int = 1) -> list[str]:
 
 
 def shown(value: float | None, form: str = ".4g") -> str:
-    """A dash for a score that is undefined."""
-    return (
-        "-" if value is None else format(value, form if abs(value) < 1e5 or form == "," else ".3e")
-    )
+    """A dash for a score that is undefined, and no exponent for one in the thousands."""
+    if value is None:
+        return "-"
+    if abs(value) >= 1e5 and form != ",":
+        return f"{value:.3e}"
+    return f"{value:.0f}" if "e+" in (text := format(value, form)) else text
 
 
 def _source(dataset: Dataset) -> str:
@@ -106,15 +132,9 @@ def _source(dataset: Dataset) -> str:
     return f"{dataset.source}: {rows}{', simulated' * dataset.simulated}"
 
 
-def _grouped(run: "Run") -> bool:
-    return run.dataset.grouping.groups is not None and run.split != "matlab"
-
-
 def _headline(run: "Run", target: str) -> str:
-    scores, unit = (
-        run.metrics["targets"][target][run.headline],
-        "groups" if _grouped(run) else "rows",
-    )
+    scores = run.metrics["targets"][target][run.headline]
+    unit = "groups" if by_groups(run) else "rows"
     where = {
         "cv": f"unseen {unit} ({len(run.folds)}-fold cross-validation)",
         "test": f"unseen test {unit}",
@@ -129,16 +149,17 @@ def _scores(run: "Run", target: str) -> list[str]:
     subsets, headline = dict(run.metrics["targets"][target]), run.headline
     if subsets.get("all") == subsets["train"]:
         del subsets["all"]
-    names = {"cv": "cv (new groups)", "cv_rows": "cv_rows (known groups)"} if _grouped(run) else {}
+    names = {"cv": "cv (new groups)", "cv_rows": "cv_rows (known groups)"} if by_groups(run) else {}
     rows: dict[str, dict[str, Any]] = {f"> {names.get(headline, headline)}": subsets.pop(headline)}
     for rival, scores in run.metrics["baselines"].get(target, {}).items():
-        rows[f"    {RIVALS.get(rival, rival)}"] = (
-            scores | {"r": None} if rival == "mean" else scores
-        )
+        rows[f"    {RIVALS[rival]}"] = scores | {"r": None} if rival == "mean" else scores
     if "scrambled" in run.metrics:
         rows["    scrambled target"] = run.metrics["scrambled"][target]
     for subset in sorted(subsets, key=lambda subset: subset != "cv_rows"):
         rows[f"  {names.get(subset, subset)}"] = subsets[subset]
+    for label, scores in rows.items():
+        if scores["mbe"] and abs(scores["mbe"]) < 1e-9 * scores["rmse"]:  # only rounding
+            rows[label] = scores | {"mbe": 0}
     cells = [
         [label, *(shown(scores[key], form) for key, (_, form) in COLUMNS.items())]
         for label, scores in rows.items()

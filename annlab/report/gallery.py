@@ -12,8 +12,8 @@ import pandas as pd
 from PIL import Image
 
 from annlab.data.write import write_table
+from annlab.report.failures import Failures
 from annlab.report.figures.plot import Plot
-from annlab.report.learnt import Failures
 from annlab.report.saving import as_png, save_figure
 from annlab.report.style import COLUMN
 from annlab.settings.explain import FORMATS

@@ -1,9 +1,8 @@
 """The explanations that a report shows, each worked out once for all targets."""
 
-import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,29 +16,9 @@ from annlab.explain.profiles import profiles
 from annlab.explain.space import Space
 from annlab.explain.surfaces import surfaces
 from annlab.model.run import Run
-from annlab.settings.errors import UserError
+from annlab.report.failures import Failures
 
 PLATEAU = 0.1  # of a curve's rise, from either end
-Result = TypeVar("Result")
-
-
-class Failures(list[str]):
-    """A sentence for each part of a report that could not be made."""
-
-    def attempt(self, what: str, work: Callable[..., Result], *arguments: Any) -> Result | None:
-        """None if `work` fails. A UserError is the user's to mend, so it passes through."""
-        try:
-            return work(*arguments)
-        except UserError:
-            raise
-        except Exception as error:
-            self.add(what, error)
-            return None
-
-    def add(self, what: str, error: Exception) -> None:
-        self.append(f"{what} could not be made ({type(error).__name__}: {error}).")
-        logging.getLogger("annlab").warning("In the report: %s", self[-1])
-        logging.getLogger("annlab").debug("Its traceback:", exc_info=error)
 
 
 @dataclass

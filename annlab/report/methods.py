@@ -7,7 +7,7 @@ import numpy as np
 
 from annlab.model.run import Run
 from annlab.report.labels import counted, listed, number, plain, plain_names
-from annlab.report.subject import is_rescored
+from annlab.report.unseen import is_rescored
 
 _LM = "the Levenberg–Marquardt method"
 OPTIMIZERS = {
@@ -37,12 +37,9 @@ def methods(run: Run) -> str:
         )
     else:
         parts += [_scaling(run), _training(run), *_exclusions(run), _validation(run)]
-    parts += [_intervals(run), f"The analysis used {software()}."]
+    software = f"annlab {version('annlab')} and PyTorch {version('torch').partition('+')[0]}"
+    parts += [_intervals(run), f"The analysis used {software}."]
     return " ".join(sentence for sentence in parts if sentence)
-
-
-def software() -> str:
-    return f"annlab {version('annlab')} and PyTorch {version('torch').partition('+')[0]}"
 
 
 def _data(run: Run) -> str:
@@ -168,7 +165,7 @@ def _validation(run: Run) -> str:
             "rows."
         )
         sizes = [sum(len(e.weights) for e in m.ensembles) for m in (run.model, run.folds[0].model)]
-        text += " The folds' models average fewer networks than it does." * (sizes[1] < sizes[0])
+        text += " The folds' models were averages of fewer networks." * (sizes[1] < sizes[0])
         if "cv_rows" in run.predictions:
             text += " A second cross-validation held out single points of known groups."
     else:

@@ -6,7 +6,8 @@ from annlab.model.findings import AS_GOOD
 from annlab.model.run import Run
 from annlab.report.labels import counted, fixed, listed, number, plain, plain_names, unit
 from annlab.report.learnt import Learnt
-from annlab.report.subject import Subject, is_rescored
+from annlab.report.subject import Subject
+from annlab.report.unseen import by_groups, is_rescored, units_of
 
 FEW_TESTS = 20  # independent rows or groups, under which a score is rough
 WEAK_FIT = 0.5  # an R² under which explanations say more of the model than of the data
@@ -31,7 +32,6 @@ def _accuracy(subject: Subject) -> str:
     found, data = scores[run.headline], "simulated " * run.dataset.simulated
     if found["rmse"] is None:
         return f"No held-out row has a value of {plain(subject.target)}, so it has no score."
-    grouped = run.dataset.grouping.groups is not None and run.split != "matlab"
     things = "experiments" if run.dataset.grouping.along else "groups of rows"
     rows = counted(found["n"], f"{data}row")
     if is_rescored(run):
@@ -39,7 +39,8 @@ def _accuracy(subject: Subject) -> str:
     elif run.headline == "train":
         where = f"On the {rows} that it was trained on, the model fits"
     elif run.headline == "cv":
-        where = f"On {data}{things if grouped else 'rows'} that it had not seen, the model predicts"
+        unseen = things if by_groups(run) else "rows"
+        where = f"On {data}{unseen} that it had not seen, the model predicts"
     elif run.headline == "validation" and run.settings.optimizer.stops_early:
         where = f"On the {rows} that told it when to stop training, the model predicts"
     else:
@@ -79,11 +80,13 @@ def _what_matters(subject: Subject, learnt: Learnt) -> str:
         value = abs(value)
     if value[0] <= 0:
         return "No input stands out."
+    if (low <= 0).all():
+        return "No input stands out: the interval of every importance includes zero."
     names = []
     for factor in ranked["input"][:3][value[:3] > 0.1 * value[0]]:
         first, *tied = (words[name] for name in learnt.inputs_of(factor))
         names.append(f"{first} (together with {listed(tied, 3)})" if tied else first)
-    verb = "The data correlate most with" if method == "pearson" else "It relies most on"
+    verb = "The data correlate most with" if method == "pearson" else "The model relies most on"
     text = f"{verb} {names[0]}" + (f", then {listed(names[1:])}" if names[1:] else "")
     if np.isnan(low[0]):
         return f"{text}."
@@ -93,7 +96,7 @@ def _what_matters(subject: Subject, learnt: Learnt) -> str:
 
 
 def cautions(run: Run, learnt: Learnt) -> list[str]:
-    found, grouping = list(run.findings), run.dataset.grouping
+    found, unseen = list(run.findings), "groups" if by_groups(run) else "rows"
     weak: dict[str, list[str]] = {}
     for target in run.model.targets:
         scores = run.metrics["targets"][target]
@@ -103,18 +106,17 @@ def cautions(run: Run, learnt: Learnt) -> list[str]:
         elif fit and new["rmse"] and new["rmse"] > OVERFIT * fit:
             found.append(
                 f"The error in {plain(target)} is {number(new['rmse'] / fit, 2)} times as large on "
-                "held-out rows as on training rows. Quote the held-out score."
+                f"held-out {unseen} as on training rows. Quote the held-out score."
             )
+    where = " on new groups" * ("cv_rows" in run.predictions)
     found += [
-        f"The model accounts for {share} of the variation in {listed(names)}, so "
+        f"The model accounts for {share} of the variation in {listed(names)}{where}, so "
         "its importances and profiles may say little about the real process."
         for share, names in weak.items()
     ]
     if run.folds and not is_rescored(run):
         tested = np.concatenate([fold.test for fold in run.folds])
-        grouped = grouping.groups is not None and run.split != "matlab"
-        units = grouping.groups if grouped and grouping.groups is not None else grouping.replicates
-        if (count := len(np.unique(units[tested]))) < FEW_TESTS:
-            held = counted(count, "group" if grouped else "distinct row")
+        if (count := len(np.unique(units_of(run)[tested]))) < FEW_TESTS:
+            held = counted(count, "group" if by_groups(run) else "distinct row")
             found.append(f"The score rests on only {held}, so take it as rough.")
     return [*found, *learnt.notes, ALWAYS]

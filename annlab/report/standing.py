@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from annlab.model.run import Run
+from annlab.report.unseen import units_of
 
 
 def standing_of(run: Run) -> dict[str, Any]:
@@ -39,10 +40,9 @@ def _error(run: Run, subset: str, place: int) -> dict[str, float | None]:
     if not first or rmse is None:
         return {"rmse": rmse, "error": rmse}
     squares = (run.predictions[subset].predicted[:, place] - run.dataset.y[target].to_numpy()) ** 2
-    scored, grouping = np.isfinite(squares), run.dataset.grouping
-    units = grouping.replicates[scored]
-    if grouping.groups is not None and run.split != "matlab" and np.ptp(grouping.groups[scored]):
-        units = grouping.groups[scored]
+    scored = np.isfinite(squares)
+    if not np.ptp(units := units_of(run)[scored]):  # one group has no spread
+        units = run.dataset.grouping.replicates[scored]
     return {"rmse": rmse, "error": rmse * relative_error(squares[scored], units)}
 
 

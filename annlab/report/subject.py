@@ -7,17 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annlab.explain.tables import sample
 from annlab.model.run import Run
 from annlab.report.labels import label, plain, unit
+from annlab.report.unseen import is_rescored
 
 MOST_POINTS = 3000  # of a subset in a figure; more would only hide each other
 WORST_POINTS = 100  # of those, the ones with the largest errors
 ORDER = ("train", "validation", "test", "cv", "cv_rows", "external", "all")
-
-
-def is_rescored(run: Run) -> bool:
-    """Whether a finished model, such as an imported one, was only scored on these rows."""
-    return "stops" not in run.metrics.get("model", {})
 
 
 def subset_names(run: Run) -> dict[str, str]:
@@ -32,11 +29,6 @@ def subset_names(run: Run) -> dict[str, str]:
     if "train" in scored and not {"validation", "test"} & set(scored):
         scored = [subset for subset in scored if subset != "all"]  # it would repeat `train`
     return {subset: names[subset] for subset in scored}
-
-
-def thinned(count: int, most: int = MOST_POINTS) -> np.ndarray:
-    """All of `count` positions, or a repeatable random choice of `most`, in order."""
-    return np.sort(np.random.default_rng(0).permutation(count)[:most])
 
 
 @dataclass(frozen=True)
@@ -97,7 +89,7 @@ def drawn(rows: pd.DataFrame) -> pd.DataFrame:
     if len(rows) <= MOST_POINTS:
         return rows
     worst = np.argsort(-rows["residual"].abs().to_numpy())[:WORST_POINTS]
-    return rows.iloc[np.union1d(thinned(len(rows), MOST_POINTS - WORST_POINTS), worst)]
+    return rows.iloc[np.union1d(sample(len(rows), MOST_POINTS - WORST_POINTS), worst)]
 
 
 def sample_note(subsets: dict[str, pd.DataFrame]) -> str:

@@ -15,12 +15,13 @@ from annlab.data.write import write_table
 from annlab.exchange.profiler import profiler_html
 from annlab.model.run import Run
 from annlab.report import tables
+from annlab.report.failures import Failures
 from annlab.report.figures import agreement, data, effects, residuals, training
 from annlab.report.figures.importance import importance
 from annlab.report.figures.network import network
 from annlab.report.gallery import Gallery
 from annlab.report.labels import counted, label, listed, plain
-from annlab.report.learnt import Failures, Learnt
+from annlab.report.learnt import Learnt
 from annlab.report.methods import methods
 from annlab.report.opening import cautions, opening
 from annlab.report.saving import file_names

@@ -8,10 +8,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from annlab.data.load import load_dataset
 from annlab.model.validation import train_run
+from annlab.report.failures import Failures
 from annlab.report.figures.agreement import by_row
 from annlab.report.figures.plot import input_panels
 from annlab.report.figures.residuals import leverages, williams
-from annlab.report.learnt import Failures, Learnt
+from annlab.report.learnt import Learnt
 from annlab.report.saving import save_figure
 from annlab.report.style import fitted, has_letters, name_axes, panels, styled
 from annlab.report.subject import MOST_POINTS, Subject, drawn

@@ -17,7 +17,10 @@ from annlab.model.fitting import Observer
 from annlab.model.validation import train_run
 from annlab.report import write
 from annlab.report.figures import residuals
+from annlab.report.learnt import Learnt
 from annlab.report.methods import methods
+from annlab.report.opening import opening
+from annlab.report.subject import Subject
 from annlab.report.write import write_report
 from annlab.settings.dataset import DatasetSettings
 from annlab.settings.errors import UserError
@@ -99,6 +102,15 @@ def test_a_report_has_every_figure_with_its_numbers(plain, tmp_path):
         assert words in text
     assert "5-fold cross-validation" in text
     assert "imulated" not in text
+
+
+@pytest.mark.parametrize(
+    ("low", "words"), [(-1, "No input stands out"), (0.5, "The model relies most on b, then water")]
+)
+def test_no_input_is_said_to_matter_unless_an_interval_excludes_zero(plain, low, words):
+    found = pd.DataFrame({"input": ["b", "water_kg_m3"], "value": [2, 1], "low": [low, -2]})
+    found = found.assign(target="strength_mpa", method="permutation", high=5)
+    assert words in opening(Subject(plain, "strength_mpa"), Learnt({"importance": found}))
 
 
 def test_names_stay_text_in_figures_and_make_safe_files(awkward):

@@ -27,6 +27,7 @@ from annlab.report.ticks import no_ticks, whole_ticks
 MOST_ROWS = 300  # that can be told apart along a page
 MOST_CURVES = 40
 MOST_MARKS = 50  # along one curve
+PAPER = {"color": "white", "alpha": 0.7, "pad": 1}  # behind text that points may lie under
 
 
 def regression(subject: Subject) -> Plot:
@@ -41,6 +42,7 @@ def regression(subject: Subject) -> Plot:
         shown, scores = drawn(rows), subject.scores[subset]
         dots(panel, shown["measured"], shown["predicted"], *MARKS[subset])
         (keys["1:1"],) = panel.plot(limits, limits, "--", color=INK, linewidth=0.6, zorder=1)
+        note: dict[str, Any] = {"size": 7, "transform": panel.transAxes, "bbox": PAPER}
         lines = [f"R = {fixed(scores['r'])}", f"R² = {fixed(scores['r2'])}",
                  f"RMSE = {number(scores['rmse'])}"]  # fmt: skip
         if scores["r"] is not None:
@@ -51,8 +53,8 @@ def regression(subject: Subject) -> Plot:
             )
             sign = "−" if line(0) < 0 else "+"
             text = f"y = {fixed(line.deriv()(0))} x {sign} {number(abs(line(0)))}"
-            panel.text(0.99, 0.03, text, ha="right", size=7, transform=panel.transAxes)
-        panel.text(0.04, 0.98, "\n".join(lines), va="top", size=7, transform=panel.transAxes)
+            panel.text(0.99, 0.03, text, ha="right", **note)
+        panel.text(0.04, 0.98, "\n".join(lines), va="top", **note)
         panel.set(xlim=limits, ylim=limits)
         title = f"{names[subset]} (n = {len(rows):,})"
         name_axes(panel, subject.axis(subject.measured), subject.axis("Predicted"), title)

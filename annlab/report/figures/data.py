@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annlab.explain.tables import sample
 from annlab.model.run import Run
 from annlab.report.figures.plot import (
     MOST_LEVELS,
@@ -25,7 +26,7 @@ from annlab.report.style import (
     share_y,
     starts_row,
 )
-from annlab.report.subject import Subject, thinned
+from annlab.report.subject import MOST_POINTS, Subject
 from annlab.report.ticks import whole_ticks
 
 MOST_SETTINGS = 10  # a column with so few values gets a bar for each
@@ -64,7 +65,7 @@ def histograms(run: Run, ranking: list[str]) -> Plot:
 def against_inputs(subject: Subject, ranking: list[str]) -> Plot:
     dataset = subject.run.dataset
     known = np.flatnonzero(dataset.y[subject.target].notna())
-    rows = known[thinned(len(known))]
+    rows = known[sample(len(known), MOST_POINTS)]
     x = dataset.x.iloc[rows][[name for name in dataset.x if name in ranking[:MOST_PANELS]]]
     y = dataset.y[subject.target].iloc[rows]
     categories = [common_levels(dataset.x[name]) for name in x]

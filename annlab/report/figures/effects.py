@@ -8,6 +8,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from annlab.explain.surfaces import MOST_PANELS as SURFACE_PANELS
+from annlab.explain.tables import sample
 from annlab.report.figures.importance import factor_label
 from annlab.report.figures.plot import (
     MOST_PANELS,
@@ -34,7 +35,7 @@ from annlab.report.style import (
     share_y,
     starts_row,
 )
-from annlab.report.subject import Subject, thinned
+from annlab.report.subject import Subject
 from annlab.report.ticks import no_ticks
 
 MOST_DERIVATIVES = 8
@@ -112,9 +113,8 @@ def derivatives(subject: Subject, learnt: Learnt) -> Plot | None:
         units = f"{above} per {below or 'unit'}" if above else ""
         name_axes(panel, factor_label(learnt, name), "Derivative" * starts_row(panel), units)
     caption = (
-        "The partial derivative of the prediction at rows of the table (PaD), each panel "
-        "on its own "
-        "scale. Above zero, more of the input raises the prediction. Spread at one value means "
+        "The partial derivative of the prediction at rows of the table (PaD), each panel on its "
+        "own scale. Above zero, more of the input raises the prediction. Spread at one value means "
         "that its effect depends on other inputs."
     )
     return Plot(figure, table, caption + shown_of(len(axes), len(names)))
@@ -144,7 +144,7 @@ def surface(subject: Subject, learnt: Learnt, table: pd.DataFrame) -> Plot:
         own = inputs[inputs[learnt.inputs_of(category)[0]] == level] if category else inputs
         sites = np.unique(np.column_stack([_values(own, across), _values(own, up)]), axis=0)
         sites = sites[((sites >= (x.min(), y.min())) & (sites <= (x.max(), y.max()))).all(axis=1)]
-        panel.plot(*sites[thinned(len(sites), MOST_SITES)].T, "o", color="white", markersize=1.8,
+        panel.plot(*sites[sample(len(sites), MOST_SITES)].T, "o", color="white", markersize=1.8,
                    markeredgecolor=INK, markeredgewidth=0.3, clip_on=False)  # fmt: skip
         panel.set(xlim=(x.min(), x.max()), ylim=(y.min(), y.max()))
         first, last = starts_row(panel), ends_column(panel)
