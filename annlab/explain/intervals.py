@@ -14,9 +14,7 @@ from annlab.model.model import Model
 from annlab.model.run import Fold
 
 MOST_BLOCKS = 30  # of rows, that are left out in turn
-JACKKNIFE_FOLDS = range(
-    3, 11
-)  # with more, it would mostly enlarge the luck of the starting weights
+JACKKNIFE_FOLDS = range(3, 11)  # with more, it would mostly enlarge the luck of training
 NUDGED_MODELS = 6
 NUDGE = 0.02  # the part of a Laplace draw that is taken, so that the networks respond linearly
 
@@ -41,6 +39,8 @@ class Refits:
     def of(cls, model: Model, folds: list[Fold]) -> "Refits":
         if len(folds) in JACKKNIFE_FOLDS:
             # The jackknife: any two of k fold models share all but a (k - 1)th of their rows.
+            # It also enlarges the luck of training, which needs no enlarging. But one fit a fold
+            # cannot tell the two apart, and any smaller factor fails where that luck is small.
             count = len(folds)
             return cls([fold.model for fold in folds], (count - 1) ** 2 / count)
         if any(ensemble.draws is None for ensemble in model.ensembles):
