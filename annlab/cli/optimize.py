@@ -11,9 +11,10 @@
   candidates    how many distinct answers (5)
   suggest       propose this many experiments instead; with no goal, where the model knows least
   continuous    inputs that may leave their whole-number levels, or all
-  extrapolate   true leaves the model's domain, and lets limits go beyond the data (false; true
-                with suggest)
-  cautious      a target's limit holds at its interval's end (true), or for the prediction (false)
+  extrapolate   true leaves the model's domain, and lets limits go beyond the data; false stays
+                inside. By default only suggest may leave it, and keeps the inputs in balance
+  cautious      a target's limit holds at its interval's end, and very wide intervals are avoided
+                (true); false goes by the prediction alone
   level         of the interval (0.95)
   output        .csv, .tsv, .xlsx or .parquet; the result is printed too
   seed          of the search (0)

@@ -26,9 +26,22 @@ class Relation:
     kind: str  # "sum" (coefficients of 1), "proportional" (two inputs, no constant) or "linear"
     description: str
 
+    @property
+    def places(self) -> np.ndarray:
+        """Of the features that take part."""
+        return np.flatnonzero(self.coefficients)
+
+    def misfit(self, features: np.ndarray) -> np.ndarray:
+        """(rows,)"""
+        return features @ self.coefficients - self.constant
+
+    def slopes(self, features: np.ndarray) -> np.ndarray:
+        """(rows, features) of the misfit."""
+        return np.broadcast_to(self.coefficients, features.shape)
+
     def holds(self, features: np.ndarray) -> np.ndarray:
         """(rows,) whether each row obeys the relation."""
-        return np.abs(features @ self.coefficients - self.constant) <= self.tolerance
+        return np.abs(self.misfit(features)) <= self.tolerance
 
 
 def find_relations(features: np.ndarray, encoding: Encoding) -> list[Relation]:
@@ -50,7 +63,7 @@ def find_relations(features: np.ndarray, encoding: Encoding) -> list[Relation]:
     relations = []
     for subject in suspects[::-1]:
         free[subject] = False
-        others = _explaining(correlation, subject, free, len(rows))
+        others = explaining(correlation, subject, free, len(rows))
         involved = places[[*others, subject]]
         found = _relation(rows, involved, names, len(places)) if others else None
         if found:
@@ -60,7 +73,7 @@ def find_relations(features: np.ndarray, encoding: Encoding) -> list[Relation]:
     return relations[::-1]
 
 
-def _explaining(correlation: np.ndarray, subject: int, free: np.ndarray, rows: int) -> list[int]:
+def explaining(correlation: np.ndarray, subject: int, free: np.ndarray, rows: int) -> list[int]:
     """The few free inputs that give `subject`, by stepwise regression; none if they do not."""
     chosen: list[int] = []
     factor = np.zeros((0, len(free)))  # the chosen inputs' rows of a Cholesky factor
@@ -96,7 +109,7 @@ def _relation(
     """The simplest relation that gives the last of the `involved` features from the others."""
     values = rows[:, involved]
     subject = values[:, -1]
-    steps = np.column_stack([_rounding_step(column) for column in values.T])
+    steps = np.column_stack([rounding_step(column) for column in values.T])
     for kind, coefficients, constant, fitted in _forms(values):
         misfit = np.abs(values @ coefficients - constant)
         # Rounding moves a value by up to half a step, evenly: its mean square is step^2 / 12.
@@ -136,7 +149,7 @@ def _forms(values: np.ndarray) -> list[tuple[str, np.ndarray, float, int]]:
     return [*forms, ("linear", np.append(-slopes, 1), constant, len(ones))]
 
 
-def _rounding_step(column: np.ndarray) -> np.ndarray:
+def rounding_step(column: np.ndarray) -> np.ndarray:
     """(rows,) the last printed place, whether a column keeps its decimals or its leading digits."""
     size = np.abs(column)
     leading = 10 ** np.floor(np.log10(np.where(size > 0, size, size[size > 0].min())))

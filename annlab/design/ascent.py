@@ -26,8 +26,7 @@ def ascend(
     measure: Measure, space: Space, points: np.ndarray, movable: np.ndarray, steps: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The points after the climb, and (points, constraints) the score that a unit of each costs."""
-    linear = space.linear(len(points))
-    rounding = movable * 10.0**-space.decimals
+    rounding = movable * space.ties.rounding
     sizes, moved = np.full(points.shape, 0.1), np.zeros(points.shape)
     steepest, prices = np.full((len(points), 1), 1e-30), None
     reaches = np.geomspace(0.3, 0.03, steps + RESTORING)
@@ -39,6 +38,7 @@ def ascend(
         excess = values[:, 1:] + np.abs(normals) @ rounding  # so that it holds after rounding too
         lengths = np.maximum(np.linalg.norm(normals * span[:, None], axis=2), 1e-6)
         limits = ((normals * points[:, None]).sum(axis=2) - excess) / lengths
+        linear = space.constraints(points)
         constraints = Constraints(
             np.concatenate([normals / lengths[:, :, None], linear.normals], axis=1),
             np.hstack([limits, linear.limits]),

@@ -1,13 +1,15 @@
 """The inputs that best meet a goal."""
 
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from annlab.design.answer import answer
 from annlab.design.obstacle import feasible_search
 from annlab.design.question import Question
-from annlab.design.search import GAP, distinct
 from annlab.model.model import Model
 from annlab.optim.cores import own_threads
 from annlab.settings.design import CANDIDATES, DesignSettings, check_count
@@ -25,7 +27,7 @@ def optimize(model: Model, candidates: int = CANDIDATES, **settings: Any) -> pd.
         optimize(model, maximize="fibre", at_least={"strength": 45}, fix={"age": 28})
     """
     check_count("candidates", candidates)
-    question = Question.of(model, DesignSettings(**settings), extrapolate=False)
+    question = Question.of(model, DesignSettings(**settings), exploring=False)
     if not question.settings.goals:
         name = model.targets[0]
         raise UserError(
@@ -33,7 +35,13 @@ def optimize(model: Model, candidates: int = CANDIDATES, **settings: Any) -> pd.
             "suggest=5 proposes experiments where the model knows least."
         )
     with own_threads():
-        return question.table(best_points(question, candidates))
+        # Among many inputs a point can be near the rows, and the model still be guessing there.
+        sure = bool(model.calibration and question.settings.cautious and question.space.domain)
+        asked = replace(question, sure=sure)
+        if sure:
+            with suppress(UserError):  # the limits leave only such points, or none at all
+                return answer(asked, best_points(asked, candidates))
+        return answer(asked, best_points(question, candidates))
 
 
 def best_points(question: Question, count: int) -> np.ndarray:
@@ -42,13 +50,13 @@ def best_points(question: Question, count: int) -> np.ndarray:
     # Many starts end on one summit, and then the runners-up must be looked for.
     for _ in range(MORE_CLIMBS):
         climbed = np.vstack([search.points[:1], summits])
-        taken = climbed[distinct(space, climbed, count, GAP)]
+        taken = climbed[space.distinct(climbed, count)]
         if len(taken) < count:
-            summits = np.vstack([taken, search.climb_apart(taken, GAP)])
+            summits = np.vstack([taken, search.climb_apart(taken)])
     points = search.points
     if question.goal.hit:
         points = _surest(question, _hits(question, points, search.scores))
-    return points[distinct(space, points, count, GAP)]
+    return points[space.distinct(points, count)]
 
 
 def _hits(question: Question, points: np.ndarray, scores: np.ndarray) -> np.ndarray:

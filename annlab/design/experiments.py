@@ -8,11 +8,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from annlab.design.answer import answer
 from annlab.design.best import best_points
 from annlab.design.obstacle import feasible_search
 from annlab.design.question import Question
-from annlab.design.search import GAP
-from annlab.design.space import differences
+from annlab.design.space import GAP, differences
 from annlab.model.model import Model
 from annlab.optim.cores import own_threads
 from annlab.settings.design import DesignSettings, check_count
@@ -25,10 +25,10 @@ def suggest(model: Model, count: int, **settings: Any) -> pd.DataFrame:
     """`count` different experiments, the most useful first, as `predict_table` gives them.
 
     The settings are those of `DesignSettings`; a goal is optional. Experiments are how a domain
-    grows, so they need not be near the rows, unless `extrapolate=False`.
+    grows, so they need not be near the rows, unless `extrapolate=False`. They keep the ties.
     """
     check_count("suggest", count)
-    question = Question.of(model, DesignSettings(**settings), extrapolate=True)
+    question = Question.of(model, DesignSettings(**settings), exploring=True)
     if any(ensemble.draws is None for ensemble in model.ensembles):
         raise UserError(
             "An imported model does not know how sure it is, so it cannot choose experiments. "
@@ -37,7 +37,7 @@ def suggest(model: Model, count: int, **settings: Any) -> pd.DataFrame:
     with own_threads():
         # An input is known exactly, so its expected improvement is simply its improvement.
         choose = best_points if question.goal.inputs.any() else _most_useful
-        table = question.table(choose(question, count))
+        table = answer(question, choose(question, count))
     if len(table) < count:
         table.attrs["notes"].append(f"Only {len(table)} different experiments were found.")
     return table
@@ -67,7 +67,7 @@ def _most_useful(question: Question, count: int) -> np.ndarray:
     search, _ = feasible_search(question, score)
     gap = min(GAP, 0.5 / count)
     if count > 1:
-        search.climb_apart(search.points[:1], GAP)
+        search.climb_apart(search.points[:1])
     points = search.points
     predicted, noise, errors = _beliefs(model, points)
     promise = _promise(question, torch.tensor(points), predicted)
@@ -120,7 +120,7 @@ def _best_so_far(question: Question) -> float:
         allowed &= choice.allows(rows)
     for shortfall in question.shortfalls(torch.tensor(rows)):
         allowed &= shortfall.numpy() <= 0
-    points = rows[allowed] if allowed.any() else space.sample(100, np.random.default_rng(0))
+    points = rows[allowed] if allowed.any() else space.sample(100)
     predicted = torch.tensor(question.model.evaluate(points))
     promise = _promise(question, torch.tensor(points), predicted)
     return float(promise.max() if allowed.any() else promise.median())

@@ -1,64 +1,25 @@
 """A model's domain and the user's limits on its inputs become a space to search."""
 
-from dataclasses import dataclass, field
 from math import inf
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from annlab.data.columns import as_list
-from annlab.data.conform import conform
-from annlab.data.encoding import Encoding, Input
+from annlab.data.encoding import Encoding
+from annlab.data.formula import Formula
+from annlab.data.relations import Relation
+from annlab.design.request import Limits, number_of, values_of
 from annlab.design.space import Choice, Space
+from annlab.design.ties import Ties
+from annlab.model.balances import Balance
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
 MOST_LEVELS = 20
-LARGEST = 1e100  # its square must still be a number
 LIFT = "add extrapolate=true"
 
 
-@dataclass(frozen=True)
-class Limits:
-    """Each goes by the input's own name."""
-
-    fix: dict[str, Any] = field(default_factory=dict)
-    at_least: dict[str, Any] = field(default_factory=dict)
-    at_most: dict[str, Any] = field(default_factory=dict)
-
-    def each(self) -> dict[str, "Limits"]:
-        """For each limit, as it is typed, all the other limits."""
-        return {
-            f"{key}.{name}={value}": Limits(
-                **vars(self) | {key: {k: v for k, v in given.items() if k != name}}
-            )
-            for key, given in vars(self).items()
-            for name, value in given.items()
-        }
-
-
-def values_of(key: str, column: Input, given: Any) -> np.ndarray:
-    """(values, features of the column) for what was typed as `key.NAME=given`."""
-    encoding = Encoding((column,))
-    cells = pd.Series([str(v).lower() if isinstance(v, bool) else v for v in as_list(given)])
-    table, reasons = conform(pd.DataFrame({column.name: cells}), encoding)
-    if not len(table) or any(reasons):
-        wanted = f"one of: {', '.join(column.levels)}" if column.levels else "a number"
-        raise UserError(f"{key}.{column.name} is {given!r}. Give {wanted}.")
-    values = np.unique(encoding.encode(table), axis=0)
-    if np.abs(values).max() > LARGEST:
-        raise UserError(f"{key}.{column.name} is {given!r}. For no limit, leave it out.")
-    return values
-
-
-def number_of(key: str, name: str, given: Any) -> float:
-    if len(as_list(given)) > 1:
-        raise UserError(f"{key}.{name} is {given!r}. Give one number.")
-    return values_of(key, Input(name), given).item()
-
-
-def space_of(model: Model, limits: Limits, continuous: list[str], extrapolate: bool) -> Space:
+def space_of(model: Model, limits: Limits, beyond: bool, balanced: bool) -> Space:
+    """It may reach `beyond` the domain, and may still be `balanced` as the rows are."""
     domain, width = model.domain, len(model.encoding.numeric)
     if domain is None:
         _require_bounds(model.encoding, limits)
@@ -76,8 +37,8 @@ def space_of(model: Model, limits: Limits, continuous: list[str], extrapolate: b
                 options = np.eye(column.width)[high[place] > 0 if domain else slice(None)]
         else:
             known = (low[at], high[at])
-            low[at], high[at] = _ends(name, known, options, limits, extrapolate or not domain)
-            if options is None and name not in continuous:
+            low[at], high[at] = _ends(name, known, options, limits, beyond or not domain)
+            if options is None and name not in limits.continuous:
                 options = _levels(name, rows[:, at], low[at], high[at])
         if options is not None:
             low[place], high[place] = options.min(axis=0), options.max(axis=0)
@@ -88,11 +49,42 @@ def space_of(model: Model, limits: Limits, continuous: list[str], extrapolate: b
     knees = np.array([_knee(column) for column in rows.T])
     steps = np.minimum(span / 1e4, np.where(knees > 0, knees / 100, inf))
     decimals = -np.floor(np.log10(steps)).astype(int)
-    relations = domain.relations if domain else ()
-    if extrapolate:  # to fix all of a relation's inputs is to overrule it
-        relations = tuple(r for r in relations if not set(r.inputs) <= set(limits.fix))
-    inside = None if extrapolate else domain
-    return Space(low, high, span, knees, decimals, tuple(choices), relations, rows, inside)
+    equations = tuple(
+        equation
+        for equation in (domain.equations if domain else ())
+        if not _overruled(equation, limits, low, high, beyond)
+    )
+    usual = domain.balances if domain and balanced else ()
+    balances = tuple(balance for balance in usual if _within_reach(balance, low, high))
+    ties = Ties(equations, balances, span, 10.0**-decimals)
+    for formula in ties.formulas:
+        choices = _with_one_free(formula, choices, limits)
+    inside = None if beyond else domain
+    return Space(low, high, span, knees, decimals, tuple(choices), ties, rows, inside)
+
+
+def _overruled(
+    equation: Relation | Formula, limits: Limits, low: np.ndarray, high: np.ndarray, beyond: bool
+) -> bool:
+    """By fixing all its inputs: to values that the domain accepts, or to any if going `beyond`."""
+    fixed = set(equation.inputs) <= set(limits.fix)
+    return fixed and (beyond or bool(equation.holds(np.array([low, high])).all()))
+
+
+def _within_reach(balance: Balance, low: np.ndarray, high: np.ndarray) -> bool:
+    """If the user's limits ask for an unusual mix, it is for the domain alone to refuse it."""
+    ends = balance.direction * np.array([low, high])
+    return ends.min(axis=0).sum() <= balance.greatest and ends.max(axis=0).sum() >= balance.least
+
+
+def _with_one_free(formula: Formula, choices: list[Choice], limits: Limits) -> list[Choice]:
+    """A formula can hardly hold on levels alone, so the input with the most of them goes free."""
+    own = [choice for choice in choices if choice.name in formula.inputs]
+    levelled = [choice for choice in own if choice.name not in limits.fix]
+    if len(own) < len(formula.inputs) or not levelled:
+        return choices
+    freed = max(levelled, key=lambda choice: len(choice.options))
+    return [choice for choice in choices if choice is not freed]
 
 
 def _require_bounds(encoding: Encoding, limits: Limits) -> None:

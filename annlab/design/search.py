@@ -6,12 +6,11 @@ from torch import Tensor
 
 from annlab.design.ascent import Measure, ascend
 from annlab.design.question import Question, Score
-from annlab.design.space import Space, differences
+from annlab.design.space import GAP
 
 SAMPLE = 600
 ROUNDS = ((48, 14), (20, 16), (10, 20))  # starts and steps: the best go on to the next round
 APART = ((16, 14), (8, 10))  # likewise, in a search for alternatives
-GAP = 0.1  # two points are distinct if some input differs by this share of its span
 PENALTY = 10.0  # on a missed constraint, in spreads of the score
 SWITCHES = 1000  # points tried for one input; with many options, only the best starts switch
 
@@ -34,11 +33,11 @@ class Search:
             return self._rounds(self._measure, self.pool, self.values, ROUNDS)
         return self._rounds(self._measure, starts, self._visit(starts), ROUNDS)
 
-    def climb_apart(self, taken: np.ndarray, gap: float) -> np.ndarray:
+    def climb_apart(self, taken: np.ndarray) -> np.ndarray:
         """Go up to the best points that are distinct from those `taken`."""
 
         def measure(points: Tensor) -> list[Tensor]:
-            return [*self._measure(points), self.space.crowding(points, taken, 1.01 * gap)]
+            return [*self._measure(points), self.space.crowding(points, taken)]
 
         # Each start is a taken point with a few inputs from a random one.
         near = taken[np.arange(4 * APART[0][0]) % len(taken)]
@@ -60,7 +59,7 @@ class Search:
         costs = np.zeros(values[:, 1:].shape)
         for number, (count, steps) in enumerate(rounds):
             order = np.argsort(-self._merit(values, 0 * costs), kind="stable")
-            kept = order[distinct(space, points[order], count, GAP / 4 if number else 2 * GAP)]
+            kept = order[space.distinct(points[order], count, GAP / 4 if number else 2 * GAP)]
             points, costs = points[kept], costs[kept]
             if number:
                 points = self._switch(measure, points, costs)
@@ -76,12 +75,17 @@ class Search:
 
     def _switch(self, measure: Measure, points: np.ndarray, costs: np.ndarray) -> np.ndarray:
         """Each category or levelled input in turn takes its best option, given the others."""
-        for choice in self.space.choices:
-            if len(choice.options) > 1 and not self.space.related[choice.place].any():
+        space, width = self.space, points.shape[1]
+        for choice in space.choices:
+            if len(choice.options) > 1 and not space.ties.equated[choice.place].any():
                 count = min(max(SWITCHES // len(choice.options), 3), len(points))
                 tried = np.tile(points[:count], (len(choice.options), 1, 1))
                 tried[:, :, choice.place] = choice.options[:, None]
-                values = self._evaluate(measure, tried.reshape(-1, points.shape[1]))
+                flat = tried.reshape(-1, width)
+                broken = ~space.ties.hold(flat)  # as where a material brings its own density
+                if broken.any():
+                    flat[broken] = space.settled(flat[broken])
+                values = self._evaluate(measure, flat)
                 merit = self._merit(values.reshape(*tried.shape[:2], -1), costs[:count])
                 points[:count] = tried[merit.argmax(axis=0), np.arange(count)]
         return points
@@ -95,8 +99,8 @@ class Search:
         return values[..., 0] - charged.sum(axis=-1) / (2 * penalty)
 
     def _measure(self, points: Tensor) -> list[Tensor]:
-        shortfalls = self.question.shortfalls(points)
-        return [self.score(points), *shortfalls, *self.space.remoteness(points)]
+        asked = [*self.question.shortfalls(points), *self.question.guesswork(points)]
+        return [self.score(points), *asked, *self.space.remoteness(points)]
 
     def _evaluate(self, measure: Measure, points: np.ndarray) -> np.ndarray:
         """(points, measures)"""
@@ -110,7 +114,7 @@ class Search:
         """Their measures. Those that are feasible are remembered."""
         values = self._evaluate(self._measure, points)
         worst = values[:, 1 : 1 + len(self.question.demands)].max(axis=1, initial=-np.inf)
-        feasible = (worst <= 0) & self.space.contains(points)
+        feasible = (values[:, 1:] <= 0).all(axis=1) & self.space.contains(points)
         self.points = np.vstack([self.points, points[feasible]])
         self.scores = np.concatenate([self.scores, values[feasible, 0]])
         self._worst = np.concatenate([self._worst, worst[feasible]])
@@ -119,13 +123,3 @@ class Search:
             kept[order] for kept in (self.points, self.scores, self._worst)
         )
         return values
-
-
-def distinct(space: Space, points: np.ndarray, count: int, gap: float) -> list[int]:
-    """The places of the first `count` points that differ by `gap` from all those before them."""
-    places: list[int] = []
-    shares, open_ = space.shares(points), np.ones(len(points), bool)
-    while open_.any() and len(places) < count:
-        places.append(int(open_.argmax()))
-        open_ &= differences(shares, places[-1]) >= gap
-    return places

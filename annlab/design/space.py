@@ -8,11 +8,13 @@ import torch
 from torch import Tensor
 
 from annlab.data.relations import Relation
-from annlab.design.projection import Constraints, project
+from annlab.design.projection import Constraints
+from annlab.design.ties import Ties
+from annlab.model.balances import Balance
 from annlab.model.domain import Domain
 from annlab.model.scaling import Scaling
 
-FIRM = 1e5  # the ceiling of a constraint that must not give way to any other
+GAP = 0.1  # two points are distinct if some input differs by this share of its span
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Space:
     knees: np.ndarray  # (features,) above which an input counts by ratio; zero if it never does
     decimals: np.ndarray  # (features,) that a recipe is written to
     choices: tuple[Choice, ...]
-    relations: tuple[Relation, ...]
+    ties: Ties
     rows: np.ndarray  # (rows, features) that the model learned from; there may be none
     domain: Domain | None  # the one to stay in, if any
 
@@ -49,11 +51,6 @@ class Space:
         for choice in self.choices:
             movable[choice.place] &= levels and choice.numeric
         return movable
-
-    @cached_property
-    def related(self) -> np.ndarray:
-        """(features,) those that take part in a relation."""
-        return np.any(self._planes[0] != 0, axis=0)
 
     @cached_property
     def ruler(self) -> Scaling:
@@ -68,9 +65,18 @@ class Space:
         """The points on the ruler."""
         return self.ruler.apply(torch.tensor(points)).numpy()
 
-    def sample(self, count: int, rng: np.random.Generator) -> np.ndarray:
+    def distinct(self, points: np.ndarray, count: int, gap: float = GAP) -> list[int]:
+        """The places of the first `count` points that differ by `gap` from all before them."""
+        places: list[int] = []
+        shares, open_ = self.shares(points), np.ones(len(points), bool)
+        while open_.any() and len(places) < count:
+            places.append(int(open_.argmax()))
+            open_ &= differences(shares, places[-1]) >= gap
+        return places
+
+    def sample(self, count: int, seed: np.random.Generator | int = 0) -> np.ndarray:
         """Up to `count` of the model's rows and `count` random points, all `settled`."""
-        shape = (count, len(self.low))
+        shape, rng = (count, len(self.low)), np.random.default_rng(seed)
         # Optima and unknown ground both tend to lie on the faces of the box.
         overshoot = rng.choice([0.0, 0.3], (count, 1))
         shares = torch.tensor(rng.uniform(-overshoot, 1 + overshoot, shape))
@@ -83,14 +89,15 @@ class Space:
         return np.unique(self.settled(np.clip(points, self.low, self.high)), axis=0)
 
     def settled(self, points: np.ndarray) -> np.ndarray:
-        """The points on their levels and relations, and rounded as a recipe would be written.
+        """The points on their levels and ties, and rounded as a recipe would be written.
 
-        A relation's inputs are rounded one at a time, and those still free make up the difference.
+        Tied inputs are rounded one at a time, and those still free make up the difference.
         """
         levels = {c.place.start: c.options[:, 0] for c in self.choices if c.numeric}
+        computed = [formula.subject for formula in self.ties.formulas]
         free = self.movable(levels=True)
-        points = self._on_relations(points, free)
-        for place in sorted(np.flatnonzero(free), key=lambda place: place not in levels):
+        points = self._tied(points, free)
+        for place in sorted(np.flatnonzero(free), key=lambda p: (p not in levels, p in computed)):
             column = points[:, place]
             if place in levels:
                 column = levels[place][np.abs(column[:, None] - levels[place]).argmin(axis=1)]
@@ -98,39 +105,25 @@ class Space:
                 column = column.round(self.decimals[place]) + 0.0  # never -0.0
             points[:, place] = column.clip(self.low[place], self.high[place])
             free[place] = False
-            if self.related[place]:
-                points = self._on_relations(points, free)
-        for relation in self.relations:
-            if relation.kind == "sum":
-                self._close(points, relation)
+            if self.ties.equated[place] or place in levels:
+                points = self._tied(points, free)
+        for equation in self.ties.equations:
+            if isinstance(equation, Relation) and equation.kind == "sum":
+                self._close(points, equation)
         return points
 
     def contains(self, points: np.ndarray) -> np.ndarray:
         """(points,) whether each settled point is allowed."""
-        if self.domain:
-            return self.domain.contains(points)
-        return np.all([np.ones(len(points), bool), *(r.holds(points) for r in self.relations)], 0)
+        return self.ties.hold(points) & (self.domain.contains(points) if self.domain else True)
 
     def repeats(self, points: np.ndarray, gap: float) -> np.ndarray:
         """(points,) whether each is within `gap` of one of the rows, on the ruler."""
         gaps = _gaps_to_nearest(*(torch.tensor(self.shares(x)) for x in (points, self.rows)))
         return gaps.norm(dim=1).numpy() < gap
 
-    def linear(self, count: int, bands: bool = True) -> Constraints:
-        """The relations, and the domain's bands, for `count` points."""
-        normals, limits = self._planes
-        if bands and self.domain:
-            across, (least, greatest) = self.domain.bands.T, self.domain.band_limits
-            room = np.abs(across) @ 10.0**-self.decimals  # for rounding
-            normals = np.vstack([normals, across, -across])
-            limits = np.concatenate([limits, greatest - room, -least - room])
-        size = np.linalg.norm(normals * self.span, axis=1)
-        return Constraints(
-            np.broadcast_to(normals / size[:, None], (count, *normals.shape)),
-            np.broadcast_to(limits / size, (count, len(limits))),
-            np.arange(len(limits)) < len(self.relations),
-            np.full(len(limits), FIRM),
-        )
+    def constraints(self, points: np.ndarray) -> Constraints:
+        """The ties as they are near each point, and the domain's bands."""
+        return self.ties.constraints(points, self._bands)
 
     def remoteness(self, points: Tensor) -> list[Tensor]:
         """How far each point lies beyond the domain's radius, in radii, if there is a domain."""
@@ -140,15 +133,19 @@ class Space:
         gaps = _gaps_to_nearest(points / scale, torch.tensor(self.domain.anchors) / scale)
         return [gaps.norm(dim=1) / self.domain.radius - 1]
 
-    def crowding(self, points: Tensor, others: np.ndarray, gap: float) -> Tensor:
-        """How far each point's least difference from the others falls short of `gap`, in gaps."""
+    def crowding(self, points: Tensor, others: np.ndarray) -> Tensor:
+        """How far each point is from being distinct from all the others, in gaps."""
         gaps = self.ruler.apply(points)[:, None] - torch.tensor(self.shares(others))
-        return 1 - gaps.abs().max(dim=2).values.min(dim=1).values / gap
+        return 1 - gaps.abs().max(dim=2).values.min(dim=1).values / (1.01 * GAP)
 
     @cached_property
-    def _planes(self) -> tuple[np.ndarray, np.ndarray]:
-        normals = np.reshape([r.coefficients for r in self.relations], (-1, len(self.low)))
-        return normals, np.array([r.constant for r in self.relations])
+    def _bands(self) -> tuple[Balance, ...]:
+        """Narrowed, so that a point is still within them once it is rounded."""
+        if not self.domain:
+            return ()
+        across, (least, greatest) = self.domain.bands.T, self.domain.band_limits
+        room = np.abs(across) @ self.ties.rounding
+        return tuple(map(Balance, across, least + room, greatest - room))
 
     def _close(self, points: np.ndarray, total: Relation) -> None:
         """Give what rounding left of a sum to the input that is furthest from its limits."""
@@ -158,14 +155,11 @@ class Space:
         )
         rows = np.flatnonzero(room.max(axis=1) > np.abs(rest))
         takers = rows, room[rows].argmax(axis=1)
-        points[takers] = (points[takers] + rest[rows]).round(self.decimals[self.related].max() + 6)
+        points[takers] = (points[takers] + rest[rows]).round(self.decimals[total.places].max() + 6)
 
-    def _on_relations(self, points: np.ndarray, free: np.ndarray) -> np.ndarray:
-        if not (free & self.related).any():
-            return points.copy()
-        box = np.where(free, self.low, points), np.where(free, self.high, points)
-        ease = np.broadcast_to(np.where(free, 1, 1e-9) * self.span**2, points.shape)
-        return project(points, ease, box, self.linear(len(points), bands=False))[0]
+    def _tied(self, points: np.ndarray, free: np.ndarray) -> np.ndarray:
+        low, high = (np.where(free, end, points) for end in (self.low, self.high))
+        return self.ties.nearest(points, low, high) if free.any() else points.copy()
 
 
 def differences(shares: np.ndarray, place: int) -> np.ndarray:

@@ -76,8 +76,8 @@ def points_in(
 ) -> np.ndarray:
     """(count, features) in the domain: training rows, moved part of the way to other points."""
     related = np.zeros(len(domain.low), bool)
-    for relation in domain.relations:
-        related |= relation.coefficients != 0
+    for equation in domain.equations:
+        related[equation.places] = True
     found = np.empty((0, len(related)))
     reach = 1.0
     while len(found) < count:
@@ -87,6 +87,8 @@ def points_in(
         # Related inputs go the same part of the way, which keeps any linear relation.
         part = np.where(related, rng.random((count, 1)), rng.random(start.shape) ** 0.3)
         points = start + reach * rng.random((count, 1)) ** 0.5 * part * (end - start)
+        for formula in domain.formulas:
+            points[:, formula.subject] = formula.value(points) + formula.misfit(start)
         for column, place in zip(encoding.inputs, encoding.slices.values()):
             if column.levels:
                 other = np.eye(column.width)[rng.integers(column.width, size=count)]

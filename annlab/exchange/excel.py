@@ -15,6 +15,8 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
+from annlab.data.formula import Formula
+from annlab.data.relations import Relation
 from annlab.exchange.source import about, central_row, ranges
 from annlab.exchange.steps import FUNCTIONS, Layer, Map, Share, spell, steps_of
 from annlab.model.model import Model
@@ -42,7 +44,7 @@ def excel_bytes(model: Model) -> bytes:
             variables[step.result] = work.share(step, source, variables[step.result])
         else:
             variables[step.result] = work.map(step, source)
-    _relations(model, front, first_input)
+    _equations(model, front, first_input)
     _results(model, front, first_input, variables["total"])
     _dress(model, front)
     buffer = io.BytesIO()
@@ -74,18 +76,26 @@ def _number_format(values: np.ndarray) -> str:
     return "General" if decimals > 8 else "0." + "0" * decimals
 
 
-def _relations(model: Model, front: Any, first_input: int) -> None:
-    """A check for each relation that the training rows obey, such as a sum of 1."""
-    relations = model.domain.relations if model.domain else ()
-    if relations:
+def _equations(model: Model, front: Any, first_input: int) -> None:
+    """A check for each equation that the training rows obey, such as a sum of 1 or a ratio."""
+    equations = model.domain.equations if model.domain else ()
+    if equations:
         _heading(front, front.max_row + 2, ["In the training data", None, None, None, None])
-    starts = [place.start for place in model.encoding.slices.values()]
-    for row, relation in enumerate(relations, front.max_row + 1):
-        factors = enumerate(relation.coefficients[starts].tolist(), first_input)
-        terms = "".join(f"{factor:+.15G}*N(B{at})" for at, factor in factors if factor)
-        gap = f"ABS({-relation.constant:.15G}{terms})"
-        _put(front, row, [relation.description])
-        front.cell(row, 5, f"=IF({gap}>{relation.tolerance:.15G},{BROKEN},{OK})")
+    inputs = enumerate(model.encoding.inputs, first_input)
+    cells = [f"N(B{at})" for at, column in inputs for _ in range(column.width)]
+    for row, equation in enumerate(equations, front.max_row + 1):
+        _put(front, row, [equation.description])
+        front.cell(row, 5, f"=IF({_broken(equation, cells)},{BROKEN},{OK})")
+
+
+def _broken(equation: Relation | Formula, cells: list[str]) -> str:
+    """The opposite of its `holds`, from each feature's cell."""
+    if isinstance(equation, Relation):
+        terms = "".join(f"{equation.coefficients[at]:+.15G}*{cells[at]}" for at in equation.places)
+        return f"ABS({-equation.constant:.15G}{terms})>{equation.tolerance:.15G}"
+    value = f"IFERROR({equation.written(cells, '*', 15).replace(' ', '').upper()},0)"
+    departure = f"({cells[equation.subject]}-{value})/(ABS({value})+{equation.typical:.15G})"
+    return f"OR({departure}<{equation.limits[0]:.15G},{departure}>{equation.limits[1]:.15G})"
 
 
 def _dress(model: Model, front: Any) -> None:

@@ -80,7 +80,7 @@ def _couplings(domain: Domain) -> dict[str, Any]:
     """How other inputs follow the one that moves, so that the data's relations keep holding.
 
     The other parts of a mixture keep their proportions. Under any other relation the inputs take
-    the shortest way, in units of their ranges.
+    the shortest way, in units of their ranges. A computed input is computed again.
     """
     uses = sum((relation.coefficients != 0).astype(int) for relation in domain.relations)
     mixtures, equations = [], []
@@ -104,5 +104,14 @@ def _couplings(domain: Domain) -> dict[str, Any]:
         for place in np.flatnonzero(matrix.any(0) & (np.diag(free) > 0)):
             change = free[place] * domain.scale
             directions[int(place)] = (change / change[place]).tolist()
-    notes = [relation.description for relation in domain.relations]
-    return {"mixtures": mixtures, "directions": directions, "relations": notes}
+    computed = [
+        vars(formula) | {"sums": formula.sums.T.tolist(), "powers": formula.powers.tolist()}
+        for formula in domain.formulas
+    ]
+    notes = [equation.description for equation in domain.equations]
+    return {
+        "mixtures": mixtures,
+        "directions": directions,
+        "computed": computed,
+        "relations": notes,
+    }

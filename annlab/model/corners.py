@@ -12,7 +12,6 @@ from annlab.data.encoding import Encoding
 
 CORRELATED = 0.7  # from here on, two inputs leave corners empty however few the rows
 PARTNERS = 3  # of each input, the most correlated ones
-THIN = 0.03  # a variance, of inputs that each have 1
 NARROWEST = 0.2  # margin of a strip, in standard deviations
 MARGIN = 0.05  # of an input's range, beyond the values that a category was measured at
 MOST_LOST = 0.01  # the share of fresh rows that the categories' limits may exclude
@@ -20,40 +19,35 @@ MOST_LOST = 0.01  # the share of fresh rows that the categories' limits may excl
 Band = tuple[np.ndarray, float, float]  # a direction, and its least and greatest product with a row
 
 
-def find_bands(rows: np.ndarray, encoding: Encoding) -> tuple[np.ndarray, np.ndarray]:
-    """Directions (features, bands) and their limits (2, bands), from distinct rows."""
+def find_bands(rows: np.ndarray, encoding: Encoding) -> list[Band]:
+    """From distinct rows."""
     places = np.flatnonzero(encoding.numeric & (np.ptp(rows, axis=0) > 0))
     categories = [np.r_[encoding.slices[c.name]] for c in encoding.inputs if c.levels]
-    bands = [*_of_correlations(rows, places), *_of_levels(rows, places, categories)]
-    directions = np.reshape([band[0] for band in bands], (-1, rows.shape[1]))
-    return directions.T, np.reshape([band[1:] for band in bands], (-1, 2)).T
+    return [*_of_correlations(rows, places), *_of_levels(rows, places, categories)]
+
+
+def strip(rows: np.ndarray, direction: np.ndarray) -> Band:
+    """The rows' extent in a direction, which counts in standard deviations, with room for more."""
+    across = rows @ direction
+    # The more inputs a direction was fitted to, the thinner it looks in the rows that gave it.
+    share = 0.25 + 4 * np.count_nonzero(direction) / len(rows)
+    margin = max(share * np.ptp(across), NARROWEST)
+    return direction, across.min() - margin, across.max() + margin
 
 
 def _of_correlations(rows: np.ndarray, places: np.ndarray) -> list[Band]:
-    """The strips that inputs fill if they change together.
-
-    These are pairs whose correlation is strong or beyond chance, and the thin principal components
-    of more inputs, such as water, cement and their ratio.
-    """
+    """The strip that two inputs fill if their correlation is strong or beyond chance."""
     spread = rows[:, places].std(axis=0)
     standard = (rows[:, places] - rows[:, places].mean(axis=0)) / spread
-    correlation, alone = standard.T @ standard / len(rows), np.eye(len(places))
-    partners = np.argsort(-np.abs(correlation - alone), axis=1)[:, :PARTNERS]
+    correlation = standard.T @ standard / len(rows)
+    partners = np.argsort(-np.abs(correlation - np.eye(len(places))), axis=1)[:, :PARTNERS]
     pairs = {(min(i, j), max(i, j)) for i, row in enumerate(partners) for j in row if i != j}
-    normals = [
-        alone[first] - np.sign(correlation[first, second]) * alone[second]
+    alone = np.eye(rows.shape[1])[places] / spread[:, None]
+    return [
+        strip(rows, alone[first] - np.sign(correlation[first, second]) * alone[second])
         for first, second in sorted(pairs)
         if abs(correlation[first, second]) > min(CORRELATED, 4 / np.sqrt(len(rows)))
     ]
-    if len(rows) >= 5 * len(places) > 10:
-        variances, components = np.linalg.eigh(correlation)
-        normals += list(components.T[(variances < THIN) & (variances > 1e-6)])  # else a relation
-    directions = np.zeros((len(normals), rows.shape[1]))
-    directions[:, places] = np.reshape(normals, (len(normals), len(places))) / spread
-    across = rows @ directions.T
-    least, greatest = across.min(axis=0), across.max(axis=0)
-    margin = np.maximum((0.25 + 8 / len(rows)) * (greatest - least), NARROWEST)
-    return list(zip(directions, least - margin, greatest + margin))
 
 
 def _of_levels(rows: np.ndarray, places: np.ndarray, categories: list[np.ndarray]) -> list[Band]:

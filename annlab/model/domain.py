@@ -6,7 +6,10 @@ import numpy as np
 
 from annlab.data.curves import curve_axis, equal_rows, fingerprints, first_rows
 from annlab.data.encoding import Encoding
+from annlab.data.formula import Formula
+from annlab.data.formula_search import find_formulas
 from annlab.data.relations import Relation, find_relations
+from annlab.model.balances import Balance, find_balances
 from annlab.model.corners import find_bands
 
 SAMPLE = 1500  # anchors drawn at random from a large table, before its outlying rows are added
@@ -17,7 +20,7 @@ SMALLEST_RADIUS = 0.05  # however dense the rows, a twentieth of the range is no
 
 @dataclass(frozen=True)
 class Domain:
-    """Inside means: within each input's range, on every relation and band, and near a row."""
+    """Inside means: in range, on every relation, formula and band, and near a row."""
 
     low: np.ndarray  # (features,)
     high: np.ndarray  # (features,)
@@ -27,6 +30,8 @@ class Domain:
     scale: np.ndarray  # (features,) the unit of distance: the range, or more for a spaced setting
     bands: np.ndarray  # (features, bands) directions in which the rows leave corners empty
     band_limits: np.ndarray  # (2, bands) the least and the greatest of features @ bands
+    formulas: tuple[Formula, ...] = ()
+    balances: tuple[Balance, ...] = ()  # for recipes; their wider limits are among the bands
 
     @classmethod
     def of(cls, features: np.ndarray, encoding: Encoding) -> "Domain":
@@ -49,7 +54,18 @@ class Domain:
         chosen, radius = _cover((rows[order] - low) / scale, radius)
         anchors = rows[np.sort(order[chosen])]
         relations = tuple(find_relations(features, encoding))
-        return cls(low, high, relations, anchors, radius, scale, *find_bands(rows, encoding))
+        formulas = tuple(find_formulas(rows, encoding, relations))
+        balances, bands = find_balances(rows, encoding, relations, formulas)
+        bands += find_bands(rows, encoding)
+        directions = np.reshape([band[0] for band in bands], (-1, len(low))).T
+        limits = np.reshape([band[1:] for band in bands], (-1, 2)).T
+        return cls(
+            low, high, relations, anchors, radius, scale, directions, limits, formulas, balances
+        )
+
+    @property
+    def equations(self) -> tuple[Relation | Formula, ...]:
+        return *self.relations, *self.formulas
 
     def distance(self, features: np.ndarray) -> np.ndarray:
         """(rows,) the norm of (row - nearest anchor) / scale; NaN where a row is not finite."""
@@ -65,8 +81,8 @@ class Domain:
         """(rows,) whether each row is in the domain."""
         slack = 1e-9 * np.maximum(np.abs(self.low), np.abs(self.high))  # for converted units
         inside = ((features >= self.low - slack) & (features <= self.high + slack)).all(axis=1)
-        for relation in self.relations:
-            inside[inside] = relation.holds(features[inside])
+        for equation in self.equations:
+            inside[inside] = equation.holds(features[inside])
         across, (least, greatest) = features[inside] @ self.bands, self.band_limits
         inside[inside] = ((across >= least) & (across <= greatest)).all(axis=1)
         inside[inside] = self.distance(features[inside]) <= self.radius

@@ -20,7 +20,7 @@ class DesignSettings:
     at_least: dict[str, Any] = field(default_factory=dict)  # of inputs and of targets
     at_most: dict[str, Any] = field(default_factory=dict)
     continuous: Any = None  # inputs that may leave their whole-number levels, or `all`
-    extrapolate: bool | None = None  # false for `optimize`, true for `suggest`
+    extrapolate: bool | None = None  # by default only `suggest` leaves the domain, and in balance
     cautious: bool = True  # a target's limit holds at the interval's end, not just the prediction
     level: float = 0.95
     seed: int = 0

@@ -182,3 +182,19 @@ def test_says_what_is_in_the_way(mixes, asked, message):
 def test_names_the_limit_that_leaves_the_domain(corner):
     with pytest.raises(UserError, match=r"close to the model's rows\. Without fix\.a=0\.9"):
         optimize(corner, maximize="y", fix={"a": 0.9}, at_least={"b": 0.9})
+
+
+def test_keeps_to_where_the_model_is_sure_unless_that_leaves_nothing(corner):
+    class Unsure(type(corner)):
+        def moments(self, features):
+            predicted, doubt, noise = super().moments(features)
+            return predicted, doubt + (features[:, :1] - 0.7).relu() ** 2, noise
+
+    rows = corner.domain.anchors
+    domain = replace(corner.domain, anchors=rows[rows[:, 0] < 0.7], radius=1.0)
+    model, asked = Unsure(**vars(replace(corner, domain=domain))), {"at_most": {"b": 0.3}}
+    found = optimize(model, 1, maximize="y", **asked)
+    assert 0.7 < found["a"][0] < 0.85 and "cautious=false" in found.attrs["notes"][-1]
+    assert optimize(model, 1, maximize="y", cautious=False, **asked)["a"][0] > 0.95
+    forced = optimize(model, 1, maximize="y", fix={"a": 0.95}, **asked)
+    assert "far wider" in forced.attrs["notes"][-1]

@@ -112,3 +112,12 @@ def single(varied):
     linear, deep = varied.ensembles[-2:]
     ensembles = [replace(linear, shares=np.array([0.0, 0, 1])), replace(deep, shares=np.ones(1))]
     return replace(varied, ensembles=ensembles, bounds=np.array([[0.5, -np.inf], [np.inf, 9]]))
+
+
+@pytest.fixture(scope="session")
+def computed(single):
+    """The fifth input is the first one's percentage of the first two."""
+    rows = single.domain.anchors.copy()
+    rows[:, 2] = rows[::-1, 2]
+    rows[:, 4] = (100 * rows[:, 0] / rows[:, :2].sum(axis=1)).round(1)
+    return replace(single, domain=Domain.of(rows, single.encoding))

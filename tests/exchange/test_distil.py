@@ -31,3 +31,8 @@ def test_the_network_is_no_larger_than_the_models_error_calls_for(varied):
     )
     small, _ = distil(one, None, {})  # an average of linear networks
     assert small.ensembles[0].architecture.sizes[1] == 2
+
+
+def test_points_spread_along_a_formula(computed):
+    points = points_in(computed.domain, computed.encoding, 500, np.random.default_rng(0))
+    np.testing.assert_allclose(points[:, 4], 100 * points[:, 0] / points[:, :2].sum(1), atol=0.051)

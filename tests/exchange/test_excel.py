@@ -51,3 +51,10 @@ def test_formulas_are_short_and_names_are_text(varied):
     assert max(map(len, formulas)) < 400
     assert not {"=1+1", "=2*3"} & set(formulas)
     assert any("simulated" in str(cell.value) for cell in book["Calculator"]["A"])
+
+
+def test_a_computed_input_is_checked_as_the_domain_checks_it(computed, program, tmp_path):
+    cases = [[0.2, 0.3, 0.4, 400, share, "Co"] for share in (40, 40.5, 43, 37)]
+    sheets = recalculated(computed, cases, program("soffice"), tmp_path)
+    assert [sheet[16][4] for sheet in sheets] == ["ok", "ok", "does not hold", "does not hold"]
+    assert computed.predict_table(cases)["in_domain"].tolist() == [True, True, False, False]

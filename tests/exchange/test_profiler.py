@@ -93,6 +93,15 @@ def test_proportional_inputs_stay_so(varied, show):
     np.testing.assert_allclose(numbers(page)[3:], [14, 2])
 
 
+def test_a_computed_input_and_its_parts_follow_each_other(computed, show):
+    page = show(computed, {})
+    for place, value in enumerate(["0.2", "0.3"]):
+        page.locator("[type=number]").nth(place).fill(value)
+    assert numbers(page)[4] == pytest.approx(40)
+    page.locator("[type=number]").nth(4).fill("50")
+    np.testing.assert_allclose(numbers(page)[[0, 1, 4]], [0.3, 0.3, 50])
+
+
 def test_an_empty_input_gives_no_number(varied, show):
     page = show(varied, {})
     page.locator("[type=number]").first.fill("")

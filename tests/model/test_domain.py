@@ -146,3 +146,20 @@ def test_a_ratio_that_belies_its_two_columns_is_outside(random):
     assert inside(domain, *rows) == [True, False]
     fresh = x[((x >= domain.low) & (x <= domain.high)).all(axis=1)]
     assert domain.contains(fresh).mean() > 0.96
+
+
+def test_a_mix_that_overfills_its_cubic_metre_is_outside():
+    x = BUILTIN["concrete"].table().iloc[:, :-1].astype(float)
+    mixes = [476, 278, 25, 150, 7, 1145, 752, 28], [386, 276, 0, 153, 15, 955, 736, 28]
+    assert inside(domain_of(x), *mixes) == [False, True]  # about 1.13 and 1.02 cubic metres
+
+
+def test_a_volume_of_rubber_without_its_mass_is_outside(reference):
+    x = pd.read_csv(reference / "field/concrete_rubber_li.csv").iloc[:, 1:11]
+    plain = x.iloc[0].to_numpy()
+    assert inside(domain_of(x), plain, plain + 2 * np.eye(10)[8]) == [True, False]
+
+
+@pytest.mark.parametrize(("rows", "inputs"), [(8, 2), (16, 6), (30, 10), (100, 25)])
+def test_unrelated_inputs_have_no_balance(random, rows, inputs):
+    assert not any(domain_of(random.random((rows, inputs))).balances for _ in range(3))

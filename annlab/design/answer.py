@@ -1,0 +1,40 @@
+"""The points that were found, as the user gets them."""
+
+import numpy as np
+import pandas as pd
+import torch
+
+from annlab.design.limits import listed
+from annlab.design.question import Question
+
+
+def answer(question: Question, points: np.ndarray) -> pd.DataFrame:
+    """What `predict` gives for the points, with sentences for the user in attrs["notes"]."""
+    model, ties = question.model, question.space.ties
+    table = model.predict_table(model.encoding.decode(points), question.settings.level)
+    notes = ["The model was trained on simulated data."] if model.simulated else []
+    notes += [f"Kept, as in the data: {equation.description}." for equation in ties.equations]
+    if balanced := {name for balance in ties.balances for name in balance.inputs}:
+        names = ", ".join(name for name in model.encoding.names if name in balanced)
+        notes.append(f"Kept in balance, as in the data: {names}; extrapolate=true frees them.")
+    notes += [
+        f"{c.name} keeps to {listed(c.options)}; continuous={c.name} frees it."
+        for c in question.levelled
+    ]
+    if any(table[f"{name}_lower"].isna().any() for name in model.targets):
+        margin = ", so limits hold for the prediction, with no margin" if question.demands else ""
+        notes.append(f"This model has no intervals{margin}.")
+    for excess in question.guesswork(torch.tensor(points)):
+        if excess.max() > 1e-9:
+            notes.append("Within these limits, intervals are far wider than at the model's rows.")
+        elif excess.max() > -0.01:
+            notes.append(
+                "Points with still wider intervals were left out; cautious=false allows them."
+            )
+    if model.domain and (outside := (~table["in_domain"]).sum()):
+        notes.append(
+            f"{outside} of {len(table)} lie outside the model's domain, where its predictions "
+            "are guesses; extrapolate=false stays inside."
+        )
+    table.attrs["notes"] = notes
+    return table
