@@ -1,11 +1,13 @@
 """The things that can be given an importance: an input, or several that only change together."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from annlab.data.curves import equal_rows, fingerprints
 from annlab.data.encoding import Encoding
+from annlab.data.formula import Formula
 from annlab.data.relations import Relation
 
 TWINS = 0.995  # the correlation from which two numbers are as good as one
@@ -26,6 +28,7 @@ class Factor:
     levels: tuple[str, ...] = ()
     marks: tuple[int, ...] = ()  # the place of the feature that is 1 at each level
     curve: np.ndarray | None = None  # (points, places) if tied numbers follow no straight line
+    formulas: tuple[Formula, ...] = ()  # of the numbers that are computed from the others
 
     @property
     def name(self) -> str:
@@ -42,12 +45,17 @@ class Factor:
 
 
 def find_factors(
-    encoding: Encoding, rows: np.ndarray, relations: list[Relation], near: bool = True
+    encoding: Encoding,
+    rows: np.ndarray,
+    relations: list[Relation],
+    formulas: Sequence[Formula] = (),
+    near: bool = True,
 ) -> tuple[list[Factor], list[np.ndarray]]:
     """The factors of these rows (rows, features), and the places of each set of fractions.
 
-    With `near`, numbers that are all but perfectly correlated, or in step, are one factor too. A
-    regression does without that: its standard errors show how little they can be told apart.
+    With `near`, numbers that are all but perfectly correlated, or in step, are one factor too, and
+    so are those of a formula. A regression does without that: its standard errors show how little
+    they can be told apart.
     """
     names = encoding.names
     relations = [r for r in relations if near or r.kind != "linear" or _is_tight(r, rows)]
@@ -63,6 +71,10 @@ def find_factors(
     ties = [r.inputs for r in relations if r.inputs not in sums]
     ties += _twins(encoding, rows) if near else []
     decided = _decided(encoding, rows)
+    fixed = {name for tie in decided for name in tie}
+    formulas = [f for f in formulas if near and fixed.isdisjoint(f.inputs)]
+    ties += [formula.inputs for formula in formulas]
+    computed = {formula.subject for formula in formulas}
     # Fractions stay apart unless one of them is bound by something else as well.
     bound = [name for tie in [*ties, *sums, *decided] for name in tie]
     mixtures = [tie for tie in sums if all(bound.count(name) == 1 for name in tie)]
@@ -76,12 +88,12 @@ def find_factors(
     levels = {column.name: column.levels for column in encoding.inputs}
     factors = []
     for group in groups:
-        inputs = tuple(sorted(group, key=lambda name: -len(levels[name])))
+        inputs = tuple(sorted(group, key=lambda n: (-len(levels[n]), places[n][0] in computed)))
         own = np.concatenate([places[name] for name in inputs])
         factors.append(
             _category(inputs, own, rows[:, own], levels[inputs[0]])
             if levels[inputs[0]]
-            else _numbers(inputs, own, rows[:, own])
+            else _numbers(inputs, own, rows[:, own], [f for f in formulas if f.subject in own])
         )
     return factors, [np.concatenate([places[name] for name in tie]) for tie in mixtures]
 
@@ -91,8 +103,13 @@ def _is_tight(relation: Relation, rows: np.ndarray) -> bool:
     return bool(terms.sum(axis=1).std() < 0.01 * terms.std(axis=0).max())
 
 
-def _numbers(inputs: tuple[str, ...], places: np.ndarray, values: np.ndarray) -> Factor:
-    """An input is free if the ones before it leave more than a tenth of its spread open."""
+def _numbers(
+    inputs: tuple[str, ...], places: np.ndarray, values: np.ndarray, formulas: list[Formula]
+) -> Factor:
+    """An input is free if the ones before it leave more than a tenth of its spread open.
+
+    The subjects of the `formulas` come last, and are never free.
+    """
     plain = Factor(inputs, places, places[:1], np.ones((1, 1)), values[:0], np.empty(0))
     if len(places) == 1:
         return plain
@@ -102,7 +119,7 @@ def _numbers(inputs: tuple[str, ...], places: np.ndarray, values: np.ndarray) ->
     for place in range(1, len(places) + 1):
         slopes = np.linalg.lstsq(standard[:, free], standard)[0]
         left_over = (standard - standard[:, free] @ slopes).std(axis=0)
-        if place < len(places) and left_over[place] > 0.1 and not in_step:
+        if place < len(places) - len(formulas) and left_over[place] > 0.1 and not in_step:
             free.append(place)
     curve = None
     if in_step and left_over.max() > 0.02:
@@ -110,7 +127,8 @@ def _numbers(inputs: tuple[str, ...], places: np.ndarray, values: np.ndarray) ->
         first = np.unique(rising[:, 0], return_index=True)[1]
         curve = np.where(slopes[0] > 0, rising, rising[::-1])[first]
     follow = slopes * spread / spread[free, None]
-    return replace(plain, free=places[free], follow=follow, curve=curve)
+    exact = () if in_step else tuple(formulas)
+    return replace(plain, free=places[free], follow=follow, curve=curve, formulas=exact)
 
 
 def _category(

@@ -57,6 +57,8 @@ def _deviations(model: Model, features: np.ndarray) -> np.ndarray:
 def quantile_row(space: Space, features: np.ndarray, quantile: float) -> np.ndarray:
     """(1, features) each free number at a quantile, the commonest levels, and the mean blend."""
     row = features.mean(axis=0, keepdims=True)
+    for formula in space.formulas:  # the mean of a ratio is not the ratio of the means
+        row[:, formula.subject] = formula.value(row)
     fractions = {place for places in space.mixtures for place in places}
     free = [place for factor in space.factors for place in factor.free if place not in fractions]
     # A value that was measured, so that an input of 0 or 1 is not held at a half.

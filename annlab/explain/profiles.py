@@ -54,7 +54,8 @@ def _through(model: Model, space: Space, row: np.ndarray, points: int) -> pd.Dat
             grids.append(row.repeat(len(factor.levels), axis=0))
             grids[-1][:, factor.places] = factor.states
             labels += [(factor.name, np.nan, level) for level in factor.levels]
-        for name, place in zip(lever_names(space, factor), factor.free):
+        computed = [(space.input_at[f.subject], f.subject) for f in factor.formulas]
+        for name, place in [*zip(lever_names(space, factor), factor.free), *computed]:
             values = np.linspace(low[place], high[place], points)
             grids.append(space.assign(row.repeat(points, axis=0), {place: values}))
             labels += [(name, value, "") for value in values]

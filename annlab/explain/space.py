@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from annlab.data.encoding import Encoding
+from annlab.data.formula import Formula
 from annlab.data.relations import find_relations
 from annlab.explain.factors import Factor, find_factors
 from annlab.explain.tables import kept_rows
@@ -35,7 +36,8 @@ class Space:
             rows, relations = np.empty((0, len(encoding.numeric))), []
         limits = [rows.min(axis=0, initial=np.inf), rows.max(axis=0, initial=-np.inf)]
         limits = limits if domain is None else [domain.low, domain.high]
-        return cls(encoding, rows, *find_factors(encoding, rows, relations, near), np.array(limits))
+        found = find_factors(encoding, rows, relations, domain.formulas if domain else (), near)
+        return cls(encoding, rows, *found, np.array(limits))
 
     @property
     def names(self) -> list[str]:
@@ -45,6 +47,10 @@ class Space:
     def categories(self) -> np.ndarray:
         """(factors,) true for those that have levels."""
         return np.array([bool(factor.levels) for factor in self.factors])
+
+    @property
+    def formulas(self) -> list[Formula]:
+        return [formula for factor in self.factors for formula in factor.formulas]
 
     @cached_property
     def spans(self) -> np.ndarray:
@@ -90,14 +96,39 @@ class Space:
                 change = (moved - features)[:, asked] / self.spans[asked]
                 free = change @ np.linalg.pinv(follow[:, given] / self.spans[asked], 1e-6)
                 moved[:, others] += free @ follow[:, ~given]
+            for formula in sorted(factor.formulas, key=lambda f: not taken[f.subject]):
+                self._obey(formula, factor, moved, taken, formula.misfit(features))
             taken[others] = True
         return self._merge(features, moved, taken)
+
+    def _obey(
+        self, formula: Formula, factor: Factor, rows: np.ndarray, given: np.ndarray, gap: np.ndarray
+    ) -> None:
+        """Bring the `rows` back to the misfit `gap`: by the subject or, if that was given, by the
+        first of its parts that was not, as far as that part's range allows."""
+        if not given[formula.subject]:
+            rows[:, formula.subject] = formula.value(rows) + gap
+            return
+        levers = np.flatnonzero(np.isin(factor.free, formula.places) & ~given[factor.free])
+        if not len(levers):
+            return
+        place, follow = factor.free[levers[0]], factor.follow[levers[0]]
+        follow = follow * ~given[factor.places]
+        low, high = np.tile(self.limits[:, place, None], len(rows))
+        for _ in range(50):  # bisection
+            middle = (low + high) / 2
+            rows[:, factor.places] += (middle - rows[:, place])[:, None] * follow
+            over = (formula.misfit(rows) - gap) * formula.slopes(rows)[:, place] > 0
+            low, high = np.where(over, low, middle), np.where(over, middle, high)
 
     def along(self, gradient: np.ndarray, features: np.ndarray) -> np.ndarray:
         """Partial derivatives (..., rows, features, targets) become those along `assign`'s moves.
 
         Only the places of free numbers have a meaning.
         """
+        for formula in reversed(self.formulas):  # the chain rule
+            through = gradient[..., [formula.subject], :]
+            gradient = gradient - formula.slopes(features)[..., None] * through
         slopes = gradient.copy()
         for factor in self.factors:
             if factor.curve is not None:
@@ -135,6 +166,11 @@ class Space:
             "They have one joint importance."
             for f in self.factors
             if len(f.inputs) > 1
+        ]
+        tied += [
+            f"{formula.description}, and follows when those are varied. To rank them apart, train "
+            f"with {self.input_at[formula.subject]} in dataset.ignore."
+            for formula in self.formulas
         ]
         return tied + [
             f"{_listed([self.input_at[place] for place in places])} have a fixed total. When one "
