@@ -4,7 +4,7 @@ import pandas as pd
 
 from annlab.data.columns import setting_line
 from annlab.data.dataset import Grouping
-from annlab.data.derived import find_formula
+from annlab.data.derived import find_formula, namesakes
 from annlab.data.leaks import find_leak
 from annlab.data.rows import Rows
 from annlab.settings.errors import UserError
@@ -66,6 +66,19 @@ def _restated(
     name, target, overall = leak
     within = " within each experiment" * (not overall)
     return [name], f"{name!r} restates the target {target!r}{within}"
+
+
+def possible_results(x: pd.DataFrame, targets: list[str], ignored: list[str]) -> list[str]:
+    """A note if inputs are named like a target. They stay: an early strength may be meant."""
+    numbers = list(x.select_dtypes(float).columns)
+    found = list(dict.fromkeys(name for target in targets for name in namesakes(numbers, target)))
+    if not found:
+        return []
+    return [
+        f"Used as inputs, but named like other results: {', '.join(map(repr, found))}. A new "
+        "prediction will need them, and they may flatter the score. Unless they are known "
+        f"beforehand, add {setting_line('ignore', [*ignored, *found])}."
+    ]
 
 
 def possible_outputs(x: pd.DataFrame, grouping: Grouping, ignored: list[str]) -> list[str]:

@@ -12,6 +12,7 @@ _SPREAD = {"sd", "std", "stdev", "dev", "deviation", "se", "sem", "rsd", "error"
 _REWRITTEN = {"ln", "log", "sqrt", "deriv", "derivative", "lower", "upper"}
 _FILLERS = {"value", "standard", "of", "rsm", "ann", "model", "%"}
 _MEASURED = {"actual", "experimental", "measured", "observed", "exp", "mean", "average"}
+_BEFOREHAND = {"initial", "init", "starting", "inlet", "influent", "feed"}
 
 
 def companions(names: list[str], targets: list[str]) -> dict[str, str]:
@@ -35,6 +36,26 @@ def companions(names: list[str], targets: list[str]) -> dict[str, str]:
             if rest and rest <= signs and name not in targets:
                 found[name] = target
     return found
+
+
+def namesakes(names: list[str], target: str) -> list[str]:
+    """The columns with the target's quantity and unit, as tensile beside compressive strength.
+
+    An initial concentration is known beforehand, so it is none.
+    """
+
+    def parts(name: str) -> tuple[list[str], list[str]]:
+        stem = without_unit(name)
+        return [word for word in words(stem) if len(word) > 2], words(name[len(stem) :])
+
+    subject, unit = parts(target)
+    # With no unit to agree, only the last word is the quantity: `water` is no `water uptake`.
+    quantity = set(subject if unit else subject[-1:]) - _MEASURED
+    return [
+        name
+        for name, (own, own_unit) in zip(names, map(parts, names))
+        if own_unit == unit and quantity & set(own) and not _BEFOREHAND & set(own)
+    ]
 
 
 def find_formula(x: pd.DataFrame, y: pd.DataFrame) -> tuple[list[str], str] | None:

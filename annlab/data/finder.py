@@ -4,6 +4,7 @@ The largest block of numbers says which columns are numeric. Every row is then j
 holds in those columns: numbers make it data, words make it a heading or a remark.
 """
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -12,6 +13,8 @@ import pyarrow.compute as pc
 from annlab.data.cells import EMPTY, VALUE, WORD, Cells
 from annlab.data.header import combine, is_units
 from annlab.settings.errors import UserError
+
+_REMARK = re.compile(r"^# |[:=]$|: |\d[-/.]\d+[-/.]\d")  # a comment, a `key: value` or a date
 
 
 @dataclass
@@ -55,6 +58,27 @@ class Finder:
         ends = (inside[:, -1] == VALUE) & (self.filled > 1)
         self.gapped = self.data & ~misplaced & (self.words == 0) & ends
         self.planned = self.data & (self.words == 0) & (kinds[:, self.used[0]] == VALUE)
+        for row in self._worded_rows(inside):
+            self.heading[row] = self.remark[row] = False
+            self.data[row] = self.gapped[row] = True
+
+    def _worded_rows(self, inside: np.ndarray) -> list[int]:
+        """Rows such as "RT, none, none, 12.5": a result, among rows of data under a header."""
+        shaped = (inside[:, -1] == VALUE) | (~self.remark & inside.all(axis=1))
+        worded = (self.heading | self.remark) & (self.numbers > 0) & shaped
+        if not worded.any():
+            return []
+        # If the header has a number for a name, such a row may be that header.
+        names = self.heading & ~(self.cells.kinds == VALUE).any(axis=1)
+        worded &= np.logical_or.accumulate(names) & ~self.kinds[:, self.used[-1] + 2 :].any(axis=1)
+        blocks = np.cumsum(~(worded | self.data))
+        rows = np.flatnonzero(worded & np.isin(blocks, blocks[self.solid]))
+        lines = {row: self.cells.row(row) for row in rows.tolist()}
+        return [
+            row
+            for row, line in lines.items()
+            if not is_units(line) and not any(map(_REMARK.search, line))
+        ]
 
     def _largest_block(self) -> tuple[np.ndarray, np.ndarray, int]:
         """The numeric columns, the filled columns and the last row of the largest block."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from annlab.data.bounds import find_bounds
 from annlab.data.builtin import BUILTIN, Builtin
-from annlab.data.checks import check_trainable, possible_outputs, stop_leak
+from annlab.data.checks import check_trainable, possible_outputs, possible_results, stop_leak
 from annlab.data.columns import as_list, likely_cause, match_each, match_setting, setting_line
 from annlab.data.curves import thinned
 from annlab.data.dataset import Dataset, Grouping
@@ -89,6 +89,7 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
         notes.append(f"Thinned {before:,} rows to {chosen.sum():,}, evenly along each curve.")
         grouping = grouped()
     if not given:
+        notes += possible_results(x, targets, ignored)
         notes += possible_outputs(x[chosen], grouping, ignored)
     dataset = Dataset(
         table=table,

@@ -19,6 +19,7 @@ from annlab.data.statistics import statistics_rows
 from annlab.data.summaries import summary_rows
 from annlab.data.text import read_text
 from annlab.data.values import read_columns
+from annlab.data.zeros import zero_rows
 from annlab.settings.errors import UserError, unknown
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how xlsx or ods, and xls, begin
@@ -124,15 +125,20 @@ def _rows_of(
         return pd.DataFrame(read_columns(cells, rows[kept], columns, decimal))
 
     table = read(~summary)
-    if (unlabelled := statistics_rows(table)).any():
-        summary[~summary] = unlabelled
-        table = read(~summary)  # again, since a mean makes a column of integers one of floats
+    zeros = np.zeros(len(rows), bool)
+    # Zeros may stand below a row of means, or above it.
+    for passed, find in ((zeros, zero_rows), (summary, statistics_rows), (zeros, zero_rows)):
+        if (found := find(table)).any():
+            passed[~(summary | zeros)] = found
+            # Again, since a mean makes a column of integers one of floats.
+            table = read(~(summary | zeros))
     notes = [
         f"Passed over {list_rows(passed + 1)} of {cells.source}: {why}."
         for passed, why in (
             (layout.skipped, "not part of the table"),
             (rows[summary], "a summary of other rows"),
+            (rows[zeros], "nothing but zeros, as from formulas that run on past the data"),
         )
         if len(passed)
     ]
-    return Rows(table, cells.source, rows[~summary] + 1, notes)
+    return Rows(table, cells.source, rows[~(summary | zeros)] + 1, notes)

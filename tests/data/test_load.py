@@ -335,3 +335,37 @@ def test_a_mistyped_name_is_blamed_on_nothing_else(load, mixes):
 def test_an_accountants_negatives_are_not_dropped_as_text(load, mixes, form):
     with pytest.raises(UserError, match="row 2, column 'Water'"):
         load(with_cells(mixes, "Water", range(30), mixes["Water"][:30].map(form.format)))
+
+
+@pytest.mark.parametrize("at", [0, 20, 40])
+@pytest.mark.parametrize("labelled", [False, True])
+@pytest.mark.parametrize(
+    "control", [["RT", "none", "none", 12.5], ["RT", "none", "no", 12.5], ["RT", "none", "", 12.5]]
+)
+def test_a_control_in_words_is_a_row(load, mixes, at, labelled, control):
+    table = mixes[["Water", "Fibre"]].assign(Age=np.arange(40) % 3 * 7, y=mixes["y"])
+    table = pd.concat([table[:at], pd.DataFrame([control] * 2, columns=table.columns), table[at:]])
+    if labelled:
+        table.insert(0, "Mix", [f"M{number}" for number in range(42)])
+    with pytest.raises(UserError, match=f"row {at + 2}, column 'Water': 'RT' is not a finite"):
+        load(table)
+
+
+@pytest.mark.parametrize(
+    ("target", "other", "named"),
+    [
+        ("compressive_strength_mpa", "flexural_strength_mpa", True),
+        ("Strength 28 d (MPa)", "Strength 7 d (MPa)", True),
+        ("Oil yield", "Char yield", True),
+        ("Strength (MPa)", "Ionic strength (mol/L)", False),
+        ("Strength (MPa)", "Pressure (MPa)", False),
+        ("Water uptake", "Water content", False),
+        ("dye_final_mg_l", "dye_initial_mg_l", False),
+    ],
+)
+def test_another_result_is_named_and_kept(load, mixes, target, other, named):
+    table = mixes.rename(columns={"y": target, "Fibre": other})
+    found = load(table, target=target, ignore=["Shape"])
+    assert other in found.x
+    assert any("dataset.ignore=[Shape," in note and other in note for note in found.notes) == named
+    assert not load(table, target=target, inputs=[other]).notes

@@ -86,3 +86,39 @@ def test_settings_that_happen_to_add_up_stay(columns):
 
 def test_measurements_stay():
     assert not any(statistics_rows(observed(seed, 5 + seed % 20)).any() for seed in range(300))
+
+
+def zeros(table, count):
+    return pd.DataFrame(0, range(count), table.columns)
+
+
+@pytest.mark.parametrize("count", [1, 2, 100])
+@pytest.mark.parametrize("table", [observed(), designed(3)])
+def test_closing_zeros_are_no_rows(read, table, count):
+    dragged, means = zeros(table, count), table.agg(["mean"])
+    rows = read(table, dragged)
+    pd.testing.assert_frame_equal(rows.table, table)
+    assert str(len(table) + 2) in rows.notes[0] and "zeros" in rows.notes[0]
+    numbered = pd.concat([table, dragged]).assign(Run=range(1, len(table) + count + 1), kind="a")
+    for parts in (
+        [numbered],
+        [table, dragged.mask(dragged == 0).assign(y=0)],
+        [table, means, dragged],
+        [table, dragged, pd.concat([table, dragged]).agg(["mean"])],
+    ):
+        assert len(read(*parts).table) == len(table)
+
+
+def test_real_zeros_stay(read):
+    doses = pd.DataFrame({"dose": [0.5, 1, 1.5, 2, 3], "y": [61.2, 74.0, 83.9, 88.1, 90.4]})
+    blanks = pd.concat([doses.assign(Sample=list("abcde")), zeros(doses, 3).assign(Sample="Blank")])
+    for table in (
+        pd.concat([doses, zeros(doses, 1)]),
+        blanks,
+        designed(3).drop(columns="y").sub([60, 1.5, 7]).round(2),
+        designed(3).sub([60, 1.5, 7, 0]).round(2).assign(y=None),
+        pd.DataFrame({"catalyst": [*"ababa", "none", "none"], "y": [*doses["y"], 0, 0]}),
+    ):
+        assert len(read(table).table) == len(table)
+    for dragged in (zeros(doses, 4), zeros(doses, 1).assign(y="#DIV/0!")):
+        assert len(read(doses, dragged).table) == len(doses)
