@@ -17,8 +17,11 @@ def fingerprints(columns: Iterable[np.ndarray | pd.Series]) -> np.ndarray:
     random = np.random.default_rng(0)
     prints = []
     for column in columns:
-        codes, values = pd.factorize(column, use_na_sentinel=False)
-        prints.append(random.integers(2**64, size=len(values), dtype=np.uint64)[codes])
+        # Hashing a number's bits is much quicker than looking it up. Adding 0 makes -0.0 into 0.0.
+        is_float = column.dtype.kind == "f"
+        keys = np.asarray(column, float) + 0.0 if is_float else pd.factorize(column)[0]
+        salt = random.integers(2**64, dtype=np.uint64)
+        prints.append(pd.util.hash_array(keys.view(np.uint64) ^ salt))
     return np.array(prints)
 
 
@@ -38,7 +41,7 @@ def curve_axis(prints: np.ndarray, candidates: Sequence[int], shortest: int) -> 
     `prints` is (columns, distinct rows). Of several such columns the longest series wins.
     """
     total = prints.sum(axis=0)
-    lengths = {axis: series_length(pd.factorize(total - prints[axis])[0]) for axis in candidates}
+    lengths = {axis: series_length(total - prints[axis]) for axis in candidates}
     return max(
         (a for a in candidates if lengths[a] >= shortest), key=lengths.__getitem__, default=None
     )
@@ -46,8 +49,8 @@ def curve_axis(prints: np.ndarray, candidates: Sequence[int], shortest: int) -> 
 
 def series_length(series: np.ndarray) -> int:
     """The length that the series of more than half of the rows reach, from each row's series."""
-    middle = (len(series) - 1) // 2
-    return int(np.partition(np.bincount(series)[series], middle)[middle])
+    sizes = np.sort(np.unique(series, return_counts=True)[1])
+    return int(sizes[np.searchsorted(sizes.cumsum(), len(series) / 2)])
 
 
 def thinned(curves: np.ndarray, most: int) -> np.ndarray:

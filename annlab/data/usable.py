@@ -16,8 +16,10 @@ def measured_rows(rows: Rows, targets: list[str]) -> tuple[pd.DataFrame, np.ndar
     everything = np.ones(len(rows.table), bool)
     y = pd.concat([as_numbers(rows, name, everything) for name in targets], axis=1)
     chosen = y.notna().any(axis=1).to_numpy(copy=True)
-    files = rows.files if rows.files is not None else np.full(len(y), rows.source, object)
-    if unmeasured := sorted(set(files) - set(files[chosen])):
+    unmeasured = [] if chosen.any() else [rows.source]
+    if rows.files is not None:
+        unmeasured = sorted(set(rows.files) - set(rows.files[chosen]))
+    if unmeasured:
         raise UserError(
             f"{unmeasured[0]} has no value of {' or '.join(map(repr, targets))}. Check "
             "dataset.target, and that the column has this name and unit in every file."
