@@ -26,10 +26,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annlab.cli.arguments import key_and_text, parse
-from annlab.cli.folders import folder_of
 from annlab.settings.dataset import InputFile
 from annlab.settings.errors import UserError
 from annlab.settings.explain import ExplainSettings
+from annlab.settings.runs import folder_of
 
 if TYPE_CHECKING:
     from annlab.model.model import Model

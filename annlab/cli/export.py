@@ -19,8 +19,8 @@ import json
 from pathlib import Path
 
 from annlab.cli.arguments import parse
-from annlab.cli.folders import folder_of
 from annlab.settings.exchange import ExportSettings
+from annlab.settings.runs import folder_of
 
 
 def main(arguments: list[str]) -> None:

@@ -14,12 +14,6 @@ WRITTEN = (
 )  # fmt: skip
 
 
-def folder_of(run: str) -> Path:
-    """`run=` names a folder, or the model's file in it."""
-    path = Path(run).expanduser()
-    return path.parent if path.is_file() else path
-
-
 def claim(folder: Path, config: str, renumber: bool) -> Path:
     """`folder`, with `config` in it. If it is taken, `renumber` moves on to `folder_2`, ..."""
     for number in count(1):
@@ -59,4 +53,8 @@ def _created(path: Path, text: str) -> bool:
             file.write(text)
     except FileExistsError:
         return False
+    except OSError:  # a full disk leaves an empty file, which would keep the folder taken
+        with suppress(OSError):
+            path.unlink()
+        raise
     return True

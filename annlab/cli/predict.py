@@ -17,9 +17,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annlab.cli.arguments import parse
-from annlab.cli.folders import CLAIM, WRITTEN, folder_of
+from annlab.cli.folders import CLAIM, WRITTEN
 from annlab.settings.dataset import InputFile
 from annlab.settings.errors import UserError
+from annlab.settings.runs import folder_of
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -37,6 +37,11 @@ class Encoding:
         return [column.name for column in self.inputs]
 
     @property
+    def owners(self) -> np.ndarray:
+        """(features,) the name of each feature's input."""
+        return np.repeat(self.names, [column.width for column in self.inputs])
+
+    @property
     def slices(self) -> dict[str, slice]:
         """Each input's place among the features."""
         ends = accumulate(column.width for column in self.inputs)

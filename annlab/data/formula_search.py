@@ -48,7 +48,7 @@ def find_formulas(
             step = rounding_step(sample[:, subject])
             found += filter(None, (_fitted(f, sample, step, len(usable)) for f in proposed))
 
-    names = np.repeat(encoding.names, [column.width for column in encoding.inputs]).tolist()
+    names = encoding.owners.tolist()
     formulas: list[Formula] = []
     for formula in _ranked(found, sample, len(usable)):
         if _is_new(formula, relations, formulas, sample):

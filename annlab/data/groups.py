@@ -8,9 +8,7 @@ import pandas as pd
 
 from annlab.data.curves import curve_axis, equal_rows, fingerprints, first_rows, series_length
 from annlab.data.dataset import Grouping
-from annlab.data.identifiers import is_identifier, words
-
-__all__ = ["find_groups", "is_identifier"]
+from annlab.data.identifiers import words
 
 FEWEST_GROUPS = 3
 SHORTEST_CURVE = 5

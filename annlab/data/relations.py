@@ -49,7 +49,7 @@ def find_relations(features: np.ndarray, encoding: Encoding) -> list[Relation]:
     places = np.flatnonzero(encoding.numeric & (np.ptp(features, axis=0) > 0))
     if len(places) < 2:
         return []
-    names = np.repeat(encoding.names, [column.width for column in encoding.inputs])
+    names = encoding.owners
     centred = features[:, places] - features[:, places].mean(axis=0)
     centred /= np.linalg.norm(centred, axis=0)
     correlation = centred.T @ centred

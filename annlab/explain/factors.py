@@ -154,7 +154,7 @@ def _twins(encoding: Encoding, rows: np.ndarray) -> list[tuple[str, ...]]:
     """Pairs such as two thermometers in one bath."""
     if len(rows) < FEWEST_ROWS:
         return []
-    names = np.repeat(encoding.names, [column.width for column in encoding.inputs])
+    names = encoding.owners
     usable = encoding.numeric & (np.ptp(rows, axis=0) > 0)
     values = rows[:, usable]
     if values.shape[1] < 2:

@@ -8,7 +8,8 @@ import pandas as pd
 from annlab.data.columns import match_each
 from annlab.data.conform import conform
 from annlab.data.dataset import Dataset
-from annlab.data.groups import find_groups, is_identifier
+from annlab.data.groups import find_groups
+from annlab.data.identifiers import is_identifier
 from annlab.data.rows import Rows
 from annlab.data.usable import measured_rows
 from annlab.explain.tables import check_scaled

@@ -68,7 +68,7 @@ class Space:
     @cached_property
     def input_at(self) -> list[str]:
         """The name of each feature's input."""
-        return [column.name for column in self.encoding.inputs for _ in range(column.width)]
+        return self.encoding.owners.tolist()
 
     def mix(self, own: np.ndarray, other: np.ndarray, taken: np.ndarray) -> np.ndarray:
         """`own` with the `taken` (..., factors) factors of `other`. The three broadcast."""

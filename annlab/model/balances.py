@@ -46,7 +46,7 @@ def find_balances(
     rows: np.ndarray, encoding: Encoding, relations: Sequence[Relation], formulas: Sequence[Formula]
 ) -> tuple[tuple[Balance, ...], list[Band]]:
     """The balances of these distinct rows, and their wider bands."""
-    names = np.repeat(encoding.names, [column.width for column in encoding.inputs])
+    names = encoding.owners
     # What an equation already gives would only be found again, and less exactly.
     free = encoding.numeric & (np.ptp(rows, axis=0) > 0)
     free[[formula.subject for formula in formulas]] = False

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from annlab.settings.errors import UserError, unknown
+from annlab.settings.runs import folder_of
 
 SUFFIXES = {
     "python": (".py",),
@@ -28,10 +29,7 @@ class ExportSettings:
 
     def destination(self) -> tuple[str, Path]:
         """The format and the file, once the settings have been checked."""
-        run = Path(self.run).expanduser()
-        path = (
-            Path(self.output).expanduser() if self.output else run.parent if run.is_file() else run
-        )
+        path = Path(self.output).expanduser() if self.output else folder_of(self.run)
         folder = not self.output or self.output.endswith(("/", "\\")) or path.is_dir()
         suffix = "" if folder else path.suffix
         kind = self.format or next(

@@ -1,3 +1,4 @@
+import errno
 import shlex
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,7 @@ from annlab.cli.folders import claim
 from annlab.data.write import write_table
 from annlab.model.file import load_run
 from annlab.report import live
+from annlab.settings.errors import UserError
 
 
 def contents(folder):
@@ -111,3 +113,15 @@ def test_ctrl_c_keeps_the_model_so_far(cli, quick, monkeypatch, lab_table, metri
     assert "cv" not in metrics_in("run")["targets"]["y"]
     assert np.isfinite(annlab.load("run").predict(lab_table)).all()
     assert signal.getsignal(signal.SIGINT) is before
+
+
+def test_a_full_disk_leaves_the_folder_free(tmp_path, monkeypatch):
+    def full(path, *_, **__):
+        path.touch()
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", full)
+        with pytest.raises(UserError, match="No space left"):
+            claim(tmp_path, "seed: 0", False)
+    assert claim(tmp_path, "seed: 0", False) == tmp_path
