@@ -22,6 +22,8 @@
 Quote a whole argument if a name has spaces or brackets: "at_least.Strength (MPa)=45".
 """
 
+import json
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,6 +31,7 @@ from typing import TYPE_CHECKING
 from annlab.cli.arguments import parse
 from annlab.settings.design import CANDIDATES, DesignSettings
 from annlab.settings.errors import UserError
+from annlab.settings.runs import folder_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,13 +49,14 @@ def main(arguments: list[str]) -> None:
     settings = parse(OptimizeSettings, arguments)
     settings.check()
     output = Path(settings.output).expanduser() if settings.output else None
-    data = Path(settings.run).expanduser() / "data.csv"
-    if output and output.resolve() == data.resolve():
+    folder = folder_of(settings.run)
+    if output and output.resolve() == (folder / "data.csv").resolve():
         raise UserError("output is the run's own data, which would be lost. Try output=best.csv.")
 
     from annlab.data.write import write_table
     from annlab.design import optimize, suggest
     from annlab.model.file import load
+    from annlab.model.findings import no_better_than_mean
 
     model = load(settings.run)
     asked = {field.name: getattr(settings, field.name) for field in fields(DesignSettings)}
@@ -63,6 +67,9 @@ def main(arguments: list[str]) -> None:
     if output:
         write_table(table, output)
     print(_shown(table, model.encoding.names), *table.attrs["notes"], sep="\n")
+    with suppress(OSError, ValueError, LookupError, TypeError):  # a model may come without scores
+        for warning in no_better_than_mean(json.loads((folder / "metrics.json").read_bytes())):
+            print(f"Warning: {warning} Do not rely on these candidates.")
     if output:
         print(f"Wrote {output}")
 

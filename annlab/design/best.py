@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 
 from annlab.design.answer import answer
 from annlab.design.obstacle import feasible_search
@@ -46,17 +47,20 @@ def optimize(model: Model, candidates: int = CANDIDATES, **settings: Any) -> pd.
 
 def best_points(question: Question, count: int) -> np.ndarray:
     search, summits = feasible_search(question, question.score)
-    space = question.space
+
+    def distinct(points: np.ndarray) -> np.ndarray:
+        recipes = question.recipes(torch.tensor(points)).numpy()
+        return points[question.space.distinct(recipes, count)]
+
     # Many starts end on one summit, and then the runners-up must be looked for.
     for _ in range(MORE_CLIMBS):
-        climbed = np.vstack([search.points[:1], summits])
-        taken = climbed[space.distinct(climbed, count)]
+        taken = distinct(np.vstack([search.points[:1], summits]))
         if len(taken) < count:
             summits = np.vstack([taken, search.climb_apart(taken)])
     points = search.points
     if question.goal.hit:
         points = _surest(question, _hits(question, points, search.scores))
-    return points[space.distinct(points, count)]
+    return distinct(points)
 
 
 def _hits(question: Question, points: np.ndarray, scores: np.ndarray) -> np.ndarray:

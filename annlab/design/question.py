@@ -74,6 +74,12 @@ class Question:
     def score(self, points: Tensor) -> Tensor:
         return self.worth(points, self.model.forward(points))
 
+    def recipes(self, points: Tensor) -> Tensor:
+        """The points with any input that is the goal made equal: the same recipe with a worse
+        value of it is no alternative."""
+        ignored = torch.tensor((self.goal.inputs != 0) & (not self.exploring))
+        return torch.where(ignored, torch.tensor(self.space.low), points)
+
     def band(self, points: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """As `predict` would give it, also where an input names the experiment."""
         model, labels = self.model, None

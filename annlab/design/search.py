@@ -35,9 +35,11 @@ class Search:
 
     def climb_apart(self, taken: np.ndarray) -> np.ndarray:
         """Go up to the best points that are distinct from those `taken`."""
+        recipes = self.question.recipes
+        avoided = recipes(torch.tensor(taken)).numpy()
 
         def measure(points: Tensor) -> list[Tensor]:
-            return [*self._measure(points), self.space.crowding(points, taken)]
+            return [*self._measure(points), self.space.crowding(recipes(points), avoided)]
 
         # Each start is a taken point with a few inputs from a random one.
         near = taken[np.arange(4 * APART[0][0]) % len(taken)]

@@ -1,5 +1,7 @@
 """What a reader of the scores must know, in plain sentences."""
 
+from typing import Any
+
 import numpy as np
 
 from annlab.model.metrics import score
@@ -7,6 +9,7 @@ from annlab.model.run import Run
 
 RIVALS = {"mean": "The mean alone", "linear": "A linear fit", "quadratic": "A quadratic fit"}
 AS_GOOD = 1.03  # a simpler fit whose RMSE is within this factor
+NEAR_ZERO = 0.1  # an R2 under which the RMSE is within about 5% of the standard deviation
 
 
 def findings_of(run: Run) -> list[str]:
@@ -25,18 +28,51 @@ def findings_of(run: Run) -> list[str]:
             "ignores replicates and curves. Run without it for a score that can be relied on."
         )
     found += [_typo(run, target, rows) for target, rows in metrics["typos"].items()]
-    for target, rivals in metrics["baselines"].items():
-        if target in metrics["typos"]:  # it swamps every fit's score alike
-            continue
-        ours = metrics["targets"][target][run.headline]["rmse"]
-        for rival, name in RIVALS.items():
-            if ours is not None and rivals[rival]["rmse"] <= AS_GOOD * ours:
-                found.append(
-                    f"{name} predicts {target} as well as the networks do "
-                    f"(RMSE {rivals[rival]['rmse']:.3g} against {ours:.3g})."
-                )
-                break
+    for target in _compared(metrics):
+        errors = _errors(metrics, target)
+        # The simplest fit that is about as good as the best.
+        rival = next(name for name in errors if errors[name] <= AS_GOOD * min(errors.values()))
+        if rival in ("linear", "quadratic"):
+            found.append(_comparison(target, rival, errors))
+    return [*found, *no_better_than_mean(metrics)]
+
+
+def no_better_than_mean(metrics: dict[str, Any]) -> list[str]:
+    """A warning for each target of which the model has learnt next to nothing."""
+    found = []
+    for target in _compared(metrics):
+        errors, r2 = _errors(metrics, target), metrics["targets"][target][metrics["headline"]]["r2"]
+        if errors["mean"] <= AS_GOOD * errors["networks"]:
+            found.append(_comparison(target, "mean", errors))
+        elif r2 is not None and r2 < NEAR_ZERO:
+            found.append(
+                f"The networks predict {target} hardly better than the mean alone (R2 {r2:.2f})."
+            )
     return found
+
+
+def _compared(metrics: dict[str, Any]) -> list[str]:
+    """The targets that have rivals. A typo swamps every fit's score alike."""
+    return [
+        target
+        for target in metrics["baselines"]
+        if target not in metrics["typos"] and None not in _errors(metrics, target).values()
+    ]
+
+
+def _errors(metrics: dict[str, Any], target: str) -> dict[str, float]:
+    """Each fit's RMSE on the same unseen rows, simplest first."""
+    rivals = {rival: metrics["baselines"][target][rival]["rmse"] for rival in RIVALS}
+    return rivals | {"networks": metrics["targets"][target][metrics["headline"]]["rmse"]}
+
+
+def _comparison(target: str, rival: str, errors: dict[str, float]) -> str:
+    theirs, ours = errors[rival], errors["networks"]
+    verdict = "better than" if AS_GOOD * theirs < ours else "about as well as"
+    return (
+        f"{RIVALS[rival]} predicts {target} {verdict} the networks do "
+        f"(RMSE {theirs:.3g} against {ours:.3g})."
+    )
 
 
 def _typo(run: Run, target: str, numbers: list[int]) -> str:

@@ -198,3 +198,10 @@ def test_keeps_to_where_the_model_is_sure_unless_that_leaves_nothing(corner):
     assert optimize(model, 1, maximize="y", cautious=False, **asked)["a"][0] > 0.95
     forced = optimize(model, 1, maximize="y", fix={"a": 0.95}, **asked)
     assert "far wider" in forced.attrs["notes"][-1]
+
+
+def test_the_same_recipe_with_a_worse_goal_is_no_alternative(mixes):
+    asked = {"minimize": "cement", "at_least": {"strength": 30}}
+    assert len(optimize(mixes, **asked, fix={"fibre": 5, "age": 28, "shape": "flat"})) == 1
+    found = optimize(mixes, **asked, fix={"fibre": 5, "age": 28})
+    assert sorted(found["shape"]) == ["None", "flat", "hooked"]

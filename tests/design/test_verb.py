@@ -1,3 +1,5 @@
+import json
+
 import pandas as pd
 import pytest
 
@@ -24,3 +26,18 @@ def test_predict_agrees_with_the_file(mixes, tmp_path, capsys, more):
 def test_will_not_write_over_the_data(tmp_path):
     with pytest.raises(UserError, match="would be lost"):
         optimize.main([f"run={tmp_path}", "maximize=y", f"output={tmp_path / 'data.csv'}"])
+
+
+@pytest.mark.parametrize("more", ["candidates=1", "suggest=1"])
+@pytest.mark.parametrize(("rmse", "warned"), [(1.0, True), (0.2, False)])
+def test_a_model_that_is_no_better_than_the_mean(corner, tmp_path, capsys, more, rmse, warned):
+    save_model(corner, tmp_path)
+    metrics = {
+        "headline": "cv",
+        "typos": {},
+        "targets": {"y": {"cv": {"rmse": rmse, "r2": 1 - rmse**2}}},
+        "baselines": {"y": {rival: {"rmse": 1.0} for rival in ("mean", "linear", "quadratic")}},
+    }
+    (tmp_path / "metrics.json").write_text(json.dumps(metrics))
+    optimize.main([f"run={tmp_path}", "maximize=y", more])
+    assert ("Warning: The mean alone predicts y" in capsys.readouterr().out) == warned
