@@ -4,7 +4,7 @@ Every value of every step has a cell of its own, so no formula grows with the mo
 """
 
 import io
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -29,7 +29,8 @@ FIRST_TARGET = 5  # row of the calculator
 OK, OUTSIDE, BROKEN = '"ok"', '"outside the range"', '"does not hold"'  # what a check may say
 
 
-def excel_bytes(model: Model) -> bytes:
+def excel_bytes(model: Model, errors: Mapping[str, float] | None = None) -> bytes:
+    """`errors` has each target's RMSE on unseen rows, if it is known."""
     steps, book = steps_of(model), Workbook()
     front, work = book.active, Working(book.create_sheet("Steps"))
     front.title = "Calculator"
@@ -45,27 +46,33 @@ def excel_bytes(model: Model) -> bytes:
         else:
             variables[step.result] = work.map(step, source)
     _equations(model, front, first_input)
-    _results(model, front, first_input, variables["total"])
+    _results(model, front, first_input, variables["total"], errors or {})
     _dress(model, front)
     buffer = io.BytesIO()
     book.save(buffer)
     return buffer.getvalue()
 
 
-def _results(model: Model, front: Any, first_input: int, totals: list[str]) -> None:
+def _results(
+    model: Model, front: Any, first_input: int, totals: list[str], errors: Mapping[str, float]
+) -> None:
     checks = f"E{first_input}:E{front.max_row}"
     front.conditional_formatting.add(checks, FormulaRule([f"E{first_input}<>{OK}"], font=WARNING))
     doubts = f"COUNTIF({checks},{OUTSIDE})+COUNTIF({checks},{BROKEN})"
     usable = f"COUNTIF({checks},{OK})+{doubts}=COUNTA({checks})"
     seen = model.evaluate(model.domain.anchors[:200]) if model.domain else None
-    _heading(front, FIRST_TARGET - 1, ["Target", "Prediction", "", "", "Check"])
+    _heading(
+        front,
+        FIRST_TARGET - 1,
+        ["Target", "Prediction", "Test RMSE" if errors else "", "", "Check"],
+    )
     for place, (name, total) in enumerate(zip(model.targets, totals)):
         row = FIRST_TARGET + place
-        _put(front, row, [name])
+        _put(front, row, [name, None, errors.get(name)])
         cell = front.cell(row, 2, f'=IF({usable},Steps!{total},"check the inputs")')
         cell.font = BOLD
         if seen is not None:
-            cell.number_format = _number_format(seen[:, place])
+            cell.number_format = front.cell(row, 3).number_format = _number_format(seen[:, place])
         front.cell(row, 5, f'=IF({doubts}>0,"an extrapolation","")')
 
 

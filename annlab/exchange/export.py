@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from annlab.data.atomic import write_file
+from annlab.data.atomic import write_file, writing
 from annlab.data.write import write_table
 from annlab.exchange.distil import distil, is_printable
 from annlab.exchange.latex import latex_source
@@ -24,7 +24,8 @@ def export(model: Model, settings: ExportSettings, errors: Mapping[str, float]) 
     if kind in PRINTED and (settings.hidden or not is_printable(model)):
         model, costs = distil(model, settings.hidden, errors)
         notes += costs
-    content = _content(model, kind, path, notes)
+    with writing(path):
+        content = _content(model, kind, path, notes, errors)
     content = content.encode() if isinstance(content, str) else content
     # An earlier export is kept too: it may have been edited since.
     if path.exists() and not settings.overwrite and not _holds(path, b"", content):
@@ -41,7 +42,9 @@ def _holds(path: Path, *contents: bytes) -> bool:
     )
 
 
-def _content(model: Model, kind: str, path: Path, notes: list[str]) -> str | bytes:
+def _content(
+    model: Model, kind: str, path: Path, notes: list[str], errors: Mapping[str, float]
+) -> str | bytes:
     match kind:
         case "python":
             return python_source(model)
@@ -52,7 +55,7 @@ def _content(model: Model, kind: str, path: Path, notes: list[str]) -> str | byt
         case "excel":
             from annlab.exchange.excel import excel_bytes
 
-            return excel_bytes(model)
+            return excel_bytes(model, errors)
         case "onnx":
             from annlab.exchange.onnx import onnx_bytes
 

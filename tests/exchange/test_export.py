@@ -1,7 +1,10 @@
+import errno
+import json
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from openpyxl import load_workbook
 
 from annlab.model.file import save_model
 from annlab.settings.exchange import SUFFIXES
@@ -62,3 +65,27 @@ def test_weights_without_scaling_export_only_as_weights(annlab, single, tmp_path
     assert "scaling" in annlab("export", "run=run", "format=python", status=2)
     annlab("export", "run=run", "output=w.csv")
     assert "cannot predict" in annlab("import", "input=w.csv", "output=again")
+
+
+def test_the_calculator_shows_the_error_on_unseen_rows(annlab, run, single):
+    scores = {"headline": "cv", "targets": {single.targets[0]: {"cv": {"rmse": 0.25}}}}
+    Path("run/metrics.json").write_text(json.dumps(scores))
+    Path("run/validation.safetensors").touch()
+    annlab("export", run, "output=c.xlsx")
+    sheet = load_workbook("c.xlsx")["Calculator"]
+    assert (sheet["C4"].value, sheet["C5"].value) == ("Test RMSE", 0.25)
+
+
+@pytest.mark.parametrize(
+    ("kind", "failing"),
+    [
+        ("excel", "openpyxl.worksheet._writer.create_temporary_file"),
+        ("weights", "tempfile.mkdtemp"),
+    ],
+)
+def test_a_full_temporary_folder(annlab, run, monkeypatch, kind, failing):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(failing, full)
+    assert "Free some space" in annlab("export", run, f"format={kind}", status=2)
