@@ -13,7 +13,7 @@ from annlab.model.kinds import Kind
 from annlab.nn.mlp import Architecture
 from annlab.optim.choose import MATLAB_TRAINERS, method_for
 from annlab.optim.laplace import posterior
-from annlab.optim.population import batch_slices
+from annlab.optim.population import batch_slices, epoch_seconds
 from annlab.optim.problem import Problem, network_problem
 from annlab.optim.training import Limits, Stop, train
 from annlab.settings.training import OptimizerSettings
@@ -46,10 +46,11 @@ class Batch:
     draws: int
 
     @property
-    def work(self) -> float:
-        """Roughly, its multiplications."""
-        residuals, size = self.networks[0].subsets["train"][1].numel(), self.architecture.size
-        return len(self.networks) * self.kind.epochs * residuals * size * min(residuals, size)
+    def seconds(self) -> float:
+        """About how long it takes on one core."""
+        residuals = self.networks[0].subsets["train"][1].numel()
+        epochs = len(self.networks) * self.kind.epochs
+        return epochs * epoch_seconds(self.architecture.size, residuals)
 
     def cut(self, device: torch.device, alone: bool) -> list["Batch"]:
         residuals = max(network.subsets["train"][1].numel() for network in self.networks)

@@ -71,7 +71,7 @@ def _follow(contest: Contest, observer: Observer) -> None:
 
 
 def _train(populations: list[Batch], settings: Settings, observer: Observer) -> None:
-    total, done = sum(population.work for population in populations) or 1.0, 0.0
+    total, done = sum(population.seconds for population in populations) or 1.0, 0.0
     device = choose_device(settings.device, total)
     batches = [
         batch
@@ -85,7 +85,7 @@ def _train(populations: list[Batch], settings: Settings, observer: Observer) -> 
         if batch is batches[0] or not observer.interrupt.is_set():
             with torch.inference_mode(False), torch.enable_grad():
                 batch.train(settings.optimizer, device, observer.interrupt)
-        return batch.work
+        return batch.seconds
 
     try:
         with one_thread(device.type == "cuda"):

@@ -5,11 +5,12 @@ depends on the table's size alone, never on the machine: one seed gives one resu
 """
 
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 
 import numpy as np
 
+from annlab.nn.mlp import Architecture
 from annlab.optim.evidence import Prior
+from annlab.optim.population import epoch_seconds
 from annlab.settings.training import Settings
 
 SPARSE = Prior(first_layer_tie=0.3)  # each unit listens to few inputs: sums of simple effects
@@ -20,6 +21,7 @@ PLANE = Prior(input_tie=5.0, later_variance=200.0, smoothing=1.0)  # all but lin
 
 # Seconds of one core that the saved model may take for each target, by the table's rows.
 ROWS, SECONDS = (85, 1000, 10_000, 100_000), (0.4, 11.5, 55.0, 120.0)
+ESSENTIAL = 3  # kinds at the top of the menu that are trained whatever they cost
 SCORING = 1.8  # all the models that score it may take this many times as long, together
 
 
@@ -43,11 +45,9 @@ class Shape:
     skewed: bool = False  # whether the target is non-negative, with a tail of large values
 
     def seconds(self, kind: Kind) -> float:
-        """About how long one member takes on one core: forming J, then J'J, then factorising."""
-        sizes = (self.features, *kind.hidden, self.outputs)
-        weights, values = sum((a + 1) * b for a, b in pairwise(sizes)), self.rows * self.outputs
-        side = min(weights, values)
-        return kind.epochs * (1e-4 + values * weights * (3e-9 + side / 5e10) + side**3 / 3e10)
+        """About how long one member takes on one core."""
+        size = Architecture((self.features, *kind.hidden, self.outputs), ()).size
+        return kind.epochs * epoch_seconds(size, self.rows * self.outputs)
 
     def too_slow(self, kind: Kind, budget: float) -> bool:
         """Whether it should, and can, be narrowed."""
@@ -77,8 +77,8 @@ def kinds_for(settings: Settings, shape: Shape, scorers: int = 0) -> list[Kind]:
         return [replace(kind, members=-(-count // len(kinds))) for kind in kinds]
     share = min(SCORING / scorers, 0.5) if scorers else 1.0
     affordable = np.cumsum([shape.seconds(kind) for kind in kinds]) <= max(share * budget, 1.0)
-    kinds = kinds[: max(affordable.sum(), 3)]
-    each = budget / max(len(kinds) - 1.5, 1)  # the two smallest kinds cost next to nothing
+    kinds = kinds[: max(affordable.sum(), ESSENTIAL)]
+    each = budget / max(len(kinds) - 1.5, 1)  # the smallest kinds cost next to nothing
     counts = [min(each / shape.seconds(kind), kind.members * model.effort) for kind in kinds]
     return [replace(k, members=max(round(share * count), 1)) for k, count in zip(kinds, counts)]
 
@@ -86,7 +86,7 @@ def kinds_for(settings: Settings, shape: Shape, scorers: int = 0) -> list[Kind]:
 def _menu(shape: Shape, effort: float) -> list[Kind]:
     """The most useful first. Widths grow with the rows, and so do the epochs that pay."""
     size, many = max(shape.rows, 40) / 85, shape.rows >= 400
-    usual = np.interp(shape.rows, (85, 700, 10_000, 100_000), (45, 80, 70, 50))
+    usual = np.interp(shape.rows, (85, 700, 10_000, 100_000), (54, 96, 84, 60))
     epochs = round(usual * effort**0.2)
     wide, narrow = (min(round(10 * size**0.55), 48),), (min(round(10 * size**0.3), 24),)
     deep = (min(round(8 * size**0.26), 28), min(round(4 * size**0.28), 16))
@@ -94,7 +94,7 @@ def _menu(shape: Shape, effort: float) -> list[Kind]:
     menu = [
         Kind(deep, epochs, DEEP),
         Kind(wide, epochs, SPARSE),
-        Kind((1,), 20, PLANE, "none", members=1),
+        Kind((1,), 24, PLANE, "none", members=1),
         Kind(deep, epochs, DEEP, "none") if many else sparser,
         Kind((3,), epochs * 2 // 3, STIFF, "none", members=2),
         Kind(narrow, epochs, DENSE, "all"),

@@ -24,7 +24,10 @@ def gram_of(rows: Tensor) -> Tensor:
 
 @dataclass
 class LayerJacobian:
-    """J (members, residuals, weights) as factors. Residuals run output by output, then by row."""
+    """J (members, residuals, weights) as factors. Residuals run output by output, then by row.
+
+    Products with it are computed in the precision of the factors.
+    """
 
     architecture: Architecture
     inputs: list[Tensor]  # A: (members, inputs + 1, residuals) for each layer
@@ -53,9 +56,10 @@ class LayerJacobian:
 
     def times(self, v: Tensor) -> Tensor:
         """Jv: (members, weights) -> (members, residuals)"""
+        layers = self.architecture.layers(v.to(self.inputs[0].dtype))
         terms = (
             (torch.bmm(layer, d) * a if a.shape[1] < d.shape[1] else torch.bmm(layer.mT, a) * d)
-            for layer, a, d in zip(self.architecture.layers(v), self.inputs, self.deltas)
+            for layer, a, d in zip(layers, self.inputs, self.deltas)
         )
         return reduce(torch.add, (term.sum(1) for term in terms))
 
@@ -73,12 +77,12 @@ class LayerJacobian:
 
     def transposed_times(self, u: Tensor) -> Tensor:
         """J'u: (members, residuals) -> (members, weights)"""
-        u = u.unsqueeze(1)
+        row = u.to(self.inputs[0].dtype).unsqueeze(1)
         blocks = [
-            torch.bmm(a * u, d.mT) if a.shape[1] < d.shape[1] else torch.bmm(a, (d * u).mT)
+            torch.bmm(a * row, d.mT) if a.shape[1] < d.shape[1] else torch.bmm(a, (d * row).mT)
             for a, d in zip(self.inputs, self.deltas)
         ]
-        return torch.cat([block.flatten(1) for block in blocks], 1)
+        return torch.cat([block.flatten(1) for block in blocks], 1).to(u.dtype)
 
     def transposed(self, dtype: torch.dtype = torch.float64) -> Tensor:
         """J' itself: (members, weights, residuals)"""

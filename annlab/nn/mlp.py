@@ -26,7 +26,7 @@ class QuickTanh(torch.autograd.Function):
 
 
 def tanh(n: Tensor) -> Tensor:
-    return QuickTanh.apply(n) if n.numel() > 10_000 and n.is_cpu else torch.tanh(n)
+    return QuickTanh.apply(n) if n.nbytes > 200_000 and n.is_cpu else torch.tanh(n)
 
 
 FUNCTIONS: dict[str, Callable[[Tensor], Tensor]] = {

@@ -1,5 +1,7 @@
 """Each optimizer by its name."""
 
+from functools import partial
+
 from torch import Tensor
 
 from annlab.nn.mlp import Architecture
@@ -8,10 +10,25 @@ from annlab.optim.evidence import Evidence, MatlabEvidence, Prior
 from annlab.optim.gradient import Adam, ScaledConjugateGradient
 from annlab.optim.lm import LevenbergMarquardt
 from annlab.optim.method import Method
-from annlab.optim.problem import Problem
+from annlab.optim.metric import UnitChange
+from annlab.optim.problem import Problem, input_moments
 from annlab.settings.training import OptimizerSettings
 
 MATLAB_TRAINERS = {"trainlm": 1e-7, "trainbr": 1e-7, "trainscg": 1e-6, "scg": 1e-6}  # min_grad
+
+
+def plain_lm(
+    architecture: Architecture, problem: Problem, weights: Tensor, uphill: float
+) -> Method:
+    """LM without a penalty.
+
+    Long first steps saturate units, which then serve no further. That matters little to a network
+    with more weights than residuals, so it starts with less damping.
+    """
+    if problem.count.min() < architecture.size:
+        return LevenbergMarquardt(problem, weights, GainRatio(0.1, uphill))
+    metric = UnitChange(architecture, input_moments(problem))
+    return LevenbergMarquardt(problem, weights, GainRatio(4.0, uphill), metric=metric)
 
 
 def method_for(
@@ -21,18 +38,19 @@ def method_for(
     problem: Problem,
     weights: Tensor,
 ) -> Method:
+    lm = partial(LevenbergMarquardt, problem, weights)
     match settings.name:
-        case "bayes":
+        case "bayes":  # its last weights are kept, so its steps may not climb far
             evidence = Evidence(architecture, prior, weights)
-            return LevenbergMarquardt(problem, weights, GainRatio(), evidence, tolerance=1e-4)
+            return lm(GainRatio(uphill=2), evidence, tolerance=1e-4)
         case "lm":
-            return LevenbergMarquardt(problem, weights, GainRatio())
+            return plain_lm(architecture, problem, weights, uphill=0)
         case "gauss_newton":
-            return LevenbergMarquardt(problem, weights, LineSearch())
+            return lm(LineSearch(1e-8), exact=True)
         case "trainlm":
-            return LevenbergMarquardt(problem, weights, Tenfold(1e-3))
+            return lm(Tenfold(1e-3), exact=True)
         case "trainbr":
-            return LevenbergMarquardt(problem, weights, Tenfold(5e-3), MatlabEvidence(weights))
+            return lm(Tenfold(5e-3), MatlabEvidence(weights), exact=True)
         case "scg" | "trainscg":
             return ScaledConjugateGradient(problem, weights)
         case _:

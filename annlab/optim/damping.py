@@ -4,24 +4,45 @@ import numpy as np
 
 from annlab.optim.members import PerMember
 
+PATIENCE = 12  # steps without a new lowest point, after which none goes uphill
+
 
 class GainRatio(PerMember):
     """Nielsen's rule (1999): damp less the better the linear model foretold the last gain."""
 
-    per_member: tuple[str, ...] = ("value", "growth")
-    geodesic = True  # whether steps bend with the residuals' curvature
-    exact = False  # whether J'J must be in float64 throughout
+    per_member: tuple[str, ...] = ("value", "growth", "excess", "idle")
+    geodesic = True  # whether steps may bend with the residuals' curvature
     length: np.ndarray | None = None  # the share of the step that is taken, if not all
+
+    def __init__(self, first: float = 1.0, uphill: float = 0.0) -> None:
+        """The damping starts at `first` times the mean curvature.
+
+        A step that overshoots a curved valley still moves along it, and the next step comes back
+        down. So one may be taken that loses up to `uphill` times the gain foretold.
+        """
+        self.first, self.uphill = first, uphill
 
     def start(self, curvature: np.ndarray, count: np.ndarray) -> None:
         """From the mean diagonal of J'J, and the number of measured values."""
-        self.value = np.maximum(1e-1 * curvature, 1e-30)
+        self.value = np.maximum(self.first * curvature, 1e-30)
         self.growth = np.full_like(self.value, 2.0)
+        # How far each member is above its lowest point, and for how many steps it has been.
+        self.excess, self.idle = np.zeros(len(count)), np.zeros(len(count), int)
+
+    def judge(self, before: np.ndarray, after: np.ndarray, foretold: np.ndarray) -> np.ndarray:
+        """Which steps are taken. Where one could not be computed, `after` is NaN."""
+        accepted = after < before
+        if self.uphill:
+            accepted |= (after < before + self.uphill * foretold) & (self.idle < PATIENCE)
+            excess = self.excess + np.where(accepted, after - before, 0)
+            self.excess, self.idle = np.maximum(excess, 0), np.where(excess < 0, 0, self.idle + 1)
+        self.update(accepted, (before - after) / foretold)
+        return accepted
 
     def update(self, accepted: np.ndarray, ratio: np.ndarray) -> None:
-        """`ratio` is the gain over the gain foretold; NaN if the step could not be computed."""
-        shrink = np.maximum(1 / 3, 1 - (2 * np.minimum(ratio, 1) - 1) ** 3)
-        self.value = np.maximum(self.value * np.where(accepted, shrink, self.growth), 1e-100)
+        """`ratio` is the gain over the gain foretold."""
+        factor = np.minimum(np.maximum(1 - (2 * ratio - 1) ** 3, 1 / 3), 2)
+        self.value = np.maximum(self.value * np.where(accepted, factor, self.growth), 1e-100)
         self.growth = np.where(accepted, 2.0, 2 * self.growth)
 
     def exhausted(self) -> np.ndarray:
@@ -41,13 +62,11 @@ class LineSearch(GainRatio):
 
     per_member = ("value", "growth", "length", "floor")
     geodesic = False
-    exact = True
     length: np.ndarray
 
     def start(self, curvature: np.ndarray, count: np.ndarray) -> None:
-        self.value = self.floor = np.maximum(1e-8 * curvature, 1e-30)
-        self.growth = np.full_like(self.value, 2.0)
-        self.length = np.ones_like(self.value)
+        super().start(curvature, count)
+        self.floor, self.length = self.value, np.ones_like(self.value)
 
     def update(self, accepted: np.ndarray, ratio: np.ndarray) -> None:
         hopeless = ~accepted & (np.isnan(ratio) | (self.length < 0.1))
@@ -62,10 +81,6 @@ class Tenfold(GainRatio):
 
     per_member = ("mu", "unit")
     geodesic = False
-    exact = True
-
-    def __init__(self, first: float) -> None:
-        self.first = first
 
     def start(self, curvature: np.ndarray, count: np.ndarray) -> None:
         self.mu = np.full(len(count), self.first)

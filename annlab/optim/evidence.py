@@ -16,7 +16,7 @@ from annlab.nn.mlp import Architecture
 from annlab.optim.members import PerMember
 from annlab.optim.systems import System
 
-WARM_UP = 4  # steps before the first update: the evidence means little far from an optimum
+WARM_UP = 7  # steps before the first update: the evidence means little far from an optimum
 INTERVAL = 3  # steps between updates, each of which costs a factorisation and an inverse
 
 

@@ -1,9 +1,11 @@
 """Levenberg-Marquardt, for every member at once.
 
-A step v solves (J'J + penalty + damping) v = J'r + penalty * w, and tries the weights w - v.
-Geodesic acceleration (Transtrum and Sethna, 2012) then bends the step along the residuals' second
-derivative, for one more evaluation and no more factorisation. Gauss-Newton, Bayesian
-regularisation and MATLAB's trainers are this loop with another damping rule or penalty.
+A step v solves (J'J + penalty + damping * M) v = J'r + penalty * w, and tries the weights w - v.
+M is the identity, unless a metric gives it. Gauss-Newton, Bayesian regularisation and MATLAB's
+trainers are this loop with another damping rule or penalty.
+
+Once the fit is close, geodesic acceleration (Transtrum and Sethna, 2012) bends the step along the
+residuals' second derivative, for one more evaluation. While residuals are large it does not pay.
 """
 
 from typing import Self
@@ -15,20 +17,18 @@ from torch import Tensor
 from annlab.optim.damping import GainRatio, Tenfold
 from annlab.optim.evidence import Evidence, MatlabEvidence
 from annlab.optim.method import Method, dot, to_host
+from annlab.optim.metric import Metric, squared_length
 from annlab.optim.problem import Evaluation, Problem
-from annlab.optim.systems import Solve, System, linearise
+from annlab.optim.shortcuts import Shortcuts
+from annlab.optim.systems import System, linearise
 
+CLOSE_FIT = 0.02  # the share of the first error under which steps bend
 PROBE = 0.1  # the share of the step over which the second derivative is measured
 BEND = 0.75  # the largest correction that is trusted, relative to the step
-# A float32 J'J serves while the smallest damping, relative to its trace, stays above its rounding.
-SINGLE_PRECISION_FLOOR = 1e-9
-SINGLE_PRECISION_WORK = 1e6  # residuals x weights^2 under which it saves nothing
-# While steps gain more than this share, J'J is estimated from this many residuals for each weight.
-SAMPLING_GAIN, SAMPLE_PER_WEIGHT = 5e-4, 12
 
 
 class LevenbergMarquardt(Method):
-    per_member = (*Method.per_member, "damping", "evidence", "units", "calm")
+    per_member = (*Method.per_member, "damping", "evidence", "metric", "calm", "first_error")
 
     def __init__(
         self,
@@ -36,28 +36,28 @@ class LevenbergMarquardt(Method):
         weights: Tensor,
         damping: GainRatio,
         evidence: Evidence | None = None,
-        rescale: bool = False,
+        metric: Metric | None = None,
         tolerance: float = 0.0,
+        exact: bool = False,
     ) -> None:
-        """With `rescale`, each weight is damped by the largest curvature that it has had (Moré).
+        """A member has settled once its objective keeps gaining less than the share `tolerance`.
 
-        A member has settled once its objective keeps gaining less than the share `tolerance`.
+        An `exact` method takes no shortcuts. A metric needs more residuals than weights, and no
+        evidence.
         """
         super().__init__(problem, weights)
-        self.damping, self.evidence, self.tolerance = damping, evidence, tolerance
-        self.units = torch.zeros_like(weights) if rescale else None
-        self.calm = np.zeros(len(weights), int)
-        self.steps = 0
+        self.damping, self.evidence, self.metric = damping, evidence, metric
+        self.tolerance, self.calm, self.steps = tolerance, np.zeros(len(weights), int), 0
+        self.shortcuts = Shortcuts()
+        if not exact:
+            self.shortcuts = Shortcuts.open_to(problem.count, weights.shape[1], evidence is None)
         self.evaluation: Evaluation | None = None
         self.system: System | None = None
-        work = problem.count.max() * weights.shape[1] ** 2
-        single = work > SINGLE_PRECISION_WORK and not (damping.exact or rescale)
-        self.dtype = torch.float32 if single else torch.float64
-        plenty = int(problem.count.min()) // (SAMPLE_PER_WEIGHT * weights.shape[1])
-        self.stride = min(plenty, 8) if single and not evidence else 1
-        curvature = self.linearised().curvature().nan_to_num(0, 0).cpu().numpy()
-        mean = np.full(len(weights), 1e-2) if rescale else curvature / weights.shape[1]
-        damping.start(mean, problem.count)
+        system = self.linearised()
+        scale = metric.at(weights, system).diagonal(0, 1, 2).sum(1) if metric else weights.shape[1]
+        error = dot(system.residuals, system.residuals)
+        self.first_error, curvature = to_host(error, (system.curvature() / scale).nan_to_num(0, 0))
+        damping.start(curvature, problem.count)
 
     def __getitem__(self, members: np.ndarray | slice) -> Self:
         part = super().__getitem__(members)
@@ -68,11 +68,14 @@ class LevenbergMarquardt(Method):
     def penalty(self) -> Tensor | None:
         return self.evidence.penalty if self.evidence else None
 
+    def _evaluate(self, weights: Tensor) -> Evaluation:
+        return self.problem.evaluate(weights.to(self.shortcuts.network))
+
     def linearised(self) -> System:
         if self.system is None:
-            residuals, jacobian = self.evaluation or self.problem.evaluate(self.weights)
-            sample = slice(self.steps % self.stride, None, self.stride) if self.stride > 1 else None
-            self.system = linearise(residuals, jacobian(), self.dtype, sample)
+            residuals, jacobian = self.evaluation or self._evaluate(self.weights)
+            sample = self.shortcuts.sample(self.steps)
+            self.system = linearise(residuals, jacobian(), self.shortcuts.gram, sample)
             self.evaluation = None
         return self.system
 
@@ -89,62 +92,54 @@ class LevenbergMarquardt(Method):
             seen["effective"] = self.evidence.effective
         error = dot(system.residuals, system.residuals)
         self.objective = error if self.pull is None else error + dot(self.pull, self.weights)
-        error, slope = to_host(error, dot(self.gradient, self.gradient))
-        shown = self.damping.shown()
-        return {"train": error / count, "gradient": 2 * slope**0.5 / count, "damping": shown} | seen
+        self.error, slope = to_host(error, dot(self.gradient, self.gradient))
+        seen |= {"train": self.error / count, "gradient": 2 * slope**0.5 / count}
+        return seen | {"damping": self.damping.shown()}
 
     def attempt(self) -> None:
         system, weights, rule = self.linearised(), self.weights, self.damping
-        damping = weights.new_tensor(rule.value[:, None])
-        if self.units is not None:
-            self.units = torch.maximum(self.units, system.gram.diagonal(0, 1, 2))
-            damping = damping * torch.where(self.units > 0, self.units, 1)
-        diagonal = damping + self.evidence.penalty if self.evidence else damping
-        solve = system.solver(diagonal)
-        step = solve(None, self.pull)
-        foretold = dot(torch.addcmul(self.gradient, damping, step), step)
-        if rule.geodesic:
-            step = self._bent(step, solve)
-        if rule.length is not None:
-            step = step * weights.new_tensor(rule.length[:, None])
-
+        damping = torch.from_numpy(rule.value[:, None]).to(weights.device)
+        step, foretold = self._step(system, damping)
         trial = weights - step
-        evaluation = self.problem.evaluate(trial)
+        evaluation = self._evaluate(trial)
         objective = dot(evaluation[0], evaluation[0])
         if self.evidence:
             objective += dot(self.evidence.penalty * trial, trial)
         before, after, foretold = to_host(self.objective, objective, foretold)
-        self.moved = after < before
-        rule.update(self.moved, (before - after) / foretold)
+        self.moved = rule.judge(before, after, foretold)
         if self.tolerance:
             self.calm = np.where(foretold < self.tolerance * before, self.calm + 1, 0)
-        self.steps += 1
-        if self.stride > 1 and not (foretold > SAMPLING_GAIN * before).all():
-            self.stride //= 2
-        if system.dtype == torch.float32:
-            self._mind_precision(system, diagonal, np.isnan(after).any())
         if self.moved.all():
             self.weights, self.evaluation, self.system = trial, evaluation, None
         elif self.moved.any():
             moved = torch.as_tensor(self.moved[:, None], device=weights.device)
             self.weights, self.system = torch.where(moved, trial, weights), None
+        self.steps += 1
+        if self.shortcuts.gram == torch.float32 and (self.steps % 3 == 0 or np.isnan(after).any()):
+            least = damping + self.evidence.penalty if self.evidence else damping
+            safe = self.shortcuts.still_safe(system, weights, step, least, foretold)
+            if safe != self.shortcuts:
+                self.shortcuts, self.system, self.evaluation = safe, None, None
 
-    def _bent(self, step: Tensor, solve: Solve) -> Tensor:
-        """The step plus half its acceleration, which is shortened where it is too large."""
-        system = self.linearised()
-        probe = self.problem.residuals(torch.add(self.weights, step, alpha=-PROBE))
-        second = torch.add(probe - system.residuals, system.jacobian.times(step), alpha=PROBE)
-        correction = solve(second, None)  # times PROBE^2
-        if self.units is None:
-            ratio = dot(step, step) / dot(correction, correction)
-        else:
-            ratio = dot(step * self.units, step) / dot(correction * self.units, correction)
-        share = ratio.sqrt_().mul_(BEND / 2).clamp_max_(PROBE**-2).nan_to_num_(0)
-        return torch.addcmul(step, share.unsqueeze(1), correction)
-
-    def _mind_precision(self, system: System, diagonal: Tensor, failed: bool) -> None:
-        if failed or (diagonal.amin(1) < SINGLE_PRECISION_FLOOR * system.curvature()).any():
-            self.dtype, self.stride, self.system = torch.float64, 1, None
+    def _step(self, system: System, damping: Tensor) -> tuple[Tensor, Tensor]:
+        """The step, and the gain that the linear model foretells."""
+        rule = self.damping
+        if self.metric:
+            damping = self.metric.at(self.weights, system) * damping.to(system.dtype).unsqueeze(2)
+        solve = system.solver(damping + self.evidence.penalty if self.evidence else damping)
+        step = solve(None, self.pull)
+        length = squared_length(step, damping)
+        foretold = dot(self.gradient, step) + length
+        if rule.geodesic and (close := self.error < CLOSE_FIT * self.first_error).any():
+            probe = torch.add(self.weights, step, alpha=-PROBE).to(self.shortcuts.network)
+            change = self.problem.residuals(probe) - system.residuals
+            bend = solve(change.add_(system.jacobian.times(step), alpha=PROBE), None)  # x PROBE^2
+            share = (length / squared_length(bend, damping)).sqrt_().mul_(BEND / 2)
+            share = share.clamp_max_(PROBE**-2).nan_to_num_(0) * step.new_tensor(close)
+            step = torch.addcmul(step, share.unsqueeze(1), bend)
+        if rule.length is not None:
+            step = step * step.new_tensor(rule.length[:, None])
+        return step, foretold
 
     def stalled(self) -> np.ndarray:
         return self.damping.exhausted()

@@ -1,24 +1,24 @@
 """Levenberg-Marquardt for any torch module."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import overload
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector
 
-from annlab.nn.jacobian import gram_of
 from annlab.nn.mlp import Architecture
 from annlab.nn.sequential import Recognised, read_weights, recognise, write_weights
+from annlab.optim.autodiff import ModuleProblem
+from annlab.optim.choose import plain_lm
 from annlab.optim.cores import one_thread, own_threads, spread
 from annlab.optim.damping import GainRatio
 from annlab.optim.lm import LevenbergMarquardt
-from annlab.optim.members import PerMember
+from annlab.optim.metric import LargestCurvature
 from annlab.optim.population import batch_slices
-from annlab.optim.problem import Evaluation, in_chunks, network_problem
+from annlab.optim.problem import in_chunks, network_problem
 from annlab.optim.training import Limits, Outcome, train
 from annlab.settings.errors import UserError
 
@@ -48,7 +48,7 @@ def fit_least_squares(
     """Train a module, or several together, in place until the mean squared error is at most `goal`.
 
     x and y have one row for each measurement, and each row's output must depend on that row
-    alone. The work is done in float64 on the module's device; frozen parameters stay as they are.
+    alone. The work is done on the module's device, and frozen parameters stay as they are.
     """
     alone = isinstance(module, nn.Module) and not isinstance(module, nn.ModuleList)
     modules: list[nn.Module] = [module] if alone else list(module)  # type: ignore[list-item, arg-type]
@@ -98,12 +98,12 @@ def _fit_networks(networks: list[Recognised], x: Tensor, y: Tensor, limits: Limi
 def train_population(
     architecture: Architecture, weights: Tensor, x: Tensor, y: Tensor, limits: Limits
 ) -> list[Outcome]:
-    """Plain LM for weights (members, size) on the same rows; an outcome for each batch in turn."""
+    """LM for weights (members, size) on the same rows; an outcome for each batch in turn."""
 
     def work(part: slice) -> Outcome:
         start = weights[part]
         problem = network_problem(architecture, x.double(), y.expand(len(start), -1, -1))
-        return train(LevenbergMarquardt(problem, start, GainRatio()), limits)
+        return train(plain_lm(architecture, problem, start, uphill=10), limits)
 
     return list(spread(work, batch_slices(architecture, len(weights), y.numel(), x.device, True)))
 
@@ -125,47 +125,9 @@ def _fit_any(module: nn.Module, x: Tensor, y: Tensor, limits: Limits) -> Outcome
         raise UserError(f"The module gives {width} values for each row, but y has {y.shape[1]}.")
     problem = in_chunks(lambda rows: ModuleProblem(outputs, x[rows], y[rows]), y[None], len(start))
     with one_thread():  # `functional_call` changes the module while it runs
-        outcome = train(LevenbergMarquardt(problem, start[None], GainRatio(), rescale=True), limits)
+        weights, metric = start[None], LargestCurvature(start[None])
+        method = LevenbergMarquardt(problem, weights, GainRatio(1e-3), metric=metric, exact=True)
+        outcome = train(method, limits)
     for parameter, values in zip(_trainable(module), outcome.weights[0].split(sizes)):
         parameter.detach().copy_(values.view_as(parameter))
     return outcome
-
-
-class ModuleProblem(PerMember):
-    """One member, whose Jacobian comes from `torch.func`, row by row."""
-
-    def __init__(self, outputs: Callable[[Tensor, Tensor], Tensor], x: Tensor, y: Tensor) -> None:
-        self.outputs, self.x, self.y = outputs, x, y
-        self.count = np.array([y.numel()])
-
-    def residuals(self, weights: Tensor) -> Tensor:
-        return (self.outputs(weights[0], self.x) - self.y).reshape(1, -1)
-
-    def evaluate(self, weights: Tensor) -> Evaluation:
-        return self.residuals(weights), lambda: ModuleJacobian(self, weights[0])
-
-    def by_row(self, values: Tensor) -> Tensor:
-        return values.view(1, *self.y.shape)
-
-
-class ModuleJacobian:
-    """J exists only while J'J is formed; products with it take one more pass."""
-
-    def __init__(self, problem: ModuleProblem, weights: Tensor) -> None:
-        self.problem, self.weights = problem, weights
-        self.values, self.pull_back = torch.func.vjp(
-            lambda w: problem.outputs(w, problem.x).flatten(), weights
-        )[:2]
-
-    def times(self, v: Tensor) -> Tensor:
-        push_forward = torch.func.vjp(lambda u: self.pull_back(u)[0], self.values)[1]
-        return push_forward(v[0])[0][None]
-
-    def transposed_times(self, u: Tensor) -> Tensor:
-        return self.pull_back(u[0])[0][None]
-
-    def gram(self, dtype: torch.dtype, sample: slice | None = None) -> Tensor:
-        """Always from every row: a module's weights may each matter to few."""
-        one_row = torch.func.jacrev(lambda w, row: self.problem.outputs(w, row[None]))
-        rows = torch.func.vmap(one_row, (None, 0))(self.weights, self.problem.x)
-        return gram_of(rows.reshape(1, -1, len(self.weights)).mT.to(dtype))

@@ -8,7 +8,13 @@ from annlab.settings.errors import UserError
 CPU_BATCH_BYTES = 2**24  # small enough to stay in cache, large enough to dwarf Python's calls
 MOST_BYTES = 2**33
 MOST_WEIGHTS = 100_000
-GPU_WORK = 2e11  # multiplications; with fewer, starting CUDA costs more than it saves
+GPU_SECONDS = 8.0  # of one core's work; with less, starting CUDA costs more than it saves
+
+
+def epoch_seconds(size: int, residuals: int) -> float:
+    """About how long one network's epoch takes on one core: forming J, J'J, and its factor."""
+    side = min(size, residuals)
+    return 8e-5 + residuals * size * (2.5e-9 + side / 6e10) + side**3 / 3.6e10
 
 
 def member_bytes(architecture: Architecture, residuals: int) -> int:
@@ -51,9 +57,9 @@ def batch_slices(
     return [slice(start, start + length) for start in range(0, members, length)]
 
 
-def choose_device(name: str, work: float) -> torch.device:
+def choose_device(name: str, seconds: float) -> torch.device:
     if name == "auto":
-        name = "cuda" if work > GPU_WORK and torch.cuda.is_available() else "cpu"
+        name = "cuda" if seconds > GPU_SECONDS and torch.cuda.is_available() else "cpu"
     if name == "cuda" and not torch.cuda.is_available():
         raise UserError(
             "device=cuda was asked for, but PyTorch sees no GPU. Use device=cpu, or install a "

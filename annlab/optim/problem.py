@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
-from typing import Protocol, Self
+from typing import Protocol, Self, cast
 
 import numpy as np
 import torch
@@ -40,7 +40,8 @@ class NetworkProblem(PerMember):
     """Residuals (members, outputs x rows) = (network(x) - y) * scale.
 
     x is (members, rows, inputs), y and scale are (members, rows, outputs). A scale of zero marks
-    a value that is missing, or a row that only pads a member to the length of the others.
+    a value that is missing, or a row that only pads a member to the length of the others. The
+    network is evaluated in the precision of the weights that it is given.
     """
 
     per_member = ("columns", "y", "scale", "count")
@@ -59,10 +60,12 @@ class NetworkProblem(PerMember):
         return outputs - self.y if self.scale is None else (outputs - self.y) * self.scale
 
     def residuals(self, weights: Tensor) -> Tensor:
-        return self._errors(self.architecture.propagate(weights, self.columns)[0]).flatten(1)
+        outputs = self.architecture.propagate(weights, self.columns.to(weights.dtype))[0]
+        return self._errors(outputs).flatten(1)
 
     def evaluate(self, weights: Tensor) -> tuple[Tensor, Callable[[], LayerJacobian]]:
-        outputs, inputs, sums = self.architecture.propagate(weights, self.columns, track=True)
+        columns = self.columns.to(weights.dtype)
+        outputs, inputs, sums = self.architecture.propagate(weights, columns, track=True)
         errors = self._errors(outputs)
         return errors.detach().flatten(1), lambda: LayerJacobian.of(
             self.architecture, errors, inputs, sums
@@ -135,6 +138,14 @@ def in_chunks(
     length = -(-rows // (chunks + chunks % 2))  # an even number, to load the cores evenly
     parts = [slice(start, min(start + length, rows)) for start in range(0, rows, length)]
     return ChunkedProblem([build(p) for p in parts], [(p.stop - p.start) * outputs for p in parts])
+
+
+def input_moments(problem: Problem) -> Tensor:
+    """(members, inputs + 1, inputs + 1): the mean of xx' over a network problem's rows."""
+    chunks = cast(list[NetworkProblem], getattr(problem, "chunks", [problem]))
+    counted = (c.columns if c.scale is None else c.columns * c.scale.any(1, True) for c in chunks)
+    sums = reduce(torch.add, (columns @ columns.mT for columns in counted))
+    return sums / sums[:, -1:, -1:]
 
 
 def network_problem(

@@ -56,12 +56,15 @@ class System:
         return self.gram.diagonal(0, 1, 2).sum(1).double()
 
     def _factor(self, diagonal: Tensor) -> Tensor:
-        matrix = self.gram.clone()
-        rounding = SINGLE_ROUNDING if self.dtype == torch.float32 else 0
-        matrix.diagonal(0, 1, 2).mul_(1 + rounding).add_(diagonal)
+        matrix = self.gram + diagonal if diagonal.ndim == 3 else self.gram.clone()
+        if self.dtype == torch.float32:
+            matrix.diagonal(0, 1, 2).mul_(1 + SINGLE_ROUNDING)
+        if diagonal.ndim == 2:
+            matrix.diagonal(0, 1, 2).add_(diagonal)
         return cholesky(matrix)
 
     def solver(self, diagonal: Tensor) -> Solve:
+        """In this space, a whole matrix (members, weights, weights) may stand for the diagonal."""
         factor = self._factor(diagonal)
 
         def solve(u: Tensor | None, c: Tensor | None) -> Tensor:

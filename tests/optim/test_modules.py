@@ -66,3 +66,15 @@ def test_mismatched_data_are_refused(data, activation):
     for bad in (y[:-1], y.repeat(1, 2), y * torch.nan):
         with pytest.raises(annlab.UserError):
             annlab.fit_least_squares(network(x, activation), x, bad)
+
+
+@pytest.mark.parametrize(("offset", "spread"), [(0, 1), (1e6, 1), (0, 1e-6), (0, 1e25)])
+def test_single_precision_never_shows_in_the_result(device, offset, spread):
+    """An exact law is fitted far below float32's rounding, whatever the target's size."""
+    torch.manual_seed(0)
+    x = torch.randn(3000, 20, dtype=torch.float64, device=device)
+    y = offset + spread * x.sum(1, keepdim=True)
+    module = nn.Sequential(nn.Linear(20, 1)).to(x)
+    fit = annlab.fit_least_squares(module, x, y)
+    assert error(module, x, y) ** 0.5 < 1e-13 * (offset + spread)
+    assert fit.epochs < 100

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 
-from annlab.optim import lm
+from annlab.optim import shortcuts
 from annlab.optim.choose import method_for
 from annlab.optim.evidence import Prior
 from annlab.optim.problem import network_problem
@@ -98,7 +98,7 @@ def test_an_interruption_keeps_the_best_so_far(population):
 def test_single_precision_gives_way_before_it_costs_accuracy(population, monkeypatch):
     exact = population(2000, (12,), noise=0)
     mixed = run("lm", *exact, Limits(120)).errors
-    monkeypatch.setattr(lm, "SINGLE_PRECISION_WORK", np.inf)
+    monkeypatch.setattr(shortcuts, "LEAST_WORK", np.inf)
     double = run("lm", *exact, Limits(120)).errors
     assert np.median(double) < 1e-6
     assert np.median(mixed) < 5 * np.median(double)
@@ -109,8 +109,8 @@ def test_a_sampled_gram_gives_way_before_it_costs_accuracy(population, monkeypat
     shape, weights, x, y = population(4000, (6,), members=5)
     x[:, ::2, 1] = 0
     y = torch.sin(2 * x[..., :1]) + 0.5 * x[..., 1:] ** 2 + 0.05 * torch.sin(1e4 * y)
-    sampled = run("lm", shape, weights, x, y, Limits(80)).errors
-    monkeypatch.setattr(lm, "SAMPLE_PER_WEIGHT", 10**9)
-    whole = run("lm", shape, weights, x, y, Limits(80)).errors
+    sampled = run("lm", shape, weights, x, y, Limits(50)).errors
+    monkeypatch.setattr(shortcuts, "SAMPLE_PER_WEIGHT", 10**9)
+    whole = run("lm", shape, weights, x, y, Limits(50)).errors
     assert (sampled != whole).all()
     assert np.median(sampled) == pytest.approx(np.median(whole), rel=0.02)
