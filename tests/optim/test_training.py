@@ -96,12 +96,13 @@ def test_an_interruption_keeps_the_best_so_far(population):
 
 
 def test_single_precision_gives_way_before_it_costs_accuracy(population, monkeypatch):
-    exact = population(2000, (12,), noise=0)
+    exact = population(1000, (12,), members=12, noise=0)
     mixed = run("lm", *exact, Limits(120)).errors
     monkeypatch.setattr(shortcuts, "LEAST_WORK", np.inf)
     double = run("lm", *exact, Limits(120)).errors
     assert np.median(double) < 1e-6
-    assert np.median(mixed) < 5 * np.median(double)
+    assert (mixed != double).all()
+    assert np.exp(np.log(mixed / double).mean()) < 3, mixed / double
 
 
 def test_a_sampled_gram_gives_way_before_it_costs_accuracy(population, monkeypatch):
