@@ -30,7 +30,7 @@ class Kind:
     hidden: tuple[int, ...]
     epochs: int
     prior: Prior = field(default_factory=Prior)
-    warp: str = "skewed"  # which inputs turn logarithmic: none, skewed or all
+    warp: str = "skewed"  # which inputs turn logarithmic: none, spaced, skewed or all
     warp_target: bool = False
     members: int = 8  # on the menu, the most that pay at an effort of 1
 
@@ -90,12 +90,12 @@ def _menu(shape: Shape, effort: float) -> list[Kind]:
     epochs = round(usual * effort**0.2)
     wide, narrow = (min(round(10 * size**0.55), 48),), (min(round(10 * size**0.3), 24),)
     deep = (min(round(8 * size**0.26), 28), min(round(4 * size**0.28), 16))
-    sparser = Kind(wide, epochs, replace(SPARSE, later_tie=2.0), "none")
+    sparser = Kind(wide, epochs, replace(SPARSE, later_tie=2.0), "spaced")
     menu = [
         Kind(deep, epochs, DEEP),
         Kind(wide, epochs, SPARSE),
         Kind((1,), 24, PLANE, "none", members=1),
-        Kind(deep, epochs, DEEP, "none") if many else sparser,
+        Kind(deep, epochs, DEEP, "spaced") if many else sparser,
         Kind((3,), epochs * 2 // 3, STIFF, "none", members=2),
         Kind(narrow, epochs, DENSE, "all"),
     ]

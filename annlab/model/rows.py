@@ -80,7 +80,9 @@ def knees(values: np.ndarray, warp: str) -> np.ndarray:
     """(columns,) where each turns logarithmic, or zero if it does not.
 
     Doses, times and rates tend to act through their ratios, so "all" warps every non-negative
-    column. "skewed" warps, and more strongly, those with a tail of large values.
+    column. "skewed" warps, and more strongly, those with a tail of large values. "spaced" warps
+    only those of them that were stepped by ratios, such as 1, 2, 5, ... 100: unwarped, a network
+    fits the close steps with units so steep that it swings freely between the far ones.
     """
     found = np.zeros(values.shape[1])
     for place, column in enumerate(values.T if warp != "none" else []):
@@ -90,8 +92,17 @@ def knees(values: np.ndarray, warp: str) -> np.ndarray:
         if low >= 0 and many_levels and (warp == "all" or skew(column) > 0.3):
             positive = column[column > 0]
             small = np.partition(positive, len(positive) // 10)[len(positive) // 10]
-            found[place] = small if warp == "all" else 0.3 * small
+            knee = small if warp == "all" else 0.3 * small
+            if warp != "spaced" or _stepped_by_ratios(np.unique(column), knee):
+                found[place] = knee
     return found
+
+
+def _stepped_by_ratios(levels: np.ndarray, knee: float) -> bool:
+    """Whether a wide stretch has no level, and the steps are far more even once warped."""
+    plain, warped = np.diff(levels), np.diff(np.arcsinh(levels / knee))
+    evener = plain.max() * warped.min() > 4 * warped.max() * plain.min()
+    return bool(evener and plain.max() > 0.3 * plain.sum())
 
 
 def skew(column: np.ndarray) -> float:
