@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
+import numpy as np
 import torch
 from threadpoolctl import ThreadpoolController
 
@@ -27,6 +28,9 @@ def own_threads() -> Iterator[None]:
     if hasattr(_here, "pool"):
         yield
         return
+    # Once it has freed so large a block, glibc keeps smaller ones for reuse. Otherwise it returns
+    # each step's arrays to the system, and takes a page fault for every 4 kB of the next step's.
+    np.empty(31 * 2**20, np.uint8)
     count = torch.get_num_threads()
     torch.set_num_threads(1)
     _here.pool = ThreadPoolExecutor(count, initializer=_start_worker) if count > 1 else None

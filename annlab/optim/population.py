@@ -5,7 +5,7 @@ import torch
 from annlab.nn.mlp import Architecture
 from annlab.settings.errors import UserError
 
-CPU_BATCH_BYTES = 2**24  # small enough to stay in cache, large enough to dwarf Python's calls
+CPU_BATCH_BYTES = 2**25  # small enough to stay in cache, large enough to dwarf Python's calls
 MOST_BYTES = 2**33
 MOST_WEIGHTS = 100_000
 GPU_SECONDS = 8.0  # of one core's work; with less, starting CUDA costs more than it saves

@@ -14,8 +14,8 @@ from annlab.optim.cores import spread
 from annlab.optim.members import PerMember
 
 # Entries of one member's Jacobian that exist at a time: on a CPU, few enough to stay in cache.
-CHUNK_ENTRIES = {"cpu": 2**20, "cuda": 2**27}
-MOST_EAGER_CHUNKS = 100  # with more, a second forward pass spares holding two steps' factors
+CHUNK_ENTRIES = {"cpu": 2**21, "cuda": 2**27}
+MOST_EAGER_CHUNKS = 50  # with more, a second forward pass spares holding two steps' factors
 
 
 class Jacobian(Protocol):
