@@ -26,7 +26,8 @@ from benchmarks.peers import PEERS, Peer
 from benchmarks.tables import table
 
 EXACT = 1e-12  # an MSE at which a network that can interpolate its rows is done
-PATIENCE = 20  # seconds, after which a peer is given no further start
+FIRST_SEED = 1000  # the damping rules were developed on lower ones
+PATIENCE = 30  # seconds, after which a peer is given no further start
 
 
 class Case(NamedTuple):
@@ -39,10 +40,10 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "tga": Case("tga", 374, (15, 10), 7),
-    "concrete": Case("concrete", 721, (19,), 7),
-    "kin8nm": Case("kin8nm", 5000, (20,), 5),
-    "protein": Case("protein", 45_730, (50,), 1, epochs=20),
+    "tga": Case("tga", 374, (15, 10), 21),
+    "concrete": Case("concrete", 721, (19,), 21),
+    "kin8nm": Case("kin8nm", 5000, (20,), 11),
+    "protein": Case("protein", 45_730, (50,), 3, epochs=20),
     "256 networks": Case("yacht", 21, (10,), 16, members=256),
     "128 networks": Case("concrete", 59, (19,), 16, members=128),
 }
@@ -81,7 +82,8 @@ def with_threads(count: int, work: Callable[..., Any], *arguments: Any) -> tuple
 
 def race(case: Case, peer: Peer, device: str) -> dict[str, float]:
     x, y = standardised(case, device)
-    networks = [network(x, case.hidden, seed) for seed in range(max(case.starts, case.members))]
+    seeds = range(FIRST_SEED, FIRST_SEED + max(case.starts, case.members))
+    networks = [network(x, case.hidden, seed) for seed in seeds]
     trial = (networks[0], x, y, case.epochs if peer is PEERS["optimistix"] else 3, EXACT)
     first, _ = timed(peer, *trial)
     seconds = {count: with_threads(count, peer, *trial)[0] for count in {1, os.cpu_count() or 1}}
@@ -106,7 +108,8 @@ def race(case: Case, peer: Peer, device: str) -> dict[str, float]:
         fits = [
             timed(annlab.fit_least_squares, n, x, y, 5 * case.epochs, goal) for n, goal in pairs
         ]
-        reached = np.array([fit.mse <= max(loss, EXACT) for (_, fit), loss in zip(fits, losses)])
+        errors = [(n(x) - y).square().mean().item() for n in networks[: len(runs)]]
+        reached = errors <= np.maximum(losses, EXACT)
         ours = np.where(reached, [seconds for seconds, _ in fits], np.inf)
     return {
         "starts": len(runs),
