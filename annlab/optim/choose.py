@@ -28,7 +28,7 @@ def plain_lm(
     if problem.count.min() < architecture.size:
         return LevenbergMarquardt(problem, weights, GainRatio(0.1, uphill))
     metric = UnitChange(architecture, input_moments(problem))
-    return LevenbergMarquardt(problem, weights, GainRatio(4.0, uphill), metric=metric)
+    return LevenbergMarquardt(problem, weights, GainRatio(2.0, uphill), metric=metric)
 
 
 def method_for(
