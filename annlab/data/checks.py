@@ -68,10 +68,15 @@ def _restated(
     return [name], f"{name!r} restates the target {target!r}{within}"
 
 
-def possible_results(x: pd.DataFrame, targets: list[str], ignored: list[str]) -> list[str]:
-    """A note if inputs are named like a target. They stay: an early strength may be meant."""
+def possible_results(x: pd.DataFrame, y: pd.DataFrame, ignored: list[str]) -> list[str]:
+    """A note if inputs are named like a target and move with it.
+
+    They stay, since an early strength may be meant. A fibre's own strength hardly moves with it.
+    """
     numbers = list(x.select_dtypes(float).columns)
-    found = list(dict.fromkeys(name for target in targets for name in namesakes(numbers, target)))
+    pairs = [(name, target) for target in y for name in namesakes(numbers, str(target))]
+    close = (name for name, target in pairs if abs(x[name].rank().corr(y[target].rank())) > 0.5)
+    found = list(dict.fromkeys(close))
     if not found:
         return []
     return [

@@ -89,7 +89,7 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
         notes.append(f"Thinned {before:,} rows to {chosen.sum():,}, evenly along each curve.")
         grouping = grouped()
     if not given:
-        notes += possible_results(x, targets, ignored)
+        notes += possible_results(x[chosen], y[chosen], ignored)
         notes += possible_outputs(x[chosen], grouping, ignored)
     dataset = Dataset(
         table=table,

@@ -364,7 +364,9 @@ def test_a_control_in_words_is_a_row(load, mixes, at, labelled, control):
     ],
 )
 def test_another_result_is_named_and_kept(load, mixes, target, other, named):
-    table = mixes.rename(columns={"y": target, "Fibre": other})
+    unrelated = mixes.rename(columns={"y": target, "Fibre": other})
+    assert not any(other in note for note in load(unrelated, target=target).notes)
+    table = unrelated.assign(**{other: mixes["y"] + mixes["y"].to_numpy()[::-1] / 2})
     found = load(table, target=target, ignore=["Shape"])
     assert other in found.x
     assert any("dataset.ignore=[Shape," in note and other in note for note in found.notes) == named

@@ -25,7 +25,7 @@ def events(folder):
 def sweep(tmp_path_factory):
     folder = tmp_path_factory.mktemp("board") / "sweep"
     words = "train -m dataset=pet_concrete model.hidden=2,10 model.members=1 split=holdout"
-    extra = ["optimizer.max_epochs=5", "report=false", f"hydra.run.dir={folder}"]
+    extra = ["optimizer.max_epochs=10", "report=false", f"hydra.run.dir={folder}"]
     assert main([*words.split(), *extra]) == 0
     return folder
 
@@ -88,7 +88,7 @@ def test_a_real_server_shows_the_curves_and_compares_the_jobs(sweep):
             groups = get("hparams/session_groups", {"sliceSize": 9, "allowedStatuses": statuses})
         finally:
             server.terminate()
-    assert [step for _, step, _ in curve] == list(range(6))
+    assert [step for _, step, _ in curve] == list(range(11))
     scores = {
         group["hparams"]["model.hidden"]: metric["value"]
         for group in groups["sessionGroups"]
