@@ -15,6 +15,10 @@ from torch import Tensor
 
 import annlab
 from annlab.nn.jacobian import gram_of
+from annlab.nn.sequential import read_weights, recognise
+from annlab.optim.cores import one_thread, own_threads
+from annlab.optim.modules import train_population
+from annlab.optim.training import Limits
 from benchmarks.peers import torch_lm
 from benchmarks.speed import network, timed, with_threads
 
@@ -37,6 +41,19 @@ def training(
     networks = [network(x, (units,), seed) for seed in range(members)]
     annlab.fit_least_squares(deepcopy(networks[:2]), x[:5000], y[:5000], 2)
     return lambda: timed(annlab.fit_least_squares, deepcopy(networks), x, y, epochs, 1e-12)[0]
+
+
+def engine(rows: int, units: int, members: int, epochs: int, device: str) -> Callable[[], float]:
+    """The same for weights that are one tensor, as those of `annlab train` are."""
+    x, y = simulated(rows, device)
+    networks = [n for seed in range(members) if (n := recognise(network(x, (units,), seed)))]
+    start = networks[0].architecture, read_weights(networks)
+
+    def work() -> float:
+        with own_threads(), one_thread(x.is_cuda):
+            return timed(train_population, *start, x, y, Limits(epochs, goal=1e-12))[0]
+
+    return work
 
 
 def best_of(work: Callable[[], float], threads: int, times: int = 3) -> float:
@@ -80,12 +97,14 @@ def gpu() -> None:
     for rows, units, members, epochs in ((59, 19, 4096, 30), (1_000_000, 25, 1, 20)):
         ours = best_of(training(rows, units, members, epochs, "cuda"), 2)
         on_cpu = best_of(training(rows, units, members, epochs), 2, 1)
+        bare = {d: best_of(engine(rows, units, members, epochs, d), 2) for d in ("cpu", "cuda")}
         x, y = simulated(rows, "cuda")
         runs = [timed(torch_lm, network(x, (units,), s), x, y, epochs, 1e-12)[0] for s in range(6)]
         peer = sum(runs[1:]) / 5 * members
         print(
             f"{members:,} networks on {rows:,} rows, up to {epochs} epochs: {ours:.3f} s; "
-            f"{on_cpu / ours:.1f}x two cores; {peer / ours:.1f}x the peer"
+            f"{on_cpu / ours:.1f}x two cores; {peer / ours:.1f}x the peer; "
+            f"{bare['cpu'] / bare['cuda']:.1f}x two cores without reading and writing modules"
         )
 
 

@@ -28,7 +28,7 @@ def recognise(module: nn.Module) -> Recognised | None:
         return None
     parameters: list = []
     activations: list[str] = []
-    for part in module:
+    for part in module._modules.values():
         if part._forward_hooks or part._forward_pre_hooks:
             return None
         if type(part) is nn.Linear:
@@ -53,8 +53,9 @@ def _activation(part: nn.Module) -> str | None:
 
 @torch.no_grad()
 def read_weights(networks: list[Recognised]) -> Tensor:
-    """(members, size), in float64, of networks that have one architecture."""
-    stacks = [torch.stack(same) for same in zip(*(network.parameters for network in networks))]
+    """(members, size), in float64, of networks that have one architecture and precision."""
+    joined = [torch.cat(same) for same in zip(*(network.parameters for network in networks))]
+    stacks = [each.unflatten(0, (len(networks), -1)) for each in joined]
     return torch.cat([s.mT.flatten(1) if s.ndim == 3 else s for s in stacks], 1).double()
 
 
@@ -63,4 +64,5 @@ def write_weights(networks: list[Recognised], weights: Tensor) -> None:
     layers = networks[0].architecture.layers(weights)
     stacks = [part for layer in layers for part in (layer[:, :-1].mT, layer[:, -1])]
     for same, stack in zip(zip(*(network.parameters for network in networks)), stacks):
-        torch._foreach_copy_(list(same), stack.contiguous().unbind())
+        sizes = [stack.shape[1]] * len(same)
+        torch.split_with_sizes_copy(stack.flatten(0, 1).to(same[0]).contiguous(), sizes, out=same)

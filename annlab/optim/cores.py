@@ -33,6 +33,7 @@ def own_threads() -> Iterator[None]:
     np.empty(31 * 2**20, np.uint8)
     count = torch.get_num_threads()
     torch.set_num_threads(1)
+    _here.count = count
     _here.pool = ThreadPoolExecutor(count, initializer=_start_worker) if count > 1 else None
     try:
         with _libraries().limit(limits=1, user_api="blas"):
@@ -42,6 +43,11 @@ def own_threads() -> Iterator[None]:
         if pool:
             pool.shutdown(wait=False, cancel_futures=True)
         torch.set_num_threads(count)
+
+
+def cores() -> int:
+    """How many `spread` can use here."""
+    return _here.count if getattr(_here, "pool", None) else 1
 
 
 def _start_worker() -> None:

@@ -62,12 +62,13 @@ def fit_least_squares(
         )
     y, limits = y.double().reshape(len(y), -1), Limits(max_epochs, goal=goal)
 
-    shapes: dict[Architecture, dict[int, Recognised]] = {}
+    shapes: dict[tuple[Architecture, torch.dtype], dict[int, Recognised]] = {}
     fits: dict[int, Fit] = {}
     with own_threads(), one_thread(x.is_cuda), torch.enable_grad():
         for place, each in enumerate(modules):
             if x.ndim == 2 and (network := recognise(each)):
-                shapes.setdefault(network.architecture, {})[place] = network
+                key = network.architecture, network.parameters[0].dtype
+                shapes.setdefault(key, {})[place] = network
             else:
                 fits[place] = _fits(_fit_any(each, x, y, limits))[0]
         for networks in shapes.values():

@@ -3,12 +3,14 @@
 import torch
 
 from annlab.nn.mlp import Architecture
+from annlab.optim.cores import cores
 from annlab.settings.errors import UserError
 
 CPU_BATCH_BYTES = 2**25  # small enough to stay in cache, large enough to dwarf Python's calls
 MOST_BYTES = 2**33
 MOST_WEIGHTS = 100_000
-GPU_SECONDS = 8.0  # of one core's work; with less, starting CUDA costs more than it saves
+GPU_SECONDS = 7.0  # about what starting CUDA and feeding it take; the cores may be done by then
+MOST_CORES = 4  # beyond so many, threads mostly wait for Python
 
 
 def epoch_seconds(size: int, residuals: int) -> float:
@@ -58,7 +60,9 @@ def batch_slices(
 
 
 def choose_device(name: str, seconds: float) -> torch.device:
+    """For work that would take one core so many seconds."""
     if name == "auto":
+        seconds /= min(cores(), MOST_CORES)
         name = "cuda" if seconds > GPU_SECONDS and torch.cuda.is_available() else "cpu"
     if name == "cuda" and not torch.cuda.is_available():
         raise UserError(

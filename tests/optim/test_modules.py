@@ -44,6 +44,14 @@ def test_a_list_of_any_shapes_trains_as_each_would_alone(data):
         assert error(module, x, y) == pytest.approx(fit.mse, rel=1e-3)
 
 
+def test_modules_of_two_precisions_train_together(data):
+    x, y = data
+    single, double = network(x), network(x).double()
+    fits = annlab.fit_least_squares([single, double], x, y, max_epochs=10)
+    errors = error(single, x, y), error(double, x.double(), y)
+    assert errors == pytest.approx([fit.mse for fit in fits], rel=1e-3)
+
+
 def test_frozen_parameters_stay(data):
     module = network(data[0])
     frozen, before = module[0].weight.requires_grad_(False).clone(), error(module, *data)
