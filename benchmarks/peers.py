@@ -106,9 +106,9 @@ def numpy_lm(network: nn.Sequential, x: Tensor, y: Tensor, epochs: int, goal: fl
 
 
 def scipy_trf(network: nn.Sequential, x: Tensor, y: Tensor, epochs: int, goal: float) -> float:
-    """`least_squares` with the exact Jacobian: MINPACK where it applies, else trust-region."""
+    """`least_squares` with the exact Jacobian: MINPACK, unless J is wide or too large for it."""
     net = ByHand(network, x, y)
-    method = "lm" if len(x) >= len(net.start) else "trf"
+    method = "lm" if len(net.start) <= len(x) <= 10_000 else "trf"
     found = scipy.optimize.least_squares(
         net.residuals, net.start, net.jacobian, method=method, x_scale=1.0, max_nfev=epochs
     )

@@ -1,7 +1,7 @@
 """Several models are fitted at once: folds, repeats, targets and members are all one population."""
 
 from dataclasses import replace
-from threading import Event
+from threading import Event, Semaphore
 
 import torch
 
@@ -81,9 +81,12 @@ def _train(populations: list[Batch], settings: Settings, observer: Observer) -> 
     # The followed networks start at once, beside the saved model's first, so that curves are live.
     batches[1:] = sorted(batches[1:], key=lambda b: not any(n.record for n in b.networks))
 
+    # Small batches are mostly Python, which threads cannot share: 16 take twice as long as 2.
+    at_once = Semaphore(max(round(total**0.5), 2))
+
     def work(batch: Batch) -> float:
-        if batch is batches[0] or not observer.interrupt.is_set():
-            with torch.inference_mode(False), torch.enable_grad():
+        with at_once, torch.inference_mode(False), torch.enable_grad():
+            if batch is batches[0] or not observer.interrupt.is_set():
                 batch.train(settings.optimizer, device, observer.interrupt)
         return batch.seconds
 
