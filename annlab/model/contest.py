@@ -10,7 +10,7 @@ from annlab.model.ensemble import Ensemble
 from annlab.model.kinds import PLANE, Kind, Shape, kinds_for
 from annlab.model.rows import scalings, skew
 from annlab.model.scaling import Scaling
-from annlab.model.shares import shares_of
+from annlab.model.shares import shares_of, trusted
 from annlab.model.task import Task
 from annlab.nn.initial import nguyen_widrow, random_weights
 from annlab.nn.mlp import Architecture
@@ -106,15 +106,17 @@ class Contest:
             for team in teams
         ]
         factors = np.sqrt(rows.weights)[:, None] / teams[0].outputs.unit
-        errors = [((values - rows.y) * factors)[:, np.isfinite(rows.y)] for values in left_out]
         leverages = [np.array([network.leverage for network in team.networks]) for team in teams]
+        measured = np.isfinite(rows.y)
+        errors = trusted([((v - rows.y) * factors)[:, measured] for v in left_out], leverages)
         plane = next((i for i, team in enumerate(teams) if team.kind.prior == PLANE), None)
         shares = shares_of(errors, leverages, plane, None if members == "auto" else members)
 
-        average = sum(
-            np.tensordot(s[s > 0], values[s > 0], 1) for s, values in zip(shares, left_out)
+        average = rows.y.copy()
+        average[measured] += (
+            sum(s[s > 0] @ e[s > 0] for s, e in zip(shares, errors)) / factors[measured]
         )
-        task.left_out[self.trained[:, None], self.targets] = np.asarray(average)[self.places]
+        task.left_out[self.trained[:, None], self.targets] = average[self.places]
         for team, share in zip(teams, shares):
             if kept := [team.networks[member] for member in np.flatnonzero(share)]:
                 variance = np.mean([network.noise**2 * network.unit for network in kept])

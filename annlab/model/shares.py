@@ -8,7 +8,21 @@ WITHIN_KIND = 2
 # this many times its mean leverage: much to rank kinds, less where a test adds caution of its own.
 RANKING_CHARGE, TESTING_CHARGE = 3, 1
 PROOF = (0.25, 1.75)  # standard errors by which the mixture beats a plane, as it takes over from it
+INTERPOLATING = 0.9999  # a mean leverage
 NEGLIGIBLE = 0.02  # the least useful networks are dropped, up to this much share in all
+
+
+def trusted(errors: list[np.ndarray], leverages: list[np.ndarray]) -> list[np.ndarray]:
+    """The leave-one-out errors, with a stand-in for those of networks that pass through every row.
+
+    Theirs are 0 / 0, tiny or huge by chance, though on a wide table such networks are often good.
+    They get those of the best other network.
+    """
+    joined, void = np.concatenate(errors), np.concatenate(leverages) > INTERPOLATING
+    if not void.all():
+        losses = np.nan_to_num(np.abs(joined[~void]).mean(axis=1), nan=np.inf)
+        joined[void] = joined[~void][losses.argmin()]
+    return np.split(joined, np.cumsum([len(e) for e in errors])[:-1])
 
 
 def shares_of(
