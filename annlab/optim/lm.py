@@ -68,6 +68,9 @@ class LevenbergMarquardt(Method):
     def penalty(self) -> Tensor | None:
         return self.evidence.penalty if self.evidence else None
 
+    def _penalised(self, damping: Tensor) -> Tensor:
+        return damping + self.evidence.penalty if self.evidence else damping
+
     def _evaluate(self, weights: Tensor) -> Evaluation:
         return self.problem.evaluate(weights.to(self.shortcuts.network))
 
@@ -116,7 +119,7 @@ class LevenbergMarquardt(Method):
             self.weights, self.system = torch.where(moved, trial, weights), None
         self.steps += 1
         if self.shortcuts.gram == torch.float32 and (self.steps % 3 == 0 or np.isnan(after).any()):
-            least = damping + self.evidence.penalty if self.evidence else damping
+            least = self._penalised(damping)
             safe = self.shortcuts.still_safe(system, weights, step, least, foretold)
             if safe != self.shortcuts:
                 self.shortcuts, self.system, self.evaluation = safe, None, None
@@ -126,7 +129,7 @@ class LevenbergMarquardt(Method):
         rule = self.damping
         if self.metric:
             damping = self.metric.at(self.weights, system) * damping.to(system.dtype).unsqueeze(2)
-        solve = system.solver(damping + self.evidence.penalty if self.evidence else damping)
+        solve = system.solver(self._penalised(damping))
         step = solve(None, self.pull)
         length = squared_length(step, damping)
         foretold = dot(self.gradient, step) + length

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
-from typing import Protocol, Self, cast
+from typing import Any, Protocol, Self
 
 import numpy as np
 import torch
@@ -123,6 +123,11 @@ class ChunkedJacobian:
         return reduce(Tensor.add_, spread(lambda chunk: chunk.gram(dtype, sample), self.chunks))
 
 
+def chunks_of(whole: Problem | Jacobian) -> list[Any]:
+    """Its parts over consecutive rows: itself alone, if it is not chunked."""
+    return getattr(whole, "chunks", [whole])
+
+
 def in_chunks(
     build: Callable[[slice], Problem], y: Tensor, size: int, entries: int | None = None
 ) -> Problem:
@@ -142,7 +147,7 @@ def in_chunks(
 
 def input_moments(problem: Problem) -> Tensor:
     """(members, inputs + 1, inputs + 1): the mean of xx' over a network problem's rows."""
-    chunks = cast(list[NetworkProblem], getattr(problem, "chunks", [problem]))
+    chunks: list[NetworkProblem] = chunks_of(problem)
     counted = (c.columns if c.scale is None else c.columns * c.scale.any(1, True) for c in chunks)
     sums = reduce(torch.add, (columns @ columns.mT for columns in counted))
     return sums / sums[:, -1:, -1:]

@@ -5,13 +5,12 @@ d is (members, weights), or (members, 1) if it is the same for all weights.
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import cast
 
 import torch
 from torch import Tensor
 
 from annlab.nn.jacobian import LayerJacobian, gram_of
-from annlab.optim.problem import Jacobian
+from annlab.optim.problem import Jacobian, chunks_of
 
 SINGLE_ROUNDING = 1e-6  # added to a float32 J'J's diagonal, in proportion, to keep it definite
 
@@ -80,7 +79,7 @@ class System:
     def leverages(self, penalty: Tensor) -> Tensor:
         """(members, residuals): the diagonal of J (J'J + diag(penalty))^-1 J'."""
         inverse = inverse_of(self._factor(penalty))
-        chunks = cast(list[LayerJacobian], getattr(self.jacobian, "chunks", [self.jacobian]))
+        chunks: list[LayerJacobian] = chunks_of(self.jacobian)
         parts = [torch.bmm(inverse, c.transposed(self.dtype)).square_().sum(1) for c in chunks]
         return torch.cat(parts, 1).double()
 
