@@ -37,3 +37,4 @@ class Dataset:
     simulated: bool = False
     notes: list[str] = field(default_factory=list)  # what was left out and why, a sentence each
     external: "Dataset | None" = None  # further rows to score, with the same columns
+    units: dict[str, str] = field(default_factory=dict)  # of columns whose cells named one

@@ -1,5 +1,6 @@
 """Input columns become a matrix of features: numbers as they are, categories one-hot."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -11,6 +12,7 @@ import pandas as pd
 class Input:
     name: str
     levels: tuple[str, ...] = ()  # empty for a number
+    unit: str = ""  # that its cells were written in, as in `28 days`
 
     @property
     def width(self) -> int:
@@ -22,12 +24,13 @@ class Encoding:
     inputs: tuple[Input, ...]
 
     @classmethod
-    def of(cls, x: pd.DataFrame) -> "Encoding":
+    def of(cls, x: pd.DataFrame, units: Mapping[str, str] | None = None) -> "Encoding":
         """The encoding of a table in which every column that is not numeric is a category."""
-        numeric = pd.api.types.is_numeric_dtype
         return cls(
             tuple(
-                Input(str(name), () if numeric(column) else tuple(sorted(column.unique())))
+                Input(str(name), unit=(units or {}).get(str(name), ""))
+                if pd.api.types.is_numeric_dtype(column)
+                else Input(str(name), tuple(sorted(column.unique())))
                 for name, column in x.items()
             )
         )

@@ -12,12 +12,12 @@ from annlab.data.checks import check_trainable, possible_outputs, possible_resul
 from annlab.data.columns import as_list, likely_cause, match_each, match_setting, setting_line
 from annlab.data.curves import thinned
 from annlab.data.dataset import Dataset, Grouping
-from annlab.data.derived import companions
 from annlab.data.external import load_external
 from annlab.data.groups import find_groups
 from annlab.data.header import distinct
 from annlab.data.identifiers import is_identifier
 from annlab.data.labels import to_labels
+from annlab.data.results import companions
 from annlab.data.roles import as_inputs, as_numbers, copies, why_not_input
 from annlab.data.rows import Rows
 from annlab.data.sources import read_files, rows_of_frame

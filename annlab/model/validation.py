@@ -34,7 +34,7 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
     """After an interruption, the run holds the model so far and no score that would mislead."""
     settings.check()
     observer = observer or Observer()
-    encoding, names = Encoding.of(dataset.x), tuple(dataset.y.columns)
+    encoding, names = Encoding.of(dataset.x, dataset.units), tuple(dataset.y.columns)
     bounds = np.array([dataset.bounds[name] for name in names], float).T
     blank = Model(encoding, names, [], bounds, simulated=dataset.simulated)
     weights = np.ones(len(dataset.y)) if dataset.weights is None else dataset.weights
