@@ -38,3 +38,4 @@ class Dataset:
     notes: list[str] = field(default_factory=list)  # what was left out and why, a sentence each
     external: "Dataset | None" = None  # further rows to score, with the same columns
     units: dict[str, str] = field(default_factory=dict)  # of columns whose cells named one
+    spreadsheet: bool = False  # whether its owner is better served by .xlsx than by .csv
