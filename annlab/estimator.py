@@ -39,6 +39,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         transforms: str = ModelSettings.transform,  # `transform` would make it a transformer
         effort: float = ModelSettings.effort,
         shared: bool = ModelSettings.shared,
+        outliers: str = ModelSettings.outliers,
         optimizer: str = OptimizerSettings.name,
         max_epochs: int | None = OptimizerSettings.max_epochs,
         max_fail: int = OptimizerSettings.max_fail,

@@ -24,6 +24,7 @@ class ModelSettings:
     transform: str = "auto"
     effort: float = 1.0  # multiplies the time that `auto` may spend
     shared: bool = False  # one network for all targets, instead of networks for each
+    outliers: str = "auto"  # `keep` fits every value
 
     @property
     def layers(self) -> tuple[int, ...] | None:
@@ -51,6 +52,7 @@ class ModelSettings:
             _whole("model.members", self.members, 1, "auto or 10")
         _one_of("model.scaling", self.scaling, ("standard", "minmax", "unit"))
         _one_of("model.transform", self.transform, ("auto", "none"))
+        _one_of("model.outliers", self.outliers, ("auto", "keep"))
         _between("model.effort", self.effort, 0.01, 1000)
 
 
