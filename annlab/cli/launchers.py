@@ -1,9 +1,10 @@
 """Hydra's launchers take a sweep's jobs to other cores (joblib) or to a cluster (submitit)."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from hydra._internal.callbacks import Callbacks
 from hydra.core.config_loader import ConfigLoader
@@ -12,7 +13,14 @@ from hydra.core.plugins import Plugins
 from hydra.types import HydraContext
 from omegaconf import DictConfig
 
-from annlab.cli.configs import literal, quoted
+from annlab.cli.configs import literal
+
+
+class _Composed:
+    """Stands for Hydra's loader, which would compose each job again, without the typed settings."""
+
+    def load_sweep_config(self, config: DictConfig, overrides: list[str]) -> DictConfig:
+        return deepcopy(config)
 
 
 def is_serial(config: DictConfig) -> bool:
@@ -23,16 +31,16 @@ def launch(
     config: DictConfig, loader: ConfigLoader, work: Callable[[int], None], count: int, folder: Path
 ) -> None:
     """Call `work` with each job's number. It returns, or raises, only when no job is running."""
-    config.hydra.sweep.dir = literal(str(folder))
+    # Each job's settings are already composed and travel in `work`, so Hydra needs only a folder.
+    config.hydra.sweep = {"dir": literal(str(folder)), "subdir": "."}
+    config.hydra.job.chdir = False
     task = partial(_run_job, work, _threads(config.hydra.launcher, count))
     launcher = Plugins.instance().instantiate_launcher(
-        HydraContext(loader, Callbacks(config)), task, config
+        HydraContext(cast(ConfigLoader, _Composed()), Callbacks(config)), task, config
     )
-    # Each job's settings are already composed and travel in `work`, so Hydra needs only a folder.
-    place = [f"hydra.sweep.dir={quoted(literal(str(folder)))}", "hydra.sweep.subdir=."]
     try:
         try:
-            launcher.launch([place] * count, initial_job_idx=0)
+            launcher.launch([[]] * count, initial_job_idx=0)
         except Exception:  # submitit gives up at the first job that Slurm killed
             for job in _slurm_jobs(config.hydra.launcher):
                 job.wait()

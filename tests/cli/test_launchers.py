@@ -19,7 +19,9 @@ SWEEP = "-m model.hidden=2,[99999,99999],4 split=holdout"
 @pytest.mark.parametrize(
     "launcher",
     [
+        "joblib",
         "joblib hydra.launcher.n_jobs=2",
+        "submitit_local hydra.launcher.timeout_min=9",
         pytest.param("submitit_slurm", marks=needs_slurm),
         pytest.param("slurm_gpu", marks=needs_slurm),
     ],
@@ -31,7 +33,7 @@ def test_a_launcher_gives_the_serial_leaderboard(cli, quick, launcher):
     serial, spread = (pd.read_csv(Path(name, "leaderboard.csv")) for name in ("serial", "côté (1)"))
     assert list(serial["status"]) == ["done", "done", "failed"]
     pd.testing.assert_frame_equal(spread, serial)
-    if "joblib" not in launcher:
+    if "slurm" in launcher:
         (script,) = Path("côté (1)").rglob("*_submission.sh")
         assert ("--gres=gpu:1" in script.read_text("utf-8")) == (launcher == "slurm_gpu")
 
