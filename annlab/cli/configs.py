@@ -8,16 +8,18 @@ from pathlib import Path
 from typing import Any, ClassVar, cast
 
 import hydra
+import yaml
+from hydra._internal.core_plugins.file_config_source import FileConfigSource
 from hydra.core.config_search_path import ConfigSearchPath, SearchPathQuery
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.plugins import Plugins
 from hydra.errors import HydraException
+from hydra.plugins.config_source import ConfigResult
 from hydra.plugins.search_path_plugin import SearchPathPlugin
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import InterpolationResolutionError, OmegaConfBaseException
-from yaml import YAMLError
 
 from annlab.cli.arguments import locate, read_setting
 from annlab.cli.values import read_value, unquoted
@@ -33,6 +35,29 @@ SHIPPED = next(
 )
 
 
+class WordsAsTyped(FileConfigSource):
+    """A word that is text on the command line is text in a file.
+
+    YAML alone reads NO and off as false, 010 as 8 and 1:30 as 90. A setting that is true or false
+    still takes yes and no, since OmegaConf converts them.
+    """
+
+    @staticmethod
+    def scheme() -> str:
+        return "annlab"
+
+    def load_config(self, config_path: str) -> ConfigResult:
+        found = super().load_config(config_path)  # names the line of any mistake
+        text = Path(self.path, self._normalize_file_name(config_path)).read_text("utf-8")
+        events = list(yaml.parse(text))
+        for event in events:
+            word = isinstance(event, yaml.ScalarEvent) and re.match(r"[-+]?\w", event.value)
+            if word and isinstance(read_value(event.value), str):
+                event.implicit = (False, event.tag is None)  # it is written in quotes
+        found.config = OmegaConf.create(yaml.emit(events))
+        return found
+
+
 class OwnConfigs(SearchPathPlugin):
     """A user's own files are found before the shipped ones."""
 
@@ -40,7 +65,7 @@ class OwnConfigs(SearchPathPlugin):
 
     def manipulate_search_path(self, search_path: ConfigSearchPath) -> None:
         for folder in self.folders:
-            search_path.prepend("user", f"file://{folder}", SearchPathQuery(provider="main"))
+            search_path.prepend("user", f"annlab://{folder}", SearchPathQuery(provider="main"))
 
 
 @contextmanager
@@ -49,7 +74,8 @@ def open_configs(folder: str | None = None) -> Iterator["Configs"]:
     if folder and not Path(folder).is_dir():
         raise UserError(f"--config-dir names {folder}, which is not a folder.")
     own = [Path(each).resolve() for each in (folder, "configs") if each and Path(each).is_dir()]
-    OwnConfigs.folders = [each for each in own if each != SHIPPED]
+    OwnConfigs.folders = [*own, SHIPPED]  # in a checkout, users add their files to it
+    Plugins.instance().register(WordsAsTyped)
     Plugins.instance().register(OwnConfigs)
     ConfigStore.instance().store("settings", Settings)
     base = {"version_base": "1.3"} if hydra.__version__.startswith("1.3") else {}
@@ -147,7 +173,7 @@ def _set(config: Any, path: list[str], value: Any) -> None:
 def _explained() -> Iterator[None]:
     try:
         yield
-    except (HydraException, OmegaConfBaseException, YAMLError, UnicodeDecodeError) as error:
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError, UnicodeDecodeError) as error:
         inner = error.__cause__ or error.__context__
         cause = inner if isinstance(error, HydraException) and inner else error
         where = "".join(re.findall(r"^In '.*?': ", str(error)))

@@ -67,6 +67,36 @@ def test_names_stay_text_in_the_settings_and_in_the_saved_config(cli, text):
     assert planned("experiment=again").jobs[0].settings == settings
 
 
+@pytest.mark.parametrize("word", ["NO", "No", "yes", "ON", "off", "010", "1:30", "2020_01"])
+def test_a_word_in_a_file_stays_text(cli, word):
+    write_config(
+        "experiment/x",
+        f"""# @package _global_
+dataset:
+  inputs: [{word}, T]
+  sheet: {word}
+  files:
+    - {{path: a.csv, {word}: 1.5, stirred: {word}}}
+  bounds:
+    {word}: [-.inf, 1e3]
+  weight: ~
+explain: {{at: {{{word}: {word}}}}}
+split: {{scramble: on}}
+report: no
+""",
+    )
+    (job,) = planned("experiment=x").jobs
+    data = job.settings.dataset
+    assert (data.inputs, data.sheet, data.weight) == ([word, "T"], word, None)
+    assert data.files == [{"path": "a.csv", word: 1.5, "stirred": word}]
+    assert data.bounds == {word: [-float("inf"), 1000]}
+    assert job.settings.explain.at == {word: word}
+    assert job.settings.split.scramble is True
+    assert job.settings.report is False
+    write_config("experiment/again", job.config)
+    assert planned("experiment=again").jobs[0].settings == job.settings
+
+
 def test_a_users_own_files_come_first(cli):
     write_config("dataset/x", "path: x.csv\ntarget: Résistance (MPa)\n")
     write_config("dataset/concrete", "path: mine.csv\n")
