@@ -12,6 +12,7 @@ from math import isfinite, nan
 from pathlib import Path
 from threading import Lock
 from typing import Any, Self
+from uuid import uuid4
 
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.compat.proto.summary_pb2 import Summary
@@ -61,13 +62,15 @@ class Board:
         """The settings and final scores, which the hparams view compares between runs."""
         settings = asdict(run.settings)
         chosen = {key: settings[key] for key in ("seed", "repeats")}
-        for part in ("model", "optimizer", "split"):
+        for part in ("dataset", "model", "optimizer", "split"):
             chosen |= {f"{part}.{key}": value for key, value in settings[part].items()}
         layers = run.settings.model.layers or ()
         chosen |= {"model.hidden": layers[0]} if len(layers) == 1 else {}
         chosen = swept | {"data": run.dataset.source, "simulated": run.dataset.simulated} | chosen
         plain = {k: v if isinstance(v, int | float) else str(v) for k, v in chosen.items()}
-        self._add(summary=hparams_pb(plain))
+        # Without an id, runs that agree in these are averaged into one row.
+        trial = f"{self._path.parents[1].name} ({uuid4().hex[:8]})"
+        self._add(summary=hparams_pb(plain, trial_id=trial))
         self._add_numbers(
             {
                 f"final/{target}/{subset}_{name}": scores[name]

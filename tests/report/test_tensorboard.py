@@ -2,12 +2,14 @@ import json
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from threading import Event
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 from PIL import Image
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from tensorboard.plugins.hparams.metadata import parse_session_start_info_plugin_data
 
 from annlab.cli.main import main
 from annlab.model.file import load_run
@@ -39,6 +41,19 @@ def test_the_curves_are_the_runs_history(sweep):
         points = found.Scalars(f"{TARGET}/{tag}")
         assert [point.step for point in points] == list(known["epoch"])
         assert [point.value for point in points] == pytest.approx(list(known[column]), 1e-6)
+
+
+def test_each_run_is_its_own_row_of_hparams(sweep, tmp_path):
+    run, starts = load_run(sweep / "0"), []
+    thinned = replace(run.settings, dataset=replace(run.settings.dataset, thin=20))
+    for number, each in enumerate([run, run, replace(run, settings=thinned)]):
+        (folder := tmp_path / str(number) / "run").mkdir(parents=True)
+        with Board(folder) as board:
+            board.add_summary(each, {})
+        (content,) = events(folder).PluginTagToContent("hparams").values()
+        starts.append(parse_session_start_info_plugin_data(content))
+    assert len({start.group_name for start in starts}) == 3
+    assert starts[2].hparams["dataset.thin"].number_value == 20
 
 
 def test_epochs_and_figures_can_be_read_while_the_board_is_open(tmp_path):
