@@ -5,8 +5,9 @@ core. So every library runs on one thread, and our own threads take a piece each
 """
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
@@ -69,4 +70,17 @@ def one_thread(wanted: bool = True) -> Iterator[None]:
 def spread(work: Callable[[Piece], Result], pieces: Sequence[Piece]) -> Iterator[Result]:
     """The results in order. Work that is already one of several pieces stays on its thread."""
     pool = getattr(_here, "pool", None)
-    return pool.map(work, pieces) if pool and len(pieces) > 1 else map(work, pieces)
+    if pool and len(pieces) > 1:
+        return _results(deque(pool.submit(work, piece) for piece in pieces))
+    return map(work, pieces)
+
+
+def _results(futures: deque[Future[Result]]) -> Iterator[Result]:
+    """In short waits: before Python 3.14, Windows hears Ctrl-C only between them."""
+    try:
+        while futures:
+            if wait([futures[0]], timeout=0.1).done:
+                yield futures.popleft().result()
+    finally:
+        for future in futures:
+            future.cancel()
