@@ -10,6 +10,7 @@ CPU_BATCH_BYTES = 2**25  # small enough to stay in cache, large enough to dwarf 
 MOST_BYTES = 2**33
 MOST_WEIGHTS = 100_000
 GPU_SECONDS = 7.0  # about what starting CUDA and feeding it take; the cores may be done by then
+GPU_BYTES = 2**31  # free, for `auto`: a chunk of one Jacobian may take half of it
 MOST_CORES = 4  # beyond so many, threads mostly wait for Python
 
 
@@ -51,7 +52,7 @@ def batch_slices(
     each = member_bytes(architecture, residuals)
     if residuals >= architecture.size:
         each += min(4 * residuals * architecture.size, 2**30)
-    room = torch.cuda.mem_get_info(device)[1] // 4 if device.type == "cuda" else CPU_BATCH_BYTES
+    room = max(_free_bytes(device) // 4, 1) if device.type == "cuda" else CPU_BATCH_BYTES
     batches = -(-members * each // room)
     if alone and device.type == "cpu" and members * each > room // 8:
         batches += batches % 2
@@ -61,12 +62,31 @@ def batch_slices(
 
 def choose_device(name: str, seconds: float) -> torch.device:
     """For work that would take one core so many seconds."""
+    gpu = torch.device("cuda")
     if name == "auto":
-        seconds /= min(cores(), MOST_CORES)
-        name = "cuda" if seconds > GPU_SECONDS and torch.cuda.is_available() else "cpu"
-    if name == "cuda" and not torch.cuda.is_available():
+        pays = seconds / min(cores(), MOST_CORES) > GPU_SECONDS
+        name = "cuda" if pays and not _gpu_fault() and _free_bytes(gpu) >= GPU_BYTES else "cpu"
+    elif name == "cuda" and (fault := _gpu_fault()):
         raise UserError(
-            "device=cuda was asked for, but PyTorch sees no GPU. Use device=cpu, or install a "
-            "CUDA build of PyTorch."
+            f"device=cuda was asked for, but {fault}. Use device=cpu, or install a CUDA build of "
+            "PyTorch that serves this GPU."
         )
     return torch.device(name)
+
+
+def _gpu_fault() -> str | None:
+    """PyTorch also calls a GPU available that it has no kernels for, so one is tried."""
+    if not torch.cuda.is_available():
+        return "PyTorch sees no GPU"
+    try:
+        one = torch.ones(2, 2, dtype=torch.float64, device="cuda")
+        (one @ one).sum().item()
+    except RuntimeError as error:
+        return f"PyTorch cannot compute on the GPU ({str(error).strip().splitlines()[0]})"
+    return None
+
+
+def _free_bytes(gpu: torch.device) -> int:
+    """What no program holds, and what PyTorch holds here for reuse."""
+    kept = torch.cuda.memory_reserved(gpu) - torch.cuda.memory_allocated(gpu)
+    return torch.cuda.mem_get_info(gpu)[0] + kept
