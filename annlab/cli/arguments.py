@@ -30,7 +30,7 @@ def key_and_text(argument: str) -> tuple[str, str]:
     if not (key and equals):
         raise UserError(
             f"Expected key=value, but found {argument!r}. Put no space around the =, and put "
-            'quotes around a value with spaces, as in key="two words". --help lists the keys.'
+            'quotes around an argument with spaces, as in "key=two words". --help lists the keys.'
         )
     return key.lstrip("+"), text  # Hydra's mark for a new key is allowed, and never needed
 

@@ -1,6 +1,6 @@
 """Explain a saved model again, with other settings or on other rows.
 
-  annlab explain run=outputs/DIR explain.at.water=180 'explain.surfaces=[fibre,length/width]'
+  annlab explain run=outputs/DIR explain.at.water=180 "explain.surfaces=[fibre,length/width]"
 
   run                the folder of a run, or of an imported model
   explain.methods    all, or a list of: pearson, garson, olden, pad, pad_mean, permutation,
@@ -11,6 +11,7 @@
   input              a table with the inputs and the target, on which to score and explain
   sheet, header, columns, decimal    as for dataset.*, where that file leaves them open
   output             the folder to write to
+  overwrite          true replaces files that annlab did not write, or that were changed since
 
 The report, its figures and importance.csv are written anew, and the ranking is printed. A setting
 that is not given stays as it was in training. With `input` they go to a folder inside the run's,
@@ -20,20 +21,24 @@ named after the file. An imported model without `input` has only garson and olde
 from __future__ import annotations
 
 import json
-import shlex
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annlab.cli.arguments import key_and_text, parse
+from annlab.data.outputs import replace_files
+from annlab.report.folder import IMPORTANCE, INDEX, PAGE, check_report
 from annlab.settings.dataset import InputFile
 from annlab.settings.errors import UserError
 from annlab.settings.explain import ExplainSettings
-from annlab.settings.runs import folder_of
+from annlab.settings.runs import folder_of, protect
+from annlab.settings.shell import command_line
 
 if TYPE_CHECKING:
     from annlab.model.model import Model
     from annlab.model.run import Run
+
+SCORES = ("metrics.json", "predictions.csv")  # of the rows in `input`
 
 
 @dataclass
@@ -42,6 +47,7 @@ class ExplainArguments(InputFile):
     explain: ExplainSettings = field(default_factory=ExplainSettings)
     input: str | None = None
     output: str | None = None
+    overwrite: bool = False
 
 
 def main(arguments: list[str]) -> None:
@@ -59,17 +65,23 @@ def main(arguments: list[str]) -> None:
     check_settings(explain, model.encoding)
     home = folder / f"on_{Path(given.input).stem}" if saved and given.input else folder
     output = Path(given.output).expanduser() if given.output else home
-    if (output / MODEL).exists() and output.resolve() != home.resolve():
+    at_home, scores = output.resolve() == home.resolve(), SCORES if given.input else ()
+    if (output / MODEL).exists() and not (at_home and home == folder):
         raise UserError(f"{output} holds other results, which would be lost. Change output.")
+    written = [output / name for name in (*scores, IMPORTANCE, INDEX, PAGE)]
+    protect([*written, *output.glob("figures/*")], given.run, given.input, report=at_home)
+    if not (saved or given.input):
+        return _weights_alone(model, explain, output, given.overwrite)
+    check_report(output, scores, explain, given.overwrite)
 
-    command = shlex.join(["annlab", "explain", *arguments])
-    if given.input:
-        _report(_on_input(model, given, explain, output), command, output)
-    elif saved:
+    command = command_line(["annlab", "explain", *arguments])
+    beside: dict[str, bytes] = {}
+    if saved and not given.input:
         run = replace(saved, settings=replace(saved.settings, explain=explain))
-        _report(run, "\n".join(filter(None, [saved.command, command * bool(changes)])), output)
+        command = "\n".join(filter(None, [saved.command, command * bool(changes)]))
     else:
-        _weights_alone(model, explain, output)
+        run, beside = _on_input(model, given, explain)
+    return _report(replace(run, command=command), output, given.overwrite, beside)
 
 
 def _merged(
@@ -84,23 +96,21 @@ def _merged(
     return replace(merged, at={input_named(model.encoding, key): value for key, value in at})
 
 
-def _on_input(model: Model, given: ExplainArguments, explain: ExplainSettings, output: Path) -> Run:
-    from annlab.data.atomic import write_file
+def _on_input(
+    model: Model, given: ExplainArguments, explain: ExplainSettings
+) -> tuple[Run, dict[str, bytes]]:
+    """The model's run on the input's rows, and the files of its SCORES."""
     from annlab.data.read import read_rows
-    from annlab.data.write import write_table
+    from annlab.data.write import table_bytes
     from annlab.explain.new_rows import run_on
     from annlab.model.file import row_predictions
     from annlab.settings.training import Settings
 
     source = Path(str(given.input)).expanduser()
-    if source.resolve() in {(output / n).resolve() for n in ("predictions.csv", "importance.csv")}:
-        raise UserError(f"{source} would be written over. Add output=ANOTHER_FOLDER.")
     rows = read_rows(
         source, given.sheet, header=given.header, columns=given.columns, decimal=given.decimal
     )
     run = run_on(model, rows, Settings(explain=explain))
-    write_file(output / "metrics.json", json.dumps(run.metrics, indent=2, ensure_ascii=False))
-    write_table(row_predictions(run), output / "predictions.csv")
     for target, subsets in run.metrics["targets"].items():
         found = subsets["test"]
         shown = [
@@ -108,24 +118,25 @@ def _on_input(model: Model, given: ExplainArguments, explain: ExplainSettings, o
         ]
         print(f"{target} on {found['n']:,} rows of {rows.source}: {', '.join(shown)}")
     print(*run.dataset.notes, *run.findings, "", sep="\n")
-    return run
+    metrics = json.dumps(run.metrics, indent=2, ensure_ascii=False).encode()
+    return run, dict(zip(SCORES, [metrics, table_bytes(row_predictions(run), Path(SCORES[1]))]))
 
 
-def _report(run: Run, command: str, output: Path) -> None:
+def _report(run: Run, output: Path, overwrite: bool, beside: dict[str, bytes]) -> None:
     from annlab.explain.importance import importances, ranking
     from annlab.explain.space import Space
     from annlab.report.console import describe_ranking
     from annlab.report.write import write_report
 
     found = importances(run)
-    write_report(replace(run, command=command), output, found)
+    write_report(run, output, found, overwrite, beside)
     print(describe_ranking(ranking(found)))
     notes = Space.of(run.model, run.model.encoding.encode(run.dataset.x)).notes()
-    print(*notes, f"Report: {output / 'report.html'}", sep="\n")
+    print(*notes, f"Report: {output / PAGE}", sep="\n")
 
 
-def _weights_alone(model: Model, explain: ExplainSettings, output: Path) -> None:
-    from annlab.data.write import write_table
+def _weights_alone(model: Model, explain: ExplainSettings, output: Path, overwrite: bool) -> None:
+    from annlab.data.write import table_bytes
     from annlab.explain.importance import ranking, weight_importances
     from annlab.report.console import describe_ranking
 
@@ -135,9 +146,9 @@ def _weights_alone(model: Model, explain: ExplainSettings, output: Path) -> None
             "This model comes without rows, so explain.methods can only be garson or olden. For "
             "the others add input=FILE, a table with its inputs and target."
         )
-    write_table(found, output / "importance.csv")
+    replace_files(output, {IMPORTANCE: table_bytes(found, output / IMPORTANCE)}, overwrite)
     for _, rows in found.groupby("method"):
         print(describe_ranking(ranking(rows)))
-    print(f"Written to {output / 'importance.csv'}.")
+    print(f"Written to {output / IMPORTANCE}.")
     if model.scaled:
         print("For scores, the other methods and a report, add input=FILE with the target in it.")

@@ -10,7 +10,7 @@ format     python    one file that needs only NumPy, with predict(rows)
            latex     the equations and tables of one network
            weights   the same tables as .csv or .xlsx, which annlab import reads back
 output     the file; without it, model.py and so on in the run's folder
-overwrite  true replaces a file that is already there (false)
+overwrite  true replaces a file that annlab did not write, or that was changed since (false)
 hidden     for latex and weights, the units of the one network that is fitted to an average of
            networks; without it, as few as add little to the model's error
 """

@@ -4,8 +4,8 @@
   annlab import input=weights.csv output=DIR
 
   input      a .mat file that holds a network from fitnet or feedforwardnet, or a table
-  output     a new folder, for annlab predict, explain and export
-  inputs     the inputs' names, in the network's order: 'inputs=[pH,dose,time]' (x1, x2, ...)
+  output     a new folder, for annlab predict, explain and export; a run is never replaced
+  inputs     the inputs' names, in the network's order: "inputs=[pH,dose,time]" (x1, x2, ...)
   target     the target's name, or a list (y)
   network    the variable to take, if the workspace holds several networks
 
@@ -22,7 +22,7 @@ Each further layer follows in the same way. The ranges are needed only to predic
   removal,-0.82,0.11,0.14
   bias,1.0
 
-  scaling            what min..max was scaled to: minmax (-1..1), unit (0..1), '[0.1,0.9]' or none
+  scaling            what min..max was scaled to: minmax (-1..1), unit (0..1), [0.1,0.9] or none
   target_scaling     the same for the target, if it differs
   activation         of the hidden layers (tanh); MATLAB's names work too
   output_activation  (linear)
@@ -34,6 +34,8 @@ from pathlib import Path
 from annlab.cli.arguments import parse
 from annlab.settings.errors import UserError
 from annlab.settings.exchange import ImportSettings
+from annlab.settings.runs import CONFIG, belongs_to_a_run
+from annlab.settings.shell import typed
 
 RUN_FILES = ("*.safetensors", "metrics.json", "leaderboard.csv")
 
@@ -41,9 +43,13 @@ RUN_FILES = ("*.safetensors", "metrics.json", "leaderboard.csv")
 def main(arguments: list[str]) -> None:
     settings = parse(ImportSettings, arguments)
     folder = Path(settings.output).expanduser()
-    if folder.is_file() or any(any(folder.glob(pattern)) for pattern in RUN_FILES):
-        what = "is a file" if folder.is_file() else "already holds a run"
-        raise UserError(f"{folder} {what}, which would be lost. Give output a new folder.")
+    taken = any(any(folder.glob(pattern)) for pattern in RUN_FILES)
+    if folder.is_file() or taken or belongs_to_a_run(folder.resolve() / CONFIG):
+        what = "is a file" if folder.is_file() else "already holds a run's files"
+        raise UserError(
+            f"{folder} {what}, which would be lost. It is never overwritten, even with "
+            "overwrite=true. Give output a new folder."
+        )
 
     from annlab.exchange.imports import import_model
     from annlab.model.file import save_model
@@ -62,4 +68,4 @@ def main(arguments: list[str]) -> None:
             "The weights came without their scaling, so they give Garson's and Olden's importance "
             "but cannot predict. See annlab import --help for how to add the ranges."
         )
-    print(f'Next: annlab explain run="{folder}"')
+    print(f"Next: annlab explain {typed(f'run={folder.as_posix()}')}")

@@ -1,6 +1,6 @@
 """One run from its rows to its folder. The heavy libraries load here, and no earlier."""
 
-import shlex
+import json
 import signal
 import sys
 import threading
@@ -15,6 +15,8 @@ import yaml
 from annlab.cli.configs import literal
 from annlab.settings.errors import UserError
 from annlab.settings.explain import ExplainSettings
+from annlab.settings.runs import TYPED_IN
+from annlab.settings.shell import typed, words_of
 from annlab.settings.training import Settings
 
 if TYPE_CHECKING:
@@ -33,7 +35,8 @@ class Job:
     def config(self) -> str:
         """Every setting, as a file that can be chosen as an experiment."""
         values = yaml.safe_dump(literal(asdict(self.settings)), sort_keys=False, allow_unicode=True)
-        return f"# @package _global_\n# {' '.join(self.command.splitlines())}\n{values}"
+        command, start = " ".join(self.command.splitlines()), json.dumps(str(Path.cwd()))
+        return f"# @package _global_\n# {command}\n{TYPED_IN}{start}\n{values}"
 
 
 def train_and_save(job: Job, dataset: "Dataset", folder: Path, stop: threading.Event) -> "Run":
@@ -70,7 +73,7 @@ def _explanations(job: Job, dataset: "Dataset") -> ExplainSettings:
         check_settings(explain, Encoding.of(dataset.x))
     except UserError as error:
         swapped = data.name and (data.path or data.files)
-        if not swapped or any(word.startswith("explain") for word in shlex.split(job.command)):
+        if not swapped or any(word.startswith("explain") for word in words_of(job.command)):
             raise
         print(f"Note      The recipe's surfaces do not fit this file, so others are drawn. {error}")
         return replace(explain, at={}, surfaces="auto")
@@ -79,8 +82,6 @@ def _explanations(job: Job, dataset: "Dataset") -> ExplainSettings:
 
 def add_report(run: "Run", folder: Path) -> None:
     """The model is saved by now, so a failure here only warns."""
-    from annlab.report.console import typed
-
     try:
         from annlab.report.tensorboard import Board
         from annlab.report.write import write_report
@@ -91,7 +92,7 @@ def add_report(run: "Run", folder: Path) -> None:
     except Exception as error:
         print(
             f"Warning: the model is saved, but its report failed. {cause_of(error)}\n"
-            f"To draw it again: annlab explain run={typed(folder)}",
+            f"To draw it again: annlab explain {typed(f'run={folder.as_posix()}')}",
             file=sys.stderr,
         )
 
@@ -102,19 +103,20 @@ def cause_of(error: BaseException) -> str:
 
 @contextmanager
 def gentle_interrupt() -> Iterator[threading.Event]:
-    """Inside, a first Ctrl-C only sets the event. A second one stops at once."""
+    """Inside, a first Ctrl-C or SIGTERM only sets the event. A Ctrl-C after it stops at once."""
     stop = threading.Event()
 
-    def handle(*_: object) -> None:
-        if stop.is_set():
+    def handle(number: int, _: object) -> None:
+        if stop.is_set() and number == signal.SIGINT:  # `timeout` sends its SIGTERM twice
             raise KeyboardInterrupt
         stop.set()
 
     if threading.current_thread() is not threading.main_thread():
         yield stop  # only the main thread hears signals
         return
-    earlier = signal.signal(signal.SIGINT, handle)
+    earlier = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield stop
     finally:
-        signal.signal(signal.SIGINT, earlier)
+        for number, handler in earlier.items():
+            signal.signal(number, handler)

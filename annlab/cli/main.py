@@ -14,6 +14,7 @@ For a verb's settings:         annlab VERB --help
 import gc
 import io
 import os
+import signal
 import sys
 from importlib import import_module
 
@@ -43,6 +44,7 @@ def run_as_process(arguments: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace", line_buffering=True)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # as Ctrl-C
     # The libraries' imports make a million objects that live to the end. Searching them for
     # garbage, again and again and once more at exit, would take as long as a small fit.
     gc.set_threshold(200_000)

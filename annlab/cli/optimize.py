@@ -17,6 +17,7 @@
                 (true); false goes by the prediction alone
   level         of the interval (0.95)
   output        .csv, .tsv, .xlsx or .parquet; the result is printed too
+  overwrite     true replaces a file that annlab did not write, or that was changed since (false)
   seed          of the search (0)
 
 Quote a whole argument if a name has spaces or brackets: "at_least.Strength (MPa)=45".
@@ -29,8 +30,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annlab.cli.arguments import parse
+from annlab.data.outputs import output_file
 from annlab.settings.design import CANDIDATES, DesignSettings
-from annlab.settings.errors import UserError
 from annlab.settings.runs import folder_of
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ if TYPE_CHECKING:
 class OptimizeSettings(DesignSettings):
     run: str
     output: str | None = None
+    overwrite: bool = False
     candidates: int = CANDIDATES
     suggest: int | None = None
 
@@ -50,10 +52,10 @@ def main(arguments: list[str]) -> None:
     settings.check()
     output = Path(settings.output).expanduser() if settings.output else None
     folder = folder_of(settings.run)
-    if output and output.resolve() == (folder / "data.csv").resolve():
-        raise UserError("output is the run's own data, which would be lost. Try output=best.csv.")
+    if output:
+        save = output_file(output, settings.overwrite, settings.run)
 
-    from annlab.data.write import write_table
+    from annlab.data.write import table_bytes
     from annlab.design import optimize, suggest
     from annlab.model.file import load
     from annlab.model.findings import no_better_than_mean
@@ -65,7 +67,7 @@ def main(arguments: list[str]) -> None:
     else:
         table = suggest(model, settings.suggest, **asked)
     if output:
-        write_table(table, output)
+        save(table_bytes(table, output))
     print(_shown(table, model.encoding.names), *table.attrs["notes"], sep="\n")
     with suppress(OSError, ValueError, LookupError, TypeError):  # a model may come without scores
         for warning in no_better_than_mean(json.loads((folder / "metrics.json").read_bytes())):

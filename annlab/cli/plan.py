@@ -1,7 +1,6 @@
 """The arguments of `annlab train` become one job, or the several jobs of a sweep."""
 
 import re
-import shlex
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
@@ -18,6 +17,7 @@ from annlab.cli.configs import Configs, is_group, settings_of
 from annlab.cli.job import Job
 from annlab.cli.values import pieces
 from annlab.settings.errors import UserError
+from annlab.settings.shell import command_line
 
 MOST_JOBS = 10_000
 FUNCTION = re.compile(r"(choice|range|glob|sort|shuffle|tag|interval|int|float|str)\(.*\)")
@@ -61,7 +61,7 @@ def plan_for(arguments: list[str], multirun: bool, configs: Configs, prefix: lis
         jobs.append(
             Job(
                 settings_of(config),
-                shlex.join([*prefix, *words]),
+                command_line([*prefix, *words]),
                 str(config.hydra.sweep.subdir),
                 {key: each.get(key, "") for key in swept},
             )
@@ -108,7 +108,7 @@ def _choices(key: str, text: str, multirun: bool, configs: Configs) -> list[str]
         return [text]
     if not multirun:
         layers = key in ("model.hidden", "model.activation") and not set("[(").intersection(text)
-        other = f", or type '{key}=[{text}]' for layers" if layers else ""
+        other = f", or type {command_line([f'{key}=[{text}]'])} for layers" if layers else ""
         raise UserError(f"{key}={text} gives several values. Add -m to try each of them{other}.")
     if len(items) > 1:
         return [item.strip() for item in items]

@@ -5,6 +5,7 @@
   run       the folder of a run, or its model.safetensors
   input     a table with the model's input columns, in any order
   output    .csv, .tsv, .xlsx or .parquet; without it the result is printed
+  overwrite true replaces a file that annlab did not write, or that was changed since (false)
   level     of the interval (0.95)
   sheet, header, columns, decimal    as for dataset.*, where the file leaves them open
 
@@ -17,10 +18,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annlab.cli.arguments import parse
-from annlab.cli.folders import CLAIM, WRITTEN
+from annlab.data.outputs import output_file
 from annlab.settings.dataset import InputFile
 from annlab.settings.errors import UserError
-from annlab.settings.runs import folder_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,6 +36,7 @@ class PredictSettings(InputFile):
     run: str
     input: str
     output: str | None = None
+    overwrite: bool = False
     level: float = 0.95
 
 
@@ -44,11 +45,11 @@ def main(arguments: list[str]) -> None:
     if not 0 < settings.level < 1:
         raise UserError(f"level must be between 0 and 1, but is {settings.level:g}. Try 0.95.")
     output = Path(settings.output).expanduser() if settings.output else None
-    if output and output.exists():
-        _check_replaceable(output, settings)
+    if output:
+        save = output_file(output, settings.overwrite, settings.run, settings.input)
 
     from annlab.data.read import read_rows
-    from annlab.data.write import write_table
+    from annlab.data.write import table_bytes
     from annlab.model.file import load
     from annlab.report.console import entry
 
@@ -62,7 +63,7 @@ def main(arguments: list[str]) -> None:
     )
     table = model.predict_table(rows.table, settings.level)
     if output:
-        write_table(table, output)
+        save(table_bytes(table, output))
     else:
         added = [f"{t}_{end}" for t in model.targets for end in ("predicted", "lower", "upper")]
         shown = table[[*added, "in_domain"]].set_axis(rows.numbers).rename_axis(columns="row")
@@ -78,17 +79,6 @@ def main(arguments: list[str]) -> None:
         print(entry("Saved", f"{output}: {len(table):,} rows"))
     elif len(table) > MOST_PRINTED:
         print(f"These are {MOST_PRINTED} of {len(table):,} rows. Add output=FILE to save them all.")
-
-
-def _check_replaceable(output: Path, settings: PredictSettings) -> None:
-    """An earlier output may be replaced; the input and the run's own files may not."""
-    run, folder = Path(settings.run).expanduser(), folder_of(settings.run)
-    kept = {Path(settings.input).expanduser(): "the input file", run: "the model"}
-    kept |= {folder / name: "one of the run's own files" for name in (CLAIM, *WRITTEN)}
-    for path, what in kept.items():
-        if path.exists() and output.samefile(path):
-            other = output.with_name(f"{output.stem}_predicted.csv")
-            raise UserError(f'output is {what}, which would be overwritten. Try output="{other}".')
 
 
 def _doubts(table: "pd.DataFrame", rows: "Rows") -> list[str]:

@@ -15,9 +15,11 @@ from annlab.data.atomic import write_file
 from annlab.data.dataset import Dataset
 from annlab.data.load import load_dataset
 from annlab.data.write import write_table
-from annlab.report.console import describe_data, describe_files, entry, typed
-from annlab.report.leaderboard import ERROR, Leaderboard, describe_board
+from annlab.report.console import describe_data, describe_files, entry
+from annlab.report.leaderboard import Leaderboard, describe_board
 from annlab.settings.errors import UserError
+from annlab.settings.runs import ERROR
+from annlab.settings.shell import typed
 
 
 @dataclass
@@ -56,10 +58,13 @@ def run_sweep(plan: Plan, loader: ConfigLoader, command: str) -> None:
     worker = Worker(jobs, plan.folder, all("report=true" in j.command.split() for j in jobs))
     if all(job.settings.dataset == jobs[0].settings.dataset for job in jobs):
         print(describe_data(worker.dataset(jobs[0])))  # a mistake in it would fail every job
-    folder = claim(plan.folder, f"# {' '.join(command.splitlines())}\n", plan.timed)
-    worker.folder = folder.resolve()
-    for job in jobs:
-        claim(folder / job.name, job.config, renumber=False)
+    configs = {".": f"# {' '.join(command.splitlines())}\n"} | {j.name: j.config for j in jobs}
+    with claim(plan.folder, configs, plan.timed) as folder:
+        _run_and_rank(plan, loader, replace(worker, folder=folder.resolve()), folder)
+
+
+def _run_and_rank(plan: Plan, loader: ConfigLoader, worker: Worker, folder: Path) -> None:
+    jobs = plan.jobs
     print(*(entry("Note", note) for note in plan.notes), sep="\n", end="\n" * bool(plan.notes))
     print(f"Sweep     {len(jobs)} jobs in {folder}")
 
@@ -81,7 +86,7 @@ def run_sweep(plan: Plan, loader: ConfigLoader, command: str) -> None:
     if board.best is not None:
         _show_winner(board, folder, jobs[board.best], report=not interrupted)
     print(f"Ranking   {folder / 'leaderboard.csv'}")
-    print(f"Compare   tensorboard --logdir {typed(folder)}")
+    print(f"Compare   tensorboard --logdir {typed(folder.as_posix())}")
     if interrupted:
         raise KeyboardInterrupt
     if (board.table["status"] != "done").all():
@@ -107,4 +112,4 @@ def _show_winner(board: Leaderboard, folder: Path, job: Job, report: bool) -> No
     save_sweep_figure(board, folder / "sweep.png")
     if report and job.settings.report:
         add_report(run, home)
-    print(describe_files(home), f"Plot      {folder / 'sweep.png'}", sep="\n")
+    print(describe_files(home, run.dataset), f"Plot      {folder / 'sweep.png'}", sep="\n")

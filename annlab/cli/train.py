@@ -1,8 +1,8 @@
 """Train a model, score it on rows that it did not see, and write a report.
 
-  annlab train dataset.path=mixes.xlsx dataset.target="Strength (MPa)"
+  annlab train dataset.path=mixes.xlsx "dataset.target=Strength (MPa)"
   annlab train dataset=concrete model.hidden=19 optimizer=lm
-  annlab train -m dataset=concrete 'model.hidden=range(2,21)'       a sweep, with a leaderboard
+  annlab train -m dataset=concrete "model.hidden=range(2,21)"       a sweep, with a leaderboard
 
   dataset.path, .target      your file, and the column or [columns] to predict
   dataset.inputs, .ignore    by default the inputs are all other columns that can be
@@ -18,19 +18,19 @@
   --cfg job                  print every setting, and train nothing
   --config-dir FOLDER        look for config files there, as well as in ./configs
 
-Ctrl-C keeps the best model so far. docs/settings.md describes every setting.
+Ctrl-C or SIGTERM keeps the best model so far. docs/settings.md describes every setting.
 """
 
-import shlex
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import NoReturn
 
 from annlab.cli.configs import open_configs
-from annlab.cli.folders import claim, release
+from annlab.cli.folders import claim
 from annlab.cli.job import Job, add_report, gentle_interrupt, train_and_save
 from annlab.cli.plan import plan_for
 from annlab.settings.errors import UserError
+from annlab.settings.shell import command_line
 
 
 class _Flags(ArgumentParser):
@@ -54,7 +54,7 @@ def main(arguments: list[str]) -> None:
     elif plan.sweep:
         from annlab.cli.sweep import run_sweep
 
-        run_sweep(plan, configs.loader, shlex.join(["annlab", "train", *arguments]))
+        run_sweep(plan, configs.loader, command_line(["annlab", "train", *arguments]))
     else:
         _run_alone(plan.jobs[0], plan.folder, plan.timed)
 
@@ -64,14 +64,10 @@ def _run_alone(job: Job, folder: Path, renumber: bool) -> None:
     from annlab.report.console import describe_data, describe_files, describe_run
 
     dataset = load_dataset(job.settings.dataset)
-    folder = claim(folder, job.config, renumber)
-    print(describe_data(dataset))
-    try:
+    with claim(folder, {".": job.config}, renumber) as folder:
+        print(describe_data(dataset))
         with gentle_interrupt() as stop:
             run = train_and_save(job, dataset, folder, stop)
-    except BaseException:
-        release(folder)
-        raise
     print(describe_run(run))
     try:
         if stop.is_set():
@@ -79,4 +75,4 @@ def _run_alone(job: Job, folder: Path, renumber: bool) -> None:
         if job.settings.report:
             add_report(run, folder)
     finally:
-        print(describe_files(folder))
+        print(describe_files(folder, dataset))

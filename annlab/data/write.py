@@ -18,22 +18,28 @@ _EXCEL_ROWS = 1_048_575
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
     """Write `table`, without its index, as CSV, or as its suffix says: .xlsx, .tsv or .parquet."""
-    path = Path(path)
+    write_file(Path(path), table_bytes(table, Path(path)))
+
+
+def table_bytes(table: pd.DataFrame, path: Path) -> bytes:
+    """What `write_table` would put at `path`."""
     suffix = path.suffix.lower()
     if suffix in (".xls", ".ods", ".xlsm", ".xlsb"):
         raise UserError(f"Cannot write {path.name}. End its name in .xlsx or .csv.")
     if suffix == ".xlsx":
         with writing(path):  # the library writes each sheet to a temporary file first
-            write_file(path, _workbook(table))
-    elif suffix == ".parquet":
-        write_file(path, table.to_parquet(index=False))
-    else:
-        write_file(path, _delimited(table, "\t" if suffix == ".tsv" else ","))
+            return _workbook(table)
+    if suffix == ".parquet":
+        return table.to_parquet(index=False)
+    return _delimited(table, "\t" if suffix == ".tsv" else ",")
 
 
 def _delimited(table: pd.DataFrame, separator: str) -> bytes:
     header = _guarded(pa.array([str(name) for name in table.columns], pa.string()))
-    lines = [separator.join(header.to_pylist())]
+    names = header.to_pylist()
+    if names and names[0].startswith("ID"):  # Excel takes a file that starts so for SYLK
+        names[0] = f'"{names[0]}"'
+    lines = [separator.join(names)]
     if table.size:
         columns = [_cells(column).fill_null("") for _, column in table.items()]
         lines += pc.binary_join_element_wise(*columns, separator).to_pylist()

@@ -1,6 +1,5 @@
 """What a run prints: the data that it used, its scores, and where its files are."""
 
-import shlex
 import shutil
 import sys
 import textwrap
@@ -12,6 +11,7 @@ import pandas as pd
 
 from annlab.data.dataset import Dataset
 from annlab.report.unseen import by_groups
+from annlab.settings.shell import typed
 
 if TYPE_CHECKING:
     from annlab.model.run import Run
@@ -83,19 +83,16 @@ def describe_ranking(ranked: pd.DataFrame) -> str:
     return "\n".join(lines)
 
 
-def describe_files(folder: Path) -> str:
-    quoted, report = typed(folder), folder / "report.html"
+def describe_files(folder: Path, dataset: Dataset) -> str:
+    """Forward slashes work on Windows too, and need no quotes."""
+    run, report = typed(f"run={folder.as_posix()}"), folder / "report.html"
+    suffix = "xlsx" if dataset.spreadsheet else "csv"
     lines = {"Saved": folder, "Report": report} if report.exists() else {"Saved": folder}
     commands = {
-        "Predict": f"annlab predict run={quoted} input=new.csv output=predicted.csv",
-        "History": f"tensorboard --logdir {quoted}",
+        "Predict": f"annlab predict {run} input=new.{suffix} output=predicted.{suffix}",
+        "History": f"tensorboard --logdir {typed(folder.as_posix())}",
     }
     return "\n".join(f"{label:<10}{text}" for label, text in (lines | commands).items())
-
-
-def typed(path: Path) -> str:
-    """As a shell needs it. Forward slashes work on Windows too, and need no quotes."""
-    return shlex.quote(path.as_posix())
 
 
 def entry(label: str, text: str) -> str:

@@ -23,6 +23,8 @@ class Failures(list[str]):
             return None
 
     def add(self, what: str, error: Exception) -> None:
-        self.append(f"{what} could not be made ({type(error).__name__}: {error}).")
-        logging.getLogger("annlab").warning("In the report: %s", self[-1])
+        """The page is sent to others, so a cause that may name a folder is only logged."""
+        cause = "" if {"/", "\\"}.intersection(str(error)) else f": {error}"
+        self.append(f"{what} could not be made ({type(error).__name__}{cause}).")
+        logging.getLogger("annlab").warning("In the report: %s failed: %s", what, error)
         logging.getLogger("annlab").debug("Its traceback:", exc_info=error)

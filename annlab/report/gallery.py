@@ -11,14 +11,13 @@ from typing import Any
 import pandas as pd
 from PIL import Image
 
-from annlab.data.write import write_table
+from annlab.data.write import table_bytes
 from annlab.report.failures import Failures
 from annlab.report.figures.plot import Plot
-from annlab.report.saving import as_png, save_figure
+from annlab.report.folder import INDEX
+from annlab.report.saving import as_png, figure_files
 from annlab.report.style import COLUMN
-from annlab.settings.explain import FORMATS
 
-INDEX = "captions.csv"
 PIXELS = 126  # of the page, for an inch of a figure
 
 
@@ -33,23 +32,11 @@ class Picture:
 
 @dataclass
 class Gallery:
-    folder: Path
     formats: list[str]
     simulated: bool
     failures: Failures
     pictures: list[Picture] = field(default_factory=list)
-
-    def clear(self) -> None:
-        """Remove the figures that the last report listed. Files that a user added stay."""
-        if (self.folder / INDEX).is_file():
-            text = (self.folder / INDEX).read_text("utf-8", errors="replace")
-            names = {line.partition(",")[0] for line in text.splitlines()[1:]}
-            for path in self.folder.iterdir():
-                if path.stem in names and path.suffix[1:] in (*FORMATS, "csv"):
-                    try:
-                        path.unlink()
-                    except OSError as error:  # such as a CSV that is open in Excel
-                        self.failures.add(f"A fresh {path.name}", error)
+    contents: dict[str, bytes] = field(default_factory=dict)  # by name in the report's folder
 
     def add(self, name: str, draw: Callable[..., Plot | None], *arguments: Any) -> Picture | None:
         try:
@@ -57,20 +44,20 @@ class Gallery:
                 warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
                 if (plot := draw(*arguments)) is None:
                     return None
-                path = self.folder / f"{name}.png"
-                png = save_figure(plot.figure, plot.numbers, path, self.formats, self.simulated)
+                files = figure_files(plot.figure, plot.numbers, self.formats, self.simulated)
         except Exception as error:
             self.failures.add(f"The figure {name}", error)
             return None
+        self.contents |= {f"figures/{name}.{kind}": content for kind, content in files.items()}
         width, height = plot.figure.get_size_inches()
         size = round(PIXELS * width), round(PIXELS * height)
         caption = "Simulated data. " * self.simulated + plot.caption
-        self.pictures.append(Picture(name, caption, png, size, width <= COLUMN))
+        self.pictures.append(Picture(name, caption, files["png"], size, width <= COLUMN))
         return self.pictures[-1]
 
-    def write_index(self) -> None:
+    def index(self) -> bytes:
         rows = [(picture.name, picture.caption) for picture in self.pictures]
-        write_table(pd.DataFrame(rows, columns=["figure", "caption"]), self.folder / INDEX)
+        return table_bytes(pd.DataFrame(rows, columns=["figure", "caption"]), Path(INDEX))
 
     def embedded(self, room: int) -> dict[str, str]:
         """The PNGs in base64, within `room` bytes: at half size if need be, and then fewer."""

@@ -10,8 +10,8 @@ import pandas as pd
 
 from annlab.report.console import aligned, entry, shown
 from annlab.report.labels import plain
+from annlab.settings.runs import ERROR
 
-ERROR = "error.txt"  # in a failed job's folder; its first line is the cause
 MOST_SHOWN = 25
 SUBSETS = ("cv", "cv_rows", "validation", "test", "train", "all", "external")
 

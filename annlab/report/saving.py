@@ -11,20 +11,22 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from annlab.data.atomic import write_file
-from annlab.data.write import write_table
+from annlab.data.atomic import write_files
+from annlab.data.write import table_bytes
 from annlab.report.style import GREY
 from annlab.report.ticks import make_room
 
 
-def save_figure(
-    figure: Figure,
-    numbers: pd.DataFrame,
-    path: Path,
-    formats: Iterable[str] = (),
-    simulated: bool = False,
-) -> bytes:
-    """Write the PNG at `path`, with the CSV and any other `formats` beside it. Returns the PNG."""
+def save_figure(figure: Figure, numbers: pd.DataFrame, path: Path, simulated: bool = False) -> None:
+    """Write the PNG at `path`, with the CSV beside it."""
+    contents = figure_files(figure, numbers, (), simulated)
+    write_files({path.with_suffix(f".{kind}"): content for kind, content in contents.items()})
+
+
+def figure_files(
+    figure: Figure, numbers: pd.DataFrame, formats: Iterable[str], simulated: bool
+) -> dict[str, bytes]:
+    """The content of the PNG, the CSV and any other `formats`, by suffix."""
     if simulated:
         width, height = figure.get_size_inches()
         figure.text(1 - 0.02 / width, 1 - 0.05 / height, "Simulated data", rotation=90, ha="right",
@@ -34,15 +36,13 @@ def save_figure(
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
-    png = as_png(pixels, figure.dpi)
-    write_file(path, png)
-    write_table(numbers, path.with_suffix(".csv"))
-    for kind in set(formats) - {"png"}:
+    contents = {"png": as_png(pixels, figure.dpi), "csv": table_bytes(numbers, Path("figure.csv"))}
+    for kind in set(formats) - set(contents):
         buffer = io.BytesIO()
         undated = {"Date" if kind == "svg" else "CreationDate": None}
         figure.savefig(buffer, format=kind, metadata=undated)
-        write_file(path.with_suffix(f".{kind}"), buffer.getvalue())
-    return png
+        contents[kind] = buffer.getvalue()
+    return contents
 
 
 def as_png(image: Image.Image, dpi: float) -> bytes:

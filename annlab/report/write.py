@@ -9,9 +9,7 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment
 
-from annlab.data.atomic import write_file
-from annlab.data.columns import as_list
-from annlab.data.write import write_table
+from annlab.data.write import table_bytes
 from annlab.exchange.profiler import profiler_html
 from annlab.model.run import Run
 from annlab.report import tables
@@ -19,11 +17,13 @@ from annlab.report.failures import Failures
 from annlab.report.figures import agreement, data, effects, residuals, training
 from annlab.report.figures.importance import importance
 from annlab.report.figures.network import network
+from annlab.report.folder import IMPORTANCE, INDEX, PAGE, replace_report
 from annlab.report.gallery import Gallery
 from annlab.report.labels import counted, label, listed, plain
 from annlab.report.learnt import Learnt
 from annlab.report.methods import methods
 from annlab.report.opening import cautions, opening
+from annlab.report.private import without_folders
 from annlab.report.saving import file_names
 from annlab.report.style import has_letters, styled
 from annlab.report.subject import Subject
@@ -41,32 +41,37 @@ class Section:
         self.parts.setdefault(heading, []).extend(item for item in items if item)
 
 
-def write_report(run: Run, folder: Path, ranked: pd.DataFrame | None = None) -> dict[str, Path]:
+def write_report(
+    run: Run,
+    folder: Path,
+    ranked: pd.DataFrame | None = None,
+    overwrite: bool = False,
+    beside: dict[str, bytes] | None = None,
+) -> dict[str, Path]:
     """Write them as `run.settings.explain` says, and return the main figures' PNGs by name.
 
     A part that fails is named on the page and in the log, and the rest is written. `ranked` is
-    `importances(run)`, for a caller that has it already.
+    `importances(run)`, for a caller that has it already. The files `beside` the report are
+    written with it, or not at all.
     """
     folder, settings, failures = Path(folder), run.settings.explain, Failures()
     settings.check()
-    learnt = Learnt.of(run, failures, ranked)  # a mistyped setting leaves the old report intact
-    formats = list(dict.fromkeys(["png", *(str(f).lower() for f in as_list(settings.formats))]))
-    gallery = Gallery(folder / "figures", formats, run.dataset.simulated, failures)
-    gallery.clear()
-    if "importance" in learnt.tables:
-        write_table(learnt.tables["importance"], folder / "importance.csv")
-    else:
-        (folder / "importance.csv").unlink(missing_ok=True)
+    learnt = Learnt.of(run, failures, ranked)
+    gallery = Gallery(settings.suffixes, run.dataset.simulated, failures)
     gc.freeze()  # or collecting the figures' garbage would search all of torch's objects, often
     try:
         with styled():
             sections = _sections(run, learnt, gallery)
     finally:
         gc.unfreeze()
-        gallery.write_index()
-    write_file(folder / "report.html", _page(run, learnt, gallery, sections))
+    contents = dict(beside or {})
+    if "importance" in learnt.tables:
+        contents[IMPORTANCE] = table_bytes(learnt.tables["importance"], folder / IMPORTANCE)
+    contents |= gallery.contents | {INDEX: gallery.index()}
+    contents[PAGE] = _page(run, learnt, gallery, sections).encode()
+    replace_report(folder, contents, overwrite)
     names = [picture.name for picture in gallery.pictures]
-    return {name: gallery.folder / f"{name}.png" for name in names if name.split("-")[0] in MAIN}
+    return {name: folder / f"figures/{name}.png" for name in names if name.split("-")[0] in MAIN}
 
 
 def _sections(run: Run, learnt: Learnt, gallery: Gallery) -> list[Section]:
@@ -143,8 +148,8 @@ def _page(run: Run, learnt: Learnt, gallery: Gallery, sections: list[Section]) -
         "failures": failures,
         "sections": sections,
         "profiler": profiler,
-        "command": run.command,
-        "kinds": [*gallery.formats, "csv"],
+        "command": without_folders(run.command, run.settings.dataset),
+        "kinds": gallery.formats,
     }
     source = (files("annlab.report") / "page.html").read_text("utf-8")
     page = Environment(autoescape=True, trim_blocks=True).from_string(source)

@@ -6,6 +6,7 @@ from typing import Any
 
 from annlab.settings.errors import UserError, unknown
 from annlab.settings.runs import folder_of
+from annlab.settings.shell import typed
 
 SUFFIXES = {
     "python": (".py",),
@@ -50,7 +51,7 @@ class ExportSettings:
         if suffix and suffix not in SUFFIXES[kind]:
             raise UserError(
                 f"format={kind} writes a {usual} file, not {path.name}. Try "
-                f'output="{path.with_suffix(usual)}".'
+                f"{typed(f'output={path.with_suffix(usual)}')}."
             )
         return kind, path.with_suffix(suffix or usual)
 
@@ -62,6 +63,7 @@ class ImportSettings:
     inputs: Any = None  # names, in the network's order
     target: Any = None  # a name, or a list
     network: str | None = None  # which of a workspace's variables
+    overwrite: bool = False  # as in every verb; but it writes only a model, which is never replaced
     # The rest are for a table of weights that does not say them.
     sheet: str | None = None
     activation: Any = None  # one name, or one for each hidden layer; tanh

@@ -23,6 +23,11 @@ class ExplainSettings:
         names = _names("explain.methods", self.methods, ("all", *METHODS))
         return tuple(method for method in METHODS if method in names or "all" in names)
 
+    @property
+    def suffixes(self) -> list[str]:
+        """Of each figure's files."""
+        return [*dict.fromkeys(["png", *_names("explain.formats", self.formats, FORMATS)]), "csv"]
+
     def check(self) -> None:
         """What can be checked without the inputs' names."""
         _names("explain.methods", self.methods, ("all", *METHODS))
@@ -40,7 +45,7 @@ def axis_pairs(surfaces: Any) -> list[tuple[str, str]] | None:
     if any(len(_listed(pair)) != 2 for pair in pairs):
         raise UserError(
             f"explain.surfaces needs pairs of axes, but got {surfaces!r}. Try auto, none, "
-            "'explain.surfaces=[a,b]' or 'explain.surfaces=[[a,b],[a,c/d]]'."
+            '"explain.surfaces=[a,b]" or "explain.surfaces=[[a,b],[a,c/d]]".'
         )
     return [(str(first), str(second)) for first, second in pairs]
 

@@ -6,6 +6,8 @@ import shlex
 from collections.abc import Iterable
 from subprocess import list2cmdline
 
+_QUOTED = re.compile(r""""((?:\\"|[^"])*)"|'([^']*)'""")
+
 
 def typed(argument: str) -> str:
     """One whole argument, in double quotes if it needs any: cmd.exe keeps single ones as text."""
@@ -19,3 +21,9 @@ def typed(argument: str) -> str:
 
 def command_line(arguments: Iterable[str]) -> str:
     return " ".join(map(typed, arguments))
+
+
+def words_of(command: str) -> list[str]:
+    """The arguments of a printed command, from any system: a backslash may be part of a path."""
+    words = re.findall(rf"((?:{_QUOTED.pattern}|\S)+)", command)
+    return [_QUOTED.sub(lambda m: m[2] or m[0][1:-1].replace('\\"', '"'), w) for w, *_ in words]

@@ -94,7 +94,7 @@ def test_an_imported_model_is_explained_on_rows(run, tmp_path, reported, capsys)
         (["explain.methods=lime"], "explain.methods"),
         (["input=x.csv"], "needs the model's inputs and target"),
         (["input=new.csv", "output=."], "would be lost"),
-        (["input=other/predictions.csv", "output=other"], "written over"),
+        (["input=other/predictions.csv", "output=other"], "is the input file"),
     ],
 )
 def test_a_mistake_writes_nothing(run, tmp_path, monkeypatch, capsys, arguments, message):

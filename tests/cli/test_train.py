@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import annlab
-from annlab.cli.folders import claim
+from annlab.cli.folders import LOCK, claim
 from annlab.data.write import write_table
 from annlab.model.file import load_run
 from annlab.report import live
@@ -60,15 +60,22 @@ def test_an_earlier_run_is_never_touched(cli, quick):
     assert contents("run") == before
 
 
-def test_a_users_own_data_csv_is_never_touched(cli, quick):
-    Path("data.csv").write_text("mine")
-    assert "data.csv" in cli(f"{quick} hydra.run.dir=.", status=2).err
-    assert Path("data.csv").read_text() == "mine"
+@pytest.mark.parametrize("name", ["data.csv", "config.yaml"])
+def test_a_users_own_file_is_never_touched(cli, quick, name):
+    Path(name).write_text("mine")
+    Path(LOCK).touch()  # as after a run was killed here
+    assert name in cli(f"{quick} hydra.run.dir=.", status=2).err
+    assert Path(name).read_text() == "mine"
 
 
 def test_runs_that_start_together_get_a_folder_each(cli, quick, tmp_path):
+    def start(number):
+        with claim(tmp_path / "now", {".": str(number)}, True) as folder:
+            (folder / "model.safetensors").touch()
+            return folder
+
     with ThreadPoolExecutor(8) as pool:
-        folders = list(pool.map(lambda n: claim(tmp_path / "now", str(n), True), range(16)))
+        folders = list(pool.map(start, range(16)))
     assert [(folder / "config.yaml").read_text() for folder in folders] == [*map(str, range(16))]
     for _ in range(2):
         cli(quick, "hydra.run.dir=out/${now:run}")
@@ -122,6 +129,29 @@ def test_a_full_disk_leaves_the_folder_free(tmp_path, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "open", full)
-        with pytest.raises(UserError, match="No space left"):
-            claim(tmp_path, "seed: 0", False)
-    assert claim(tmp_path, "seed: 0", False) == tmp_path
+        with pytest.raises(UserError, match="No space left"), claim(tmp_path, {".": "a"}, False):
+            pass
+    with claim(tmp_path, {".": "a"}, False) as folder:
+        assert folder == tmp_path
+
+
+def test_the_next_command_suits_the_file_and_every_shell(cli, quick, lab_table):
+    write_table(lab_table, Path("lab.xlsx"))
+    out = cli(f"{quick} dataset.path=lab.xlsx", "hydra.run.dir=my run").out
+    assert 'annlab predict "run=my run" input=new.xlsx output=predicted.xlsx' in out
+    assert "run=run input=new.csv output=predicted.csv" in cli(f"{quick} hydra.run.dir=run").out
+
+
+def test_what_is_shared_names_no_folder(cli, quick, lab_table, tmp_path):
+    (folder := tmp_path / "Ana's secret").mkdir()
+    for name in ("a.csv", "b.csv"):
+        write_table(lab_table, folder / name)
+    paths = [f"dataset.path={folder / 'a.csv'}", f"dataset.external={folder / 'b.csv'}"]
+    words = f"{quick} report=true explain.methods=garson hydra.run.dir=run --config-dir"
+    cli(words, str(folder), *paths)
+    assert "dataset.path=a.csv" in Path("run/report.html").read_text("utf-8")
+    named = {path.name for path, content in contents("run").items() if b"s secret" in content}
+    assert {name for name in named if "tfevents" not in name} == {
+        "config.yaml",
+        "validation.safetensors",
+    }

@@ -74,3 +74,36 @@ def test_a_full_temporary_folder(tmp_path, monkeypatch, table):
     with pytest.raises(UserError, match=r"No space left.*temporary folder"):
         write_table(table, tmp_path / "t.xlsx")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv"])
+@pytest.mark.parametrize("first", ["ID", "ID no", "ID;P"])
+def test_no_file_starts_as_sylk_does(tmp_path, suffix, first):
+    table = pd.DataFrame({first: [1, 2], "y": [0.5, 1.5]})
+    write_table(table, path := tmp_path / f"t{suffix}")
+    assert path.read_text().startswith(f'"{first}"')
+    pd.testing.assert_frame_equal(read_table(path), table)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="no modes")
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_file_keeps_its_mode_and_a_link_stays(tmp_path, mode):
+    (real := tmp_path / "real.csv").touch()
+    real.chmod(mode)
+    (link := tmp_path / "link.csv").symlink_to(real)
+    write_table(pd.DataFrame({"a": [1]}), link)
+    assert link.is_symlink()
+    assert (real.read_text(), real.stat().st_mode & 0o777) == ("a\n1\n", mode)
+
+
+def test_a_file_that_a_virus_scanner_holds_for_a_moment(tmp_path, monkeypatch):
+    refusals = [PermissionError(13, "Access is denied")] * 2
+
+    def replace(draft, path, original=Path.replace):
+        if refusals:
+            raise refusals.pop()
+        return original(draft, path)
+
+    monkeypatch.setattr(Path, "replace", replace)
+    write_table(pd.DataFrame({"a": [1]}), tmp_path / "t.csv")
+    assert (tmp_path / "t.csv").read_text() == "a\n1\n"

@@ -120,7 +120,7 @@ def test_names_stay_text_in_figures_and_make_safe_files(awkward):
     assert "<script" not in svg
     assert {"regression-y", "regression-y_2"} <= names(awkward, "png") == names(awkward, "svg")
     assert {path.name for path in awkward.iterdir()} == {
-        "rows.csv", "figures", "importance.csv", "report.html"
+        "rows.csv", "figures", "importance.csv", "report.html", ".annlab-checksums"
     }  # fmt: skip
 
 
