@@ -1,6 +1,5 @@
 """The limits that a target's predictions keep to."""
 
-import re
 from collections.abc import Mapping
 from math import inf
 from typing import Any
@@ -9,9 +8,10 @@ import pandas as pd
 
 from annlab.data.columns import as_list, match_setting
 from annlab.settings.errors import UserError
+from annlab.settings.shell import typed
 
-# A rate such as %/min can pass 100.
-_PERCENTAGE = re.compile(r"%(?! ?/)|(?<![a-z])(pct|percent|percentage|per cent)(?![a-z])", re.I)
+BANDS = (0.01, 0.03, 0.1)  # of the values' range: the widths, below 100, in which they may crowd
+FEWEST = 4  # values that make a crowd
 
 
 def find_bounds(y: pd.DataFrame, setting: Any) -> dict[str, tuple[float, float]]:
@@ -25,8 +25,7 @@ def find_bounds(y: pd.DataFrame, setting: Any) -> dict[str, tuple[float, float]]
 def _bounds(target: pd.Series, setting: Any) -> tuple[float, float]:
     word = setting.lower() if isinstance(setting, str) else ""
     if setting is None or word == "auto":
-        percentage = _PERCENTAGE.search(str(target.name)) and target.max() <= 100
-        return 0.0 if target.min() >= 0 else -inf, 100.0 if percentage else inf
+        return 0.0 if target.min() >= 0 else -inf, 100.0 if _levels_off(target) else inf
     if word == "none":
         return -inf, inf
     try:
@@ -37,7 +36,7 @@ def _bounds(target: pd.Series, setting: Any) -> tuple[float, float]:
     if not low < high:
         raise UserError(
             f"dataset.bounds is {setting}. Give auto, none or [low,high] with low below high and "
-            "null for an open end, as in 'dataset.bounds=[0,null]'."
+            f"null for an open end, as in {typed('dataset.bounds=[0,null]')}."
         )
     if target.between(low, high).sum() < target.count() / 2:
         raise UserError(
@@ -45,3 +44,17 @@ def _bounds(target: pd.Series, setting: Any) -> tuple[float, float]:
             f"dataset.bounds={setting}. Give the bounds in the target's units."
         )
     return low, high
+
+
+def _levels_off(target: pd.Series) -> bool:
+    """Whether the values crowd under 100 and never pass it, as a removal's or a conversion's do.
+
+    Values that merely end there leave about a fifth of those in five bands in the top one.
+    """
+    short = 100 - target.dropna()
+    for band in BANDS:
+        width = band * min(short.max(), 100)
+        top, below = (short <= width).sum(), (short <= 5 * width).sum()
+        if top >= FEWEST and top > below / 5 + below**0.5:  # by 2.5 standard deviations
+            return bool(short.min() >= 0)
+    return bool(short.min() == 0 and (short == 0).sum() > 1)

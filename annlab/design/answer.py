@@ -6,6 +6,7 @@ import torch
 
 from annlab.design.limits import listed
 from annlab.design.question import Question
+from annlab.model.outlier import Outlier
 
 
 def answer(question: Question, points: np.ndarray) -> pd.DataFrame:
@@ -36,5 +37,37 @@ def answer(question: Question, points: np.ndarray) -> pd.DataFrame:
             f"{outside} of {len(table)} lie outside the model's domain, where its predictions "
             "are guesses; extrapolate=false stays inside."
         )
-    table.attrs["notes"] = notes
+    table.attrs["notes"] = notes + _outlier_notes(question, points)
     return table
+
+
+def _outlier_notes(question: Question, points: np.ndarray) -> list[str]:
+    """On those that the points are near, that a limit keeps them from, or that would beat them."""
+    model, notes = question.model, []
+    avoided = {
+        str(each): demand for demand in question.demands for each in question.breaking(demand)
+    }
+    for outlier in model.outliers:
+        row = model.encoding.decode(outlier.features[None]).iloc[0]
+        inputs = ", ".join(f"{n}={v if isinstance(v, str) else f'{v:g}'}" for n, v in row.items())
+        named = f"{outlier} ({inputs})"
+        if near := outlier.near(points).sum():
+            notes.append(f"{near} of {len(points)} lie near {named}.")
+        elif str(outlier) in avoided:
+            notes.append(f"For {avoided[str(outlier)]}, all keep away from {named}.")
+        if str(outlier) not in avoided and _beats(question, outlier, points[:1]):
+            notes.append(f"As measured, {named} does better than these. Repeat it to find out.")
+    return notes
+
+
+def _beats(question: Question, outlier: Outlier, best: np.ndarray) -> bool:
+    """Whether its row, if the limits on the inputs allow it, meets the goal better than `best`."""
+    model, space, row = question.model, question.space, outlier.features[None]
+    allowed = ((row >= space.low) & (row <= space.high)).all()
+    if not (allowed and all(choice.allows(row).all() for choice in space.choices)):
+        return False
+    both = np.vstack([row, best])
+    values = model.evaluate(both)
+    values[0, model.targets.index(outlier.target)] = outlier.measured
+    worth = question.worth(torch.tensor(both), torch.tensor(values))
+    return bool(worth[0] > worth[1])

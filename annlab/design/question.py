@@ -1,7 +1,7 @@
 """How well any points meet a request, by one model's predictions."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,6 +13,7 @@ from annlab.design.limits import space_of
 from annlab.design.request import Demand, Goal, Limits, goal_of, limits_of
 from annlab.design.space import Choice, Space
 from annlab.model.model import Model
+from annlab.model.outlier import Outlier
 from annlab.settings.design import DesignSettings
 
 Score = Callable[[Tensor], Tensor]  # (points, features) -> (points,), where more is better
@@ -92,15 +93,26 @@ class Question:
         if not self.demands:
             return []
         if self.settings.cautious:
-            predicted, lower, upper = self.band(points)
+            # An outlier's region is a cliff in the band, so the search is given a slope instead.
+            smooth = replace(self, model=replace(self.model, outliers=()))
+            predicted, lower, upper = smooth.band(points)
         else:
             predicted = lower = upper = self.model.forward(points)
         shortfalls = []
         for demand in self.demands:
             end = (lower if demand.sign > 0 else upper)[:, demand.target]
             end = predicted[:, demand.target] if end.isnan().all() else end
-            shortfalls.append(demand.sign * (demand.value - end) / self.spreads[demand.target])
+            shortfall = demand.sign * (demand.value - end) / self.spreads[demand.target]
+            for outlier in self.breaking(demand):
+                shortfall = torch.maximum(shortfall, outlier.depth(points))
+            shortfalls.append(shortfall)
         return shortfalls
+
+    def breaking(self, demand: Demand) -> list[Outlier]:
+        """The outliers whose measured values miss a demand, and that caution keeps away from."""
+        own = [each for each in self.model.outliers if each.target == demand.name]
+        missing = [each for each in own if demand.sign * (demand.value - each.measured) > 0]
+        return missing if self.settings.cautious else []
 
     def guesswork(self, points: Tensor) -> list[Tensor]:
         """If the question is `sure`, (points,) by how much the model is too unsure."""

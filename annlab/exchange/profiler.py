@@ -40,6 +40,10 @@ def profiler_html(model: Model, start: Mapping[str, Any]) -> str:
         "high": domain.high.tolist(),
         "axes": np.column_stack([seen.min(0), seen.max(0)]).tolist(),
         "simulated": model.simulated,
+        "outliers": [
+            {"at": o.features.tolist(), "reach": o.reach.clip(max=1e300).tolist(), "text": str(o)}
+            for o in model.outliers
+        ],
         "steps": [_packed(step, formulas) for step in steps],
         **_couplings(domain),
     }

@@ -1,6 +1,7 @@
 """What several exports say about a model, and how they write it down."""
 
 import textwrap
+from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
@@ -20,6 +21,12 @@ def about(model: Model) -> list[str]:
     sentences = [f"Written by annlab. The model is {model.describe()}."]
     if model.simulated:
         sentences.append(SIMULATED)
+    for outlier in model.outliers:
+        place = model.targets.index(outlier.target) + 1
+        unnamed = replace(outlier, target=f"output {place}" if len(model.targets) > 1 else "value")
+        numbers = ", ".join(f"{value:g}" for value in outlier.features[model.encoding.numeric])
+        where = f" That row's numeric inputs are {numbers}." if numbers else ""
+        sentences.append(f"Do not rely on it near {unnamed}.{where}")
     return sentences
 
 

@@ -25,7 +25,8 @@ def profiles(
 
     A number runs over its range in `x`, and a category over its levels in `level`. For tied
     inputs, `x` is the first one's value. The others are at `held_values`. `lower` and `upper` span
-    95% of measurements in a new experiment, and are NaN if the model has no intervals.
+    95% of measurements in a new experiment, and are NaN if the model has no intervals. If the
+    model has outliers, `prediction_note` names those that each point is near.
 
     With `quantiles`, such as Lek's (0, 0.25, 0.5, 0.75, 1), the other numbers are held at each of
     those in turn, and a column `quantile` says at which.
@@ -44,6 +45,12 @@ def in_domain(model: Model, space: Space, features: np.ndarray) -> np.ndarray:
     if model.domain is not None:
         return model.domain.contains(features)
     return ((features >= space.limits[0]) & (features <= space.limits[1])).all(axis=1)
+
+
+def notes(model: Model, features: np.ndarray) -> dict[str, np.ndarray]:
+    """For a model with outliers, `prediction_note` (rows, targets): those that each row is near."""
+    found = [model.outlier_notes(features, target) for target in model.targets]
+    return {"prediction_note": np.column_stack(found)} if model.outliers else {}
 
 
 def _through(model: Model, space: Space, row: np.ndarray, points: int) -> pd.DataFrame:
@@ -65,4 +72,5 @@ def _through(model: Model, space: Space, row: np.ndarray, points: int) -> pd.Dat
     predicted, lower, upper = replace(model, calibration=calibration).interval(features)
     columns: dict[str, Any] = dict(zip(("input", "x", "level"), zip(*labels)))
     columns["in_domain"] = in_domain(model, space, features)
-    return long_table(model.targets, columns, predicted=predicted, lower=lower, upper=upper)
+    values = {"predicted": predicted, "lower": lower, "upper": upper}
+    return long_table(model.targets, columns, **values, **notes(model, features))

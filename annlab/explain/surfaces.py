@@ -13,7 +13,7 @@ from annlab.explain.factors import Factor
 from annlab.explain.held import given_values, held_row
 from annlab.explain.interactions import strengths
 from annlab.explain.permutation import Swaps
-from annlab.explain.profiles import in_domain
+from annlab.explain.profiles import in_domain, notes
 from annlab.explain.space import Space
 from annlab.explain.tables import long_table, shares, usable_rows
 from annlab.model.model import Model
@@ -46,7 +46,7 @@ def surfaces(
 
     `surface` numbers the pairs from 1. Each has a panel for each of the commonest `level`s of the
     `category` that matters most and is not in `at`; both are "" if there is none. A panel has
-    points x points rows, and x changes fastest.
+    points x points rows, and x changes fastest. `prediction_note` is as in `profiles`.
     """
     features, _ = usable_rows(model, table)
     space = Space.of(model, features)
@@ -71,7 +71,8 @@ def surfaces(
             labels = [number, across.name, up.name, category.name if category else "", level]
             labels += [x.ravel(), y.ravel(), in_domain(model, space, grid)]
             columns = dict(zip(COLUMNS[1:], labels))
-            parts.append(long_table(model.targets, columns, predicted=model.evaluate(grid)))
+            values = {"predicted": model.evaluate(grid), **notes(model, grid)}
+            parts.append(long_table(model.targets, columns, **values))
     if not parts:
         return pd.DataFrame(columns=[*COLUMNS, "predicted"])
     return pd.concat(parts, ignore_index=True)

@@ -1,8 +1,8 @@
 """Dataclasses of arrays go to a safetensors file and back. Nothing is ever unpickled.
 
 The arrays are the file's tensors, and one more holds the rest as JSON, by field name. So the
-names of the stored classes' fields are the format: a new field needs a default, and any other
-change needs a new format number and a migration.
+names of the stored classes' fields are the format. A new field needs a default. If an older annlab
+would predict wrongly without it, it needs a new format number too, as does any other change.
 """
 
 import hashlib
@@ -18,9 +18,10 @@ from safetensors import safe_open
 from safetensors.numpy import save
 
 from annlab.data.atomic import write_file
+from annlab.model.calibration import concealed
 from annlab.settings.errors import UserError
 
-FORMAT = 1
+FORMAT = 2
 Stored = TypeVar("Stored")
 Arrays = dict[str, np.ndarray]
 
@@ -48,13 +49,24 @@ def read_archive(path: Path, kind: type[Stored]) -> Stored:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         if header["sha256"] != _checksum(arrays):
             raise ValueError("its checksum does not match")
-        return _unpack(json.loads(arrays["outline"].tobytes()), kind, arrays)
+        outline = json.loads(arrays["outline"].tobytes())
+        if header["format"] == 1:
+            _from_format_1(outline)
+        return _unpack(outline, kind, arrays)
     except UserError:
         raise
     except Exception as error:  # whatever a foreign file makes a parser raise
         raise UserError(
             f"{path} is cut off, damaged or not annlab's ({error}). Copy it again, or train again."
         ) from error
+
+
+def _from_format_1(outline: dict[str, Any]) -> None:
+    """Its models hold the experiments' labels in clear, and its runs call outliers typos."""
+    if experiments := (outline.get("calibration") or {}).get("experiments"):
+        experiments |= concealed(experiments.pop("labels"), 0)
+    if metrics := outline.get("metrics"):
+        metrics["outliers"] = metrics.pop("typos", {})
 
 
 def _checksum(arrays: Arrays) -> str:

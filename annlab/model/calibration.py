@@ -1,11 +1,15 @@
 """How many of a model's own standard deviations an interval must span, learnt on unseen rows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from hashlib import sha256
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
-from annlab.data.dataset import Grouping
+from annlab.data.dataset import Dataset
+from annlab.data.labels import as_label
 from annlab.settings.errors import UserError
 
 MOST_ERRORS = 2000
@@ -46,10 +50,14 @@ class Experiments:
     places: np.ndarray  # the features that stay constant along each curve
     settings: np.ndarray  # (experiments, places)
     column: str | None  # their identifier, if they have one
-    labels: list[str]
+    salt: str
+    hashes: list[str]  # of their labels, which may name patients or customers
 
     @classmethod
-    def of(cls, features: np.ndarray, grouping: Grouping, rows: np.ndarray) -> "Experiments | None":
+    def of(
+        cls, features: np.ndarray, dataset: Dataset, rows: np.ndarray, seed: int
+    ) -> "Experiments | None":
+        grouping = dataset.grouping
         if grouping.groups is None:
             return None
         features = features[rows]
@@ -59,17 +67,35 @@ class Experiments:
         steady = (features == features[first][group]).all(axis=0)
         places = np.flatnonzero(steady & (np.ptp(features, axis=0) > 0) & bool(grouping.along))
         labels = [grouping.labels[code] for code in seen] if grouping.column else []
-        return cls(places, features[first][:, places], grouping.column, labels)
+        # A group's label may stand for several experiments, as "a + b" or "a + b + c + ...".
+        if grouping.column in dataset.table:
+            cells = dataset.table[grouping.column].loc[dataset.x.index[rows]]
+            labels += map(as_label, cells.dropna().unique())
+        else:
+            labels += [part for label in labels for part in label.split(" + ")]
+        return cls(places, features[first][:, places], grouping.column, **concealed(labels, seed))
 
     def known(self, features: np.ndarray, labels: np.ndarray | None = None) -> np.ndarray:
         """(rows,) whether each row is a further point of one of them."""
         if labels is not None:
-            return np.isin(labels, self.labels)
+            distinct, places = np.unique(labels.astype(str), return_inverse=True)
+            return np.isin([_hashed(self.salt, label) for label in distinct], self.hashes)[places]
         if not len(self.places):
             return np.zeros(len(features), bool)
         both = np.vstack([self.settings, features[:, self.places]]).astype(np.float32) + 0.0
         keys = np.ascontiguousarray(both).view(f"V{4 * len(self.places)}")[:, 0]
         return np.isin(keys[len(self.settings) :], keys[: len(self.settings)])
+
+
+def concealed(labels: Iterable[str], seed: int) -> dict[str, Any]:
+    """The `salt` and the `hashes` of these labels. One seed gives one file."""
+    distinct = sorted(set(labels))
+    salt = _hashed(str(seed), "\n".join(distinct))
+    return {"salt": salt, "hashes": sorted(_hashed(salt, label) for label in distinct)}
+
+
+def _hashed(salt: str, label: str) -> str:
+    return sha256(f"{salt} {label}".encode()).hexdigest()[:16]
 
 
 @dataclass(frozen=True)

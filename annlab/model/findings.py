@@ -1,11 +1,14 @@
 """What a reader of the scores must know, in plain sentences."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from annlab.data.dataset import Dataset
 from annlab.model.metrics import score
 from annlab.model.run import Run
+from annlab.model.wild_inputs import wild_values
 
 RIVALS = {"mean": "The mean alone", "linear": "A linear fit", "quadratic": "A quadratic fit"}
 AS_GOOD = 1.03  # a simpler fit whose RMSE is within this factor
@@ -27,7 +30,9 @@ def findings_of(run: Run) -> list[str]:
             "This is MATLAB's protocol: it scales on all rows, and scores on a single split that "
             "ignores replicates and curves. Run without it for a score that can be relied on."
         )
-    found += [_typo(run, target, rows) for target, rows in metrics["typos"].items()]
+    for key in ("outliers", "extremes"):
+        found += [_odd_values(run, *each, key == "outliers") for each in metrics[key].items()]
+    found += _wild_inputs(run.dataset)
     for target in _compared(metrics):
         errors = _errors(metrics, target)
         # The simplest fit that is about as good as the best.
@@ -52,11 +57,12 @@ def no_better_than_mean(metrics: dict[str, Any]) -> list[str]:
 
 
 def _compared(metrics: dict[str, Any]) -> list[str]:
-    """The targets that have rivals. A typo swamps every fit's score alike."""
+    """The targets that have rivals. An extreme value swamps every fit's score alike."""
+    swamped = metrics.get("outliers", {}) | metrics.get("extremes", {})
     return [
         target
         for target in metrics["baselines"]
-        if target not in metrics["typos"] and None not in _errors(metrics, target).values()
+        if target not in swamped and None not in _errors(metrics, target).values()
     ]
 
 
@@ -75,18 +81,37 @@ def _comparison(target: str, rival: str, errors: dict[str, float]) -> str:
     )
 
 
-def _typo(run: Run, target: str, numbers: list[int]) -> str:
+def _odd_values(run: Run, target: str, numbers: list[int], set_aside: bool) -> str:
     place, measured = run.model.targets.index(target), run.dataset.y[target].to_numpy()
     odd, expected = np.isin(run.dataset.row_numbers, numbers), run.predictions["all"].predicted
     rows = "; ".join(
-        f"row {run.dataset.row_numbers[row]} has {measured[row]:.4g} where about "
-        f"{expected[row, place]:.3g} is expected"
+        f"row {run.dataset.row_numbers[row]} has {measured[row]:.4g} where the model gives "
+        f"{expected[row, place]:.3g}"
         for row in np.flatnonzero(odd)[:10]
     )
-    more = f" (metrics.json lists all {len(numbers)})" if len(numbers) > 10 else ""
+    rows += f" (metrics.json lists all {len(numbers)})" if len(numbers) > 10 else ""
     held = run.predictions[run.headline].predicted[:, place]
-    rest = score(np.where(odd | np.isnan(held), np.nan, measured), held)["rmse"]
-    return (
-        f"{target} looks mistyped: {rows}{more}. The model was fitted without it, but the scores "
-        f"count it; without it the {run.headline} RMSE is {rest:.3g}. Correct it and train again."
-    )
+    scores = "The scores count such values"
+    if (rest := score(np.where(odd | np.isnan(held), np.nan, measured), held)["rmse"]) is not None:
+        scores += f"; without them the {run.headline} RMSE is {rest:.3g}"
+    if set_aside:
+        return (
+            f"Set aside as an outlier of {target}, since no row near it bears it out: {rows}. "
+            f"Predictions near it say so. {scores}. If it is mistyped, correct it; if it is real, "
+            "add model.outliers=keep."
+        )
+    missed = any(each.target == target and not each.set_aside for each in run.model.outliers)
+    reach = " Where the networks cannot fit one, predictions near it say so." * missed
+    return f"Kept as measured, though extreme for {target}: {rows}.{reach} {scores}."
+
+
+def _wild_inputs(dataset: Dataset) -> Iterator[str]:
+    for name, column in dataset.x.select_dtypes(float).items():
+        if (wild := wild_values(values := column.to_numpy())).any():
+            cells = zip(dataset.row_numbers[wild], values[wild])
+            rows = "; ".join(f"row {number} has {value:g}" for number, value in cells)
+            yield (
+                f"The input {name} may be mistyped: {rows}, where the others run from "
+                f"{values[~wild].min():g} to {values[~wild].max():g}. It was used as it stands, "
+                "and can spoil the fit. If it is wrong, correct it and train again."
+            )

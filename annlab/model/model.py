@@ -1,5 +1,6 @@
 """A fitted model: a weighted average of networks, in the user's units."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +16,7 @@ from annlab.data.labels import as_label
 from annlab.model.calibration import Calibration
 from annlab.model.domain import Domain
 from annlab.model.ensemble import Ensemble
+from annlab.model.outlier import Outlier
 from annlab.optim.cores import own_threads, spread
 from annlab.settings.errors import UserError
 
@@ -37,6 +39,7 @@ class Model:
     calibration: Calibration | None = None  # without it there are no intervals
     simulated: bool = False
     scaled: bool = True  # false for imported weights that came without their scaling
+    outliers: tuple[Outlier, ...] = ()
 
     def forward(self, features: Tensor) -> Tensor:
         """(rows, targets)"""
@@ -66,7 +69,13 @@ class Model:
         mean, doubt, noise = self.moments(features)
         multipliers = self.calibration.multipliers(features.detach().numpy(), level, labels)
         half = torch.from_numpy(multipliers) * (doubt + noise).sqrt()
-        return mean, self._bounded(mean - half), self._bounded(mean + half)
+        lower, upper = self._bounded(mean - half), self._bounded(mean + half)
+        for outlier in self.outliers:
+            own = torch.tensor([name == outlier.target for name in self.targets])
+            near = (outlier.depth(features) > 0)[:, None] & own
+            lower = torch.where(near, lower.clamp_max(outlier.measured), lower)
+            upper = torch.where(near, upper.clamp_min(outlier.measured), upper)
+        return mean, lower, upper
 
     def evaluate(self, features: np.ndarray) -> np.ndarray:
         """`forward` for any number of rows."""
@@ -108,16 +117,24 @@ class Model:
 
         `rows` is a DataFrame or a list of dicts by column name, or an array in the inputs' order.
         """
-        return self._squeezed(self.evaluate(self._features(self._table(rows))[0]))
+        features, _ = self._features(self._table(rows))
+        self._warn(features)
+        return self._squeezed(self.evaluate(features))
 
     def predict_interval(self, rows: Any, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         """The lower and upper ends for a new measurement, shaped as `predict`."""
         table = self._table(rows)
-        _, lower, upper = self.interval(self._features(table)[0], level, self.labels(table))
+        features, _ = self._features(table)
+        self._warn(features)
+        _, lower, upper = self.interval(features, level, self.labels(table))
         return self._squeezed(lower), self._squeezed(upper)
 
     def predict_table(self, rows: Any, level: float = 0.95) -> pd.DataFrame:
-        """The rows, then each target's prediction and interval, `in_domain`, and any `note`."""
+        """The rows, then each target's prediction and interval, and `in_domain`.
+
+        If any row needs one, `prediction_note` says why it has no prediction, or that its
+        prediction was clipped, or that it is near an outlier.
+        """
         table = self._table(rows)
         features, reasons = self._features(table)
         ends = self.interval(features, level, self.labels(table))
@@ -127,10 +144,30 @@ class Model:
             for name, values in zip(("predicted", "lower", "upper"), ends)
         }
         added["in_domain"] = None if self.domain is None else self.domain.contains(features)
-        if any(reasons):
-            added["prediction_note"] = reasons
+        notes = _joined(reasons, self.outlier_notes(features))
+        for target, predicted, bounds in zip(self.targets, ends[0].T, self.bounds.T):
+            for bound in bounds:
+                text = f"{target} was clipped to {bound:g}; dataset.bounds=none lifts that limit"
+                notes = _joined(notes, np.where(predicted == bound, np.array(text, object), ""))
+        if any(notes):
+            added["prediction_note"] = notes
         earlier = [name for name in [*added, "prediction_note"] if name in table]
         return table.drop(columns=earlier).assign(**added)
+
+    def outlier_notes(self, features: np.ndarray, target: str | None = None) -> np.ndarray:
+        """(rows,) the outliers, of one target or of any, that each row is near; "" if none."""
+        notes = np.full(len(features), "", object)
+        for outlier in self.outliers:
+            if target in (None, outlier.target):
+                near = outlier.near(features)
+                notes[near] = _joined(notes[near], f"near {outlier}")
+        return notes
+
+    def _warn(self, features: np.ndarray) -> None:
+        for outlier in self.outliers:
+            if count := outlier.near(features).sum():
+                text = f"{count:,} of {len(features):,} rows to predict are near {outlier}."
+                warnings.warn(text, stacklevel=3)
 
     def _table(self, rows: Any) -> pd.DataFrame:
         if not self.scaled:
@@ -183,3 +220,7 @@ class Model:
         if count == len({ensemble.targets for ensemble in self.ensembles}):
             return f"one {kind} network ({shapes})" + (" for each target" if count > 1 else "")
         return f"an average of {count} {kind} networks ({shapes})"
+
+
+def _joined(notes: np.ndarray, more: np.ndarray | str) -> np.ndarray:
+    return notes.astype(object) + np.where((notes != "") & (more != ""), "; ", "") + more

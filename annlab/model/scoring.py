@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from annlab.data.dataset import Grouping
+from annlab.data.dataset import Dataset
 from annlab.model.baselines import baselines
 from annlab.model.calibration import Calibration, Errors, Experiments
 from annlab.model.metrics import score
@@ -68,7 +68,7 @@ def baseline_scores(protocol: Protocol, blank: Model) -> Scores:
         for task, test in scorers:
             folded = protocol.name == "kfold"
             train = np.delete(np.arange(len(rows)), test) if folded else task.subsets["train"]
-            y = np.where(task.typos, np.nan, rows.y)[:, place]
+            y = np.where(task.outliers, np.nan, rows.y)[:, place]
             folds.append(
                 baselines(rows.features, blank.encoding.numeric, y, train, test, rows.weights)
             )
@@ -81,10 +81,10 @@ def baseline_scores(protocol: Protocol, blank: Model) -> Scores:
 
 
 def calibration_of(
-    protocol: Protocol, predicted: Predicted, grouping: Grouping
+    protocol: Protocol, predicted: Predicted, dataset: Dataset
 ) -> Calibration | None:
-    rows = protocol.saved.rows
-    y = np.where(protocol.saved.typos, np.nan, rows.y)
+    rows, grouping = protocol.saved.rows, dataset.grouping
+    y = np.where(protocol.saved.outliers, np.nan, rows.y)
 
     def errors(subsets: list[str], units: np.ndarray) -> list[Errors]:
         with np.errstate(invalid="ignore", divide="ignore"):
@@ -98,7 +98,8 @@ def calibration_of(
     if "cv_rows" not in predicted:
         return Calibration(new, new)
     known = errors(["cv_rows"], grouping.replicates)
-    return Calibration(new, known, Experiments.of(rows.features, grouping, protocol.seen))
+    experiments = Experiments.of(rows.features, dataset, protocol.seen, protocol.saved.seed)
+    return Calibration(new, known, experiments)
 
 
 def over_repeats(repeats: list[Scores]) -> Scores:

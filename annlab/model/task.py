@@ -23,8 +23,13 @@ class Task:
     networks: list[Network] = field(init=False, default_factory=list)
     history: dict[str, list[dict[str, float]]] = field(init=False, default_factory=dict)
     left_out: np.ndarray = field(init=False)  # (rows, targets) training rows, each without itself
-    typos: np.ndarray = field(init=False)  # (rows, targets) the values that were left out
+    outliers: np.ndarray = field(init=False)  # (rows, targets) the values that were set aside
+    extremes: np.ndarray = field(init=False)  # likewise, those as odd that were kept
 
     def __post_init__(self) -> None:
         self.left_out = np.full(self.rows.y.shape, np.nan)
-        self.typos = np.zeros(self.rows.y.shape, bool)
+        self.outliers, self.extremes = np.zeros((2, *self.rows.y.shape), bool)
+
+    def adopt(self, twin: "Task") -> None:
+        """Take the networks of a task that was fitted to these rows in another way."""
+        self.ensembles, self.networks, self.left_out = twin.ensembles, twin.networks, twin.left_out

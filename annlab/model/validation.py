@@ -10,6 +10,7 @@ import pandas as pd
 from annlab.data.dataset import Dataset
 from annlab.data.encoding import Encoding
 from annlab.model.domain import Domain
+from annlab.model.extremes import outliers_of, settle_extremes
 from annlab.model.findings import findings_of
 from annlab.model.fitting import Observer, fit
 from annlab.model.metrics import score
@@ -25,7 +26,6 @@ from annlab.model.scoring import (
     predict_subsets,
     scores_of,
 )
-from annlab.model.typos import refit_without_typos
 from annlab.optim.cores import own_threads
 from annlab.settings.training import Settings
 
@@ -53,7 +53,7 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
     with own_threads():
         fit(tasks, settings, blank, observer)
         if settings.optimizer.name == "bayes" and not observer.interrupt.is_set():
-            refit_without_typos(tasks, settings, blank, observer)
+            settle_extremes(tasks, settings, blank, observer)
         if interrupted := observer.interrupt.is_set():
             if len({t for ensemble in main.saved.ensembles for t in ensemble.targets}) < len(names):
                 raise KeyboardInterrupt
@@ -76,8 +76,9 @@ def _scored(dataset: Dataset, settings: Settings, protocol: Protocol, blank: Mod
         blank,
         ensembles=saved.ensembles,
         domain=Domain.of(saved.rows.features[protocol.seen], blank.encoding),
-        calibration=calibration_of(protocol, predicted, dataset.grouping),
+        calibration=calibration_of(protocol, predicted, dataset),
     )
+    model = replace(model, outliers=outliers_of(saved, model, dataset.row_numbers))
     predictions = {}
     for subset, (mean, deviation) in predicted.items():
         errors = getattr(model.calibration, "new" if subset in UNSEEN else "known", [])
@@ -107,7 +108,12 @@ def _scored(dataset: Dataset, settings: Settings, protocol: Protocol, blank: Mod
 
 
 def _metrics(dataset: Dataset, protocol: Protocol, model: Model, scores: Scores) -> dict[str, Any]:
-    networks, typos = protocol.saved.networks, protocol.saved.typos.T
+    saved, networks = protocol.saved, protocol.saved.networks
+
+    def numbers(cells: np.ndarray) -> dict[str, list[int]]:
+        marked = zip(model.targets, cells.T)
+        return {name: dataset.row_numbers[rows].tolist() for name, rows in marked if rows.any()}
+
     return {
         "format": 1,
         "headline": protocol.headline,
@@ -117,9 +123,8 @@ def _metrics(dataset: Dataset, protocol: Protocol, model: Model, scores: Scores)
         "grouping": dataset.grouping.description,
         "targets": scores,
         "baselines": baseline_scores(protocol, model) if protocol.headline in UNSEEN else {},
-        "typos": {
-            n: dataset.row_numbers[t].tolist() for n, t in zip(model.targets, typos) if t.any()
-        },
+        "outliers": numbers(saved.outliers),
+        "extremes": numbers(saved.extremes),
         "model": {
             "description": model.describe(),
             "networks": len(networks),

@@ -5,6 +5,7 @@ from importlib.metadata import version
 
 import numpy as np
 
+from annlab.model.extremes import WEIGHT
 from annlab.model.run import Run
 from annlab.report.labels import counted, listed, number, plain, plain_names
 from annlab.report.unseen import is_rescored
@@ -138,11 +139,19 @@ def _training(run: Run) -> str:
 
 
 def _exclusions(run: Run) -> list[str]:
+    sentences = {
+        "outliers": "Training left out {} as outlying ({}); the scores count every row.",
+        "extremes": "Training kept {} found extreme ({})."
+        + f" Such rows got {WEIGHT:g} times the weight if that fitted them and lowered the error."
+        * (run.settings.optimizer.name == "bayes"),
+    }
     return [
-        f"Training left out {counted(len(rows), 'value')} of {plain(target)} that looked mistyped "
-        f"({'row' if len(rows) == 1 else 'rows'} {listed([str(row) for row in rows])}); the scores "
-        "count every row."
-        for target, rows in run.metrics.get("typos", {}).items()
+        sentence.format(
+            f"{counted(len(rows), 'value')} of {plain(target)}",
+            f"{'row' if len(rows) == 1 else 'rows'} {listed([str(row) for row in rows])}",
+        )
+        for key, sentence in sentences.items()
+        for target, rows in run.metrics.get(key, {}).items()
     ]
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from annlab.exchange.profiler import profiler_html
 from annlab.model.domain import Domain
+from annlab.model.outlier import Outlier
 
 sync_api = pytest.importorskip("playwright.sync_api")
 
@@ -112,3 +113,15 @@ def test_an_empty_input_gives_no_number(varied, show):
 def test_no_name_leaves_the_script(varied):
     tags = re.findall(r"<[/!\w-]+", profiler_html(varied, {}).partition("profiler(document")[2])
     assert tags == ["</script", "</div"]
+
+
+def test_an_outlier_is_named_while_the_inputs_are_near_it(varied, show):
+    row = varied.domain.anchors[0]
+    reach = np.full((2, len(row)), np.inf)
+    reach[:, 4] = 0.01 * np.ptp(varied.domain.anchors[:, 4])
+    outlier = Outlier(varied.targets[0], 12, 500.0, True, row, reach)
+    start = varied.encoding.decode(row[None]).to_dict("records")[0]
+    page = show(replace(varied, outliers=(outlier,)), start)
+    assert page.locator(".profiler-warning").text_content() == f"Near {outlier}."
+    page.locator("[type=number]").nth(4).fill(str(row[4] + 2 * reach[0, 4]))
+    assert "Near" not in page.locator(".profiler-warning").text_content()

@@ -1,5 +1,6 @@
 from types import SimpleNamespace
 
+import pandas as pd
 import pytest
 
 from annlab.model.findings import RIVALS, findings_of
@@ -23,11 +24,12 @@ def test_simpler_fits_against_networks_with_an_error_of_one(rivals, r2, expected
     metrics = {
         "headline": "cv",
         "interrupted": False,
-        "typos": {},
+        "outliers": {},
+        "extremes": {},
         "targets": {"y": {"cv": {"rmse": 1, "r2": r2}}},
         "baselines": {"y": {name: {"rmse": rmse} for name, rmse in zip(RIVALS, rivals)}},
     }
-    dataset = SimpleNamespace(simulated=False)
+    dataset = SimpleNamespace(simulated=False, x=pd.DataFrame())
     run = SimpleNamespace(metrics=metrics, dataset=dataset, headline="cv", split="kfold")
     for words, finding in zip(expected, findings_of(run), strict=True):
         assert words in finding

@@ -161,12 +161,12 @@ def test_weights_say_which_rows_to_believe():
 
 
 @pytest.mark.parametrize("factor", [10, 0.1])
-def test_one_mistyped_value_is_named_and_does_not_wreck_the_fit(plain, factor):
+def test_a_slipped_decimal_point_is_set_aside_and_does_not_wreck_the_fit(plain, factor):
     x, y = table()
     y[17] *= factor
     found = run(x, y)
     assert true_error(found) < 1.3 * true_error(plain)
-    assert found.metrics["typos"] == {"y": [found.dataset.row_numbers[17]]}
+    assert found.metrics["outliers"] == {"y": [found.dataset.row_numbers[17]]}
     assert f"row {found.dataset.row_numbers[17]} " in found.findings[0]
 
 

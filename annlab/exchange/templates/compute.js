@@ -126,3 +126,10 @@ function outside(data, features, place) {
   const slack = 1e-9 * Math.max(Math.abs(low), Math.abs(high));
   return features[place] < low - slack || features[place] > high + slack;
 }
+
+// The outliers in whose regions the features lie.
+function outliersNear(data, features) {
+  return data.outliers.filter(({ at, reach: [below, above] }) =>
+    features.every((value, k) => at[k] - value < below[k] && value - at[k] < above[k]),
+  );
+}

@@ -31,7 +31,7 @@ function profiler(root, data, formulas) {
     data.relations.length
       ? `As in the data, ${data.relations.join("; ")}: those inputs move together.`
       : "",
-    "Dashes mark inputs outside the training range.",
+    `Dashes mark inputs outside the training range${data.outliers.length ? " or near an outlier" : ""}.`,
     data.simulated ? "This model was fitted to simulated data." : "",
   ];
   add(root, "p", { class: "profiler-note" }, notes.filter(Boolean).join(" "));
@@ -118,9 +118,11 @@ function profiler(root, data, formulas) {
       output.dataset.value = empty ? "" : prediction[target];
       output.textContent = empty ? "–" : shown(prediction[target], most - least);
     });
-    warning.textContent = empty
-      ? `Type a number for ${empty}.`
-      : beyond && `Outside the training range: ${beyond}.`;
+    const doubts = [
+      beyond && `Outside the training range: ${beyond}.`,
+      ...outliersNear(data, features).map(({ text }) => `Near ${text}.`),
+    ];
+    warning.textContent = empty ? `Type a number for ${empty}.` : doubts.filter(Boolean).join(" ");
   }
 
   function trace(card) {
@@ -135,7 +137,8 @@ function profiler(root, data, formulas) {
     card.beyond = card.grid.map((value, k) => {
       const row = moved(data, base, input, value);
       flat.set(row, k * row.length);
-      return row.some((_, place) => outside(data, row, place));
+      const doubted = outliersNear(data, row).length > 0;
+      return doubted || row.some((_, place) => outside(data, row, place));
     });
     card.values = predict(flat);
   }

@@ -1,5 +1,7 @@
 """How the prediction moves with the inputs: profiles, derivatives and surfaces."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -25,6 +27,7 @@ from annlab.report.style import (
     BLUE,
     GREY,
     INK,
+    ORANGE,
     SKY,
     add_legend,
     ends_column,
@@ -41,6 +44,7 @@ from annlab.report.ticks import no_ticks
 MOST_DERIVATIVES = 8
 MOST_SITES = 150  # rows marked on a surface
 OUTSIDE = "Outside the data"
+CROSS: dict[str, Any] = {"marker": "x", "linestyle": "", "color": ORANGE, "markersize": 2.5}
 
 
 def _ranked(subject: Subject, learnt: Learnt, table: pd.DataFrame) -> list[str]:
@@ -73,6 +77,10 @@ def profiles(subject: Subject, learnt: Learnt) -> Plot | None:
             rug = np.unique(np.quantile(column, np.linspace(0, 1, 41), method="nearest"))
             panel.plot(rug, 0.02 + 0 * rug, "|", color=GREY, markeredgewidth=0.6, scaley=False,
                        transform=panel.get_xaxis_transform())  # fmt: skip
+        near = _near_outlier(rows)
+        places = rows["x"].to_numpy() if rows["x"].notna().any() else np.arange(len(rows))
+        if near.any():
+            panel.plot(places[near], rows["predicted"][near], **CROSS)
         name_axes(panel, factor_label(learnt, name))
     # Far from the data the band can be so wide that it would flatten every curve.
     ends = table.loc[table["in_domain"], ["lower", "upper"]]
@@ -81,13 +89,27 @@ def profiles(subject: Subject, learnt: Learnt) -> Plot | None:
     if not table["in_domain"].all():
         keys |= {OUTSIDE: Line2D([], [], color=GREY, linewidth=0.8, linestyle="--")}
     banded = {"95% interval": Patch(color=SKY, alpha=0.3)} if table["lower"].notna().any() else {}
-    add_legend(figure, keys | banded)
+    marked, warning = _outlier_key(subject, pd.concat(parts))
+    add_legend(figure, keys | banded | marked)
     caption = (
         "The prediction along each input, most important first, with the others held. Marks on "
         "the axis show where the rows lie."
     )
     caption += " The band is for a new experiment." * bool(banded)
-    return Plot(figure, table, caption + shown_of(len(names), table["input"].nunique()))
+    return Plot(figure, table, caption + warning + shown_of(len(names), table["input"].nunique()))
+
+
+def _near_outlier(rows: pd.DataFrame) -> np.ndarray:
+    return rows.reindex(columns=["prediction_note"], fill_value="").to_numpy()[:, 0] != ""
+
+
+def _outlier_key(subject: Subject, rows: pd.DataFrame) -> tuple[dict[str, Line2D], str]:
+    """The legend's entry and the caption's sentence, if any of the rows are near an outlier."""
+    if not (near := _near_outlier(rows)).any():
+        return {}, ""
+    notes = " ".join(rows["prediction_note"][near].unique())
+    named = "; ".join(str(each) for each in subject.run.model.outliers if str(each) in notes)
+    return {"Near an outlier": Line2D([], [], **CROSS)}, f" Crosses lie near {named}."
 
 
 def _levels(panel: Axes, rows: pd.DataFrame) -> None:
@@ -141,6 +163,8 @@ def surface(subject: Subject, learnt: Learnt, table: pd.DataFrame) -> Plot:
                 x, y, inside, [-1, 0.5], colors=[(1, 1, 1, 0.45)], hatches=["///"]
             )
             veil.set_edgecolor("white")
+        if (near := _near_outlier(rows)).any():
+            panel.plot(rows["x"][near], rows["y"][near], **CROSS)
         own = inputs[inputs[learnt.inputs_of(category)[0]] == level] if category else inputs
         sites = np.unique(np.column_stack([_values(own, across), _values(own, up)]), axis=0)
         sites = sites[((sites >= (x.min(), y.min())) & (sites <= (x.max(), y.max()))).all(axis=1)]
@@ -163,10 +187,14 @@ def surface(subject: Subject, learnt: Learnt, table: pd.DataFrame) -> Plot:
     which = "the commonest levels" if len(levels) >= SURFACE_PANELS else "each level"
     caption += f", for {which} of {category}." if category else "."
     caption += f" Dots mark up to {MOST_SITES} rows, whatever their other inputs."
+    marked, warning = _outlier_key(subject, table)
+    keys: dict[str, Any] = dict(marked)
     if not table["in_domain"].all():
-        add_legend(figure, {OUTSIDE: Patch(facecolor="#B5B5B5", edgecolor="white", hatch="/////")})
+        keys[OUTSIDE] = Patch(facecolor="#B5B5B5", edgecolor="white", hatch="/////")
         caption += " Hatched regions lie outside the data."
-    return Plot(figure, table, caption)
+    if keys:
+        add_legend(figure, keys)
+    return Plot(figure, table, caption + warning)
 
 
 def _axis(name: str) -> str:
