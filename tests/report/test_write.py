@@ -236,9 +236,9 @@ def test_a_failure_is_reported_and_a_rewrite_leaves_nothing_stale(
 
 
 def test_the_methods_tell_of_unequal_shares_and_values_left_out(plain):
-    text = methods(replace(plain, metrics=plain.metrics | {"typos": {"strength_mpa": [7, 12]}}))
-    assert "left out 2 values of strength that looked mistyped (rows 7 and 12)" in text
-    assert "mistyped" not in methods(plain)
+    text = methods(replace(plain, metrics=plain.metrics | {"outliers": {"strength_mpa": [7, 12]}}))
+    assert "left out 2 values of strength as outlying (rows 7 and 12)" in text
+    assert "outlying" not in methods(plain)
     one = plain.model.ensembles[0]
     for shares, words in (([0.5, 0.5], "an average of 2"), ([0.8, 0.2], "a weighted average of 2")):
         pair = [replace(one, weights=one.weights[:1], shares=np.array([s])) for s in shares]
