@@ -56,7 +56,7 @@ def _outlier_notes(question: Question, points: np.ndarray) -> list[str]:
         elif str(outlier) in avoided:
             notes.append(f"For {avoided[str(outlier)]}, all keep away from {named}.")
         if str(outlier) not in avoided and _beats(question, outlier, points[:1]):
-            notes.append(f"As measured, {named} does better than these. Repeat it to find out.")
+            notes.append(f"Better than these, if it is true, is {named}. Repeat that experiment.")
     return notes
 
 

@@ -34,7 +34,7 @@ def import_model(settings: ImportSettings) -> Model:
     if twice := [name for name in inputs + targets if (inputs + targets).count(name) > 1]:
         raise UserError(
             f"Several inputs or targets are called {twice[0]!r}. Give each its own name, with "
-            "'inputs=[a,b]' and target=c."
+            '"inputs=[a,b]" and target=c.'
         )
     columns = tuple(replace(old, name=name) for old, name in zip(model.encoding.inputs, inputs))
     return replace(model, encoding=Encoding(columns), targets=tuple(targets))

@@ -72,5 +72,5 @@ def _through(model: Model, space: Space, row: np.ndarray, points: int) -> pd.Dat
     predicted, lower, upper = replace(model, calibration=calibration).interval(features)
     columns: dict[str, Any] = dict(zip(("input", "x", "level"), zip(*labels)))
     columns["in_domain"] = in_domain(model, space, features)
-    values = {"predicted": predicted, "lower": lower, "upper": upper}
-    return long_table(model.targets, columns, **values, **notes(model, features))
+    ends = {"predicted": predicted, "lower": lower, "upper": upper}
+    return long_table(model.targets, columns, **ends, **notes(model, features))

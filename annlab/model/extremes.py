@@ -67,7 +67,7 @@ def settle_extremes(
     for task, twin in twins(heavier):
         cells = _far_out(task)
         fewer = _missed(twin, blank, cells).sum() < _missed(task, blank, cells).sum()
-        rows = np.isfinite(task.left_out).any(axis=1)
+        rows = np.flatnonzero(np.isfinite(task.left_out).any(axis=1))
         old, new = (np.nansum(_errors(each, blank, rows), axis=0) for each in (task, twin))
         if fewer and (new < old)[cells.any(axis=0)].all():
             task.adopt(twin)
@@ -111,8 +111,8 @@ def _far_out(task: Task) -> np.ndarray:
 
 def _missed(task: Task, blank: Model, cells: np.ndarray) -> np.ndarray:
     """Those of `cells` that the task's networks do not fit."""
-    missed, rows = cells.copy(), cells.any(axis=1)
-    if rows.any():
+    missed, rows = cells.copy(), np.flatnonzero(cells.any(axis=1))
+    if len(rows):
         missed[rows] &= _errors(task, blank, rows) > MISS * _reach(task)[rows]
     return missed
 

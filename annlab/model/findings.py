@@ -31,7 +31,7 @@ def findings_of(run: Run) -> list[str]:
             "ignores replicates and curves. Run without it for a score that can be relied on."
         )
     for key in ("outliers", "extremes"):
-        found += [_odd_values(run, *each, key == "outliers") for each in metrics[key].items()]
+        found += [_odd_values(run, t, rows, key == "outliers") for t, rows in metrics[key].items()]
     found += _wild_inputs(run.dataset)
     for target in _compared(metrics):
         errors = _errors(metrics, target)

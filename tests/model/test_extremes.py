@@ -68,7 +68,7 @@ def test_a_cautious_limit_keeps_away_from_it(lone):
 
 def test_optimize_names_a_row_that_would_have_won(lone):
     def named(**asked):
-        return any("does better" in n for n in optimize(lone.model_, **asked).attrs["notes"])
+        return any("Better than" in n for n in optimize(lone.model_, **asked).attrs["notes"])
 
     assert named(maximize="y")
     assert not named(minimize="y")
