@@ -33,6 +33,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 SHIPPED = next(
     path for path in (_PACKAGE / "configs", _PACKAGE.parent / "configs") if path.is_dir()
 )
+ConfigStore.instance().store("settings", Settings)
 
 
 class WordsAsTyped(FileConfigSource):
@@ -77,7 +78,6 @@ def open_configs(folder: str | None = None) -> Iterator["Configs"]:
     OwnConfigs.folders = [*own, SHIPPED]  # in a checkout, users add their files to it
     Plugins.instance().register(WordsAsTyped)
     Plugins.instance().register(OwnConfigs)
-    ConfigStore.instance().store("settings", Settings)
     base = {"version_base": "1.3"} if hydra.__version__.startswith("1.3") else {}
     with hydra.initialize_config_dir(str(SHIPPED), job_name="annlab", **base), _explained():
         yield Configs()

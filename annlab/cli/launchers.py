@@ -32,7 +32,7 @@ def launch(
 ) -> None:
     """Call `work` with each job's number. It returns, or raises, only when no job is running."""
     # Each job's settings are already composed and travel in `work`, so Hydra needs only a folder.
-    config.hydra.sweep = {"dir": literal(str(folder)), "subdir": "."}
+    config.hydra.sweep.update(dir=literal(str(folder)), subdir=".")
     config.hydra.job.chdir = False
     task = partial(_run_job, work, _threads(config.hydra.launcher, count))
     launcher = Plugins.instance().instantiate_launcher(
