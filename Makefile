@@ -1,9 +1,12 @@
 # `make demo` and `make test` first create .venv, with the versions in constraints.txt.
+# On Linux, PyTorch brings about 3 GB of CUDA. `make cpu demo` takes its CPU-only build instead.
 PYTHON ?= python3
+CPU_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --constraint constraints.txt --editable
 
-.PHONY: demo test lint
+.PHONY: demo test lint cpu
+.NOTPARALLEL:
 
 demo: .venv/installed
 	$(BIN)/annlab train dataset=concrete
@@ -15,6 +18,9 @@ lint: .venv/installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+cpu: | $(BIN)/python
+	$(BIN)/python -m pip install --constraint constraints.txt --no-deps torch --index-url $(CPU_INDEX)
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
