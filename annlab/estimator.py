@@ -1,5 +1,6 @@
 """The scikit-learn estimator: the only place that knows scikit-learn's API."""
 
+import warnings
 from dataclasses import fields
 from typing import Any, Self
 
@@ -15,9 +16,13 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
-from annlab.data.load import dataset_from_frames
+from annlab.data.checks import leaks
+from annlab.data.dataset import Dataset
+from annlab.data.frames import dataset_from_frames
+from annlab.data.rows import list_rows
 from annlab.model.validation import train_run
 from annlab.settings.dataset import DatasetSettings
+from annlab.settings.errors import UserError
 from annlab.settings.training import ModelSettings, OptimizerSettings, Settings, SplitSettings
 
 
@@ -50,6 +55,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         validation: float = SplitSettings.validation,
         test: float = SplitSettings.test,
         scramble: bool = SplitSettings.scramble,
+        inputs: Any = None,
         categorical: Any = None,
         bounds: Any = DatasetSettings.bounds,
         seed: int = Settings.seed,
@@ -62,33 +68,44 @@ class Regressor(RegressorMixin, BaseEstimator):
         if y is None:
             raise ValueError("Regressor requires y to be passed, but the target y is None")
         x = self._table(X, reset=True)
-        lacking = "allow-nan" if np.ndim(np.asarray(y)) == 2 else True
-        values = check_array(
-            y, ensure_2d=False, dtype=float, ensure_all_finite=lacking, input_name="y"
-        )
+        given, named = self.get_params(), hasattr(self, "feature_names_in_")
+        if np.asarray(y).dtype.kind in "OUS":  # such as `45 MPa`, or labels
+            values = np.asarray(y, object)
+        else:
+            lacking = "allow-nan" if np.ndim(np.asarray(y)) == 2 else True
+            values = check_array(
+                y, ensure_2d=False, dtype=float, ensure_all_finite=lacking, input_name="y"
+            )
         check_consistent_length(x, values)
         self._flat = values.ndim == 1
         targets = pd.DataFrame(values, columns=_target_names(y, values), index=x.index)
+        targets.attrs = getattr(y, "attrs", {})
         weights = None
         if sample_weight is not None:
             weights = _check_sample_weight(
                 sample_weight, values, dtype=float, ensure_non_negative=True
             )
-            used = weights > 0
+            if not (used := weights > 0).all():
+                left_out = list_rows(np.flatnonzero(~used) + 1)
+                warnings.warn(f"Left out {left_out}: the weight is zero.", stacklevel=2)
             x, targets, weights = x[used], targets[used], weights[used]
             groups = (
                 groups if groups is None or isinstance(groups, str) else np.asarray(groups)[used]
             )
 
-        given = self.get_params()
         dataset = dataset_from_frames(
             x,
             targets,
             groups=groups,
             weights=weights,
+            inputs=given["inputs"] or (None if named else "all"),
             categorical=given["categorical"],
             bounds=given["bounds"],
         )
+        for note in dataset.notes:
+            warnings.warn(note, stacklevel=2)
+        if given["inputs"] is None:
+            _check_leaks(dataset, named)
         given["transform"] = given["transforms"]
 
         def part(kind: type, **named: Any) -> Any:
@@ -122,7 +139,9 @@ class Regressor(RegressorMixin, BaseEstimator):
             return X
         X = validate_data(self, X, reset=reset, skip_check_array=isinstance(X, pd.DataFrame))
         names = getattr(self, "feature_names_in_", [f"x{i + 1}" for i in range(X.shape[1])])
-        return pd.DataFrame(X).set_axis(names, axis=1).reset_index(drop=True)
+        table = pd.DataFrame(X).set_axis(names, axis=1).reset_index(drop=True)
+        table.attrs = getattr(X, "attrs", {})
+        return table
 
     def _shaped(self, values: np.ndarray) -> np.ndarray:
         return values if self._flat else values.reshape(len(values), -1)
@@ -131,6 +150,21 @@ class Regressor(RegressorMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
+
+
+def _check_leaks(dataset: Dataset, named: bool) -> None:
+    """A bare array only gets a warning, since scikit-learn's own checks fit exact functions."""
+    groups = dataset.grouping.groups
+    experiments = pd.DataFrame({} if groups is None else {"groups": groups}, dataset.x.index)
+    if leak := leaks(dataset.x, dataset.y, experiments):
+        message = (
+            f"{leak[1]}, to within rounding. A model would copy the answer and predict nothing. "
+            f"Drop {', '.join(map(repr, leak[0]))} from X or, if that is truly known beforehand, "
+            'use Regressor(inputs="all").'
+        )
+        if named:
+            raise UserError(message)
+        warnings.warn(message, stacklevel=3)
 
 
 def _target_names(y: Any, values: np.ndarray) -> list[str]:

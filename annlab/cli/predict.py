@@ -9,7 +9,7 @@
   level     of the interval (0.95)
   sheet, header, columns, decimal    as for dataset.*, where the file leaves them open
 
-Every row comes back, in order, with T_predicted, T_lower and T_upper for each target T, and
+Every row and cell comes back as typed, with T_predicted, T_lower and T_upper for each target T, and
 in_domain, which is false where the row is unlike those that the model learned from.
 """
 
@@ -23,6 +23,7 @@ from annlab.settings.dataset import InputFile
 from annlab.settings.errors import UserError
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
     from annlab.data.rows import Rows
@@ -48,7 +49,9 @@ def main(arguments: list[str]) -> None:
     if output:
         save = output_file(output, settings.overwrite, settings.run, settings.input)
 
+    from annlab.data.columns import match_each
     from annlab.data.read import read_rows
+    from annlab.data.verbatim import verbatim
     from annlab.data.write import table_bytes
     from annlab.model.file import load
     from annlab.report.console import entry
@@ -60,15 +63,19 @@ def main(arguments: list[str]) -> None:
         header=settings.header,
         columns=settings.columns,
         decimal=settings.decimal,
+        whole=True,
     )
-    table = model.predict_table(rows.table, settings.level)
+    table = model.predict_table(rows.frame, settings.level)
+    added = [f"{t}_{end}" for t in model.targets for end in ("predicted", "lower", "upper")]
     if output:
-        save(table_bytes(table, output))
+        ours = table.filter([*added, "in_domain", "prediction_note"])
+        quantities = match_each(model.encoding.names, rows.table.columns)
+        theirs = verbatim(rows, output.suffix.lower(), quantities)
+        save(table_bytes(_side_by_side(theirs, ours), output))
     else:
-        added = [f"{t}_{end}" for t in model.targets for end in ("predicted", "lower", "upper")]
         shown = table[[*added, "in_domain"]].set_axis(rows.numbers).rename_axis(columns="row")
         print(shown.head(MOST_PRINTED).to_string(float_format="{:.6g}".format, na_rep="-"))
-    notes = [*rows.notes, *_doubts(table, rows)]
+    notes = [*rows.notes, *_doubts(table, table[added[0]].isna().to_numpy(), rows)]
     if model.simulated:
         notes.append("The model learned from simulated data, so it predicts no real material.")
     if model.calibration is None:
@@ -81,18 +88,29 @@ def main(arguments: list[str]) -> None:
         print(f"These are {MOST_PRINTED} of {len(table):,} rows. Add output=FILE to save them all.")
 
 
-def _doubts(table: "pd.DataFrame", rows: "Rows") -> list[str]:
-    """Which rows have no prediction and why, and which lie outside the model's domain."""
+def _side_by_side(theirs: "pd.DataFrame", ours: "pd.DataFrame") -> "pd.DataFrame":
+    """Earlier predictions in the input keep their cells, as `T_predicted (earlier)`."""
+    earlier = [name for name in theirs if name.startswith((*ours, "prediction_note"))]
+    if {*ours, "prediction_note"}.intersection(theirs):
+        theirs = theirs.rename(columns={name: f"{name} (earlier)" for name in earlier})
+    return theirs.join(ours)
+
+
+def _doubts(table: "pd.DataFrame", lacking: "np.ndarray", rows: "Rows") -> list[str]:
+    """Which rows have no prediction and why, which have a note, and which are out of the domain."""
     reasons = table.reindex(columns=["prediction_note"], fill_value="").to_numpy(object)[:, 0]
     distinct = [reason for reason in dict.fromkeys(reasons) if reason]
     notes = [
-        f"No prediction for {rows.listing(reasons == reason)}: {reason}."
+        f"{'No prediction for' if lacking[own].all() else 'For'} {rows.listing(own)}: {reason}."
         for reason in distinct[:MOST_REASONS]
+        if (own := reasons == reason).any()
     ]
     if len(distinct) > MOST_REASONS:
         total = (reasons != "").sum()
-        notes.append(f"In all {total:,} rows have none; the output's prediction_note says why.")
-    outside = table["in_domain"].eq(False).to_numpy() & (reasons == "")
+        notes.append(
+            f"In all {total:,} rows have a note, which is in the output's prediction_note."
+        )
+    outside = table["in_domain"].eq(False).to_numpy() & ~lacking
     if outside.any():
         notes.append(
             f"Outside the domain, so not to be trusted: {rows.listing(outside)}. No training row "

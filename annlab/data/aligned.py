@@ -7,10 +7,12 @@ from itertools import groupby
 
 import numpy as np
 
+from annlab.data.header import is_units
 from annlab.data.numbers import COMMA_FORM, POINT_FORM
 
 _DATUM = re.compile(rf"({POINT_FORM}|{COMMA_FORM}) ?%?|\d+([-/.:]\d+){{2}}")
 _TOKEN = re.compile(r'"[^"]*"|[^ \t]+(?: [(\[][^ \t]*[)\]](?![^ \t]))?')  # "Mass (mg)" is one
+_COMMENT = re.compile(r"\s*([#%;!]|//) ")
 _PHRASE = re.compile(r"[^ \t]+(?: [^ \t]+)*")
 
 
@@ -22,16 +24,22 @@ def split_spaced(lines: list[str]) -> list[list[str]]:
     """Cells between spaces. Where columns are aligned, a cell's place says which it is in."""
     spans = _column_spans([line.expandtabs() for line in lines[:3000] if len(line) < 50_000])
     rows: list[list[str]] = []
-    above_data = False
-    for line in reversed(lines):
+    above_data = named = False
+    for number in reversed(range(len(lines))):
+        line = lines[number]
         cells = line.split()
         is_data = bool(cells) and not line.strip("0123456789.,+-eE \t")
         if not is_data or (spans and len(cells) != len(spans)):
             line = line.expandtabs()
             words = [word.strip('"') for word in _TOKEN.findall(line.lstrip("# "))]
             phrases = _PHRASE.findall(line.lstrip("# "))
-            is_data = any(map(is_datum, words))
-            if not spans:
+            is_data = any(map(is_datum, words)) and not _COMMENT.match(line)
+            # A sentence beside a header may have as many words as there are columns.
+            headed = number > 0 and len(_PHRASE.findall(lines[number - 1])) == len(spans) > 1
+            beside = named or (headed and not any(map(is_datum, lines[number - 1].split())))
+            if len(phrases) == 1 and beside and not is_data and not is_units(words):
+                cells = [line.strip()]
+            elif not spans:
                 cells = phrases if len(phrases) > 1 and not is_data else words
             elif not is_data and len(phrases) == len(spans):
                 cells = phrases
@@ -39,7 +47,10 @@ def split_spaced(lines: list[str]) -> list[list[str]]:
                 cells = words
             else:
                 cells = _place(line, spans)
-        above_data = is_data if cells else above_data
+        if cells:
+            symbols = max(map(len, cells)) < 4 or is_units(cells)
+            named = not is_data and (named or (len(cells) > 1 and not symbols))
+            above_data = is_data
         rows.append(cells)
     return rows[::-1]
 

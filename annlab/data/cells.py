@@ -12,6 +12,8 @@ from annlab.data.limits import check_shape
 from annlab.data.numbers import MISSING, UNMEASURED, matches
 
 EMPTY, VALUE, MARK, WORD = range(4)
+# How a workbook stores a cell. UNSAVED is a formula whose result was never worked out.
+TEXT, NUMBER, PERCENTAGE, DURATION, UNSAVED = range(5)
 # Spreadsheets run CSV text that starts like a formula, unless an apostrophe comes first.
 FORMULA = r"'*[=+\-@]"
 
@@ -29,15 +31,17 @@ class Cells:
     text: pa.Array  # every cell, row after row
     sizes: np.ndarray  # (rows,) the count of cells in each row
     separator: str = ""  # of a text file
-    typed: np.ndarray | None = None  # (rows, columns) true where a workbook stores a number
+    formats: np.ndarray | None = None  # (rows, columns) of a workbook: TEXT, NUMBER, ...
+    verbatim: pa.Array | np.ndarray | None = None  # like `text`, but untrimmed, or as stored
 
     def __post_init__(self) -> None:
         check_shape(self.source, len(self.sizes), self.sizes.max(initial=0))
 
     @classmethod
     def of(cls, source: str, rows: list[list[str]], separator: str = "") -> "Cells":
-        text = pc.utf8_trim_whitespace(pa.array(list(chain.from_iterable(rows)), pa.string()))
-        return cls(source, text, np.fromiter(map(len, rows), int, len(rows)), separator)
+        typed = pa.array(list(chain.from_iterable(rows)), pa.string())
+        sizes, text = np.fromiter(map(len, rows), int, len(rows)), pc.utf8_trim_whitespace(typed)
+        return cls(source, text, sizes, separator, verbatim=None if separator == " " else typed)
 
     @cached_property
     def starts(self) -> np.ndarray:
@@ -82,3 +86,15 @@ class Cells:
         absent = self.sizes[rows] <= column
         text = self.text.take(pa.array(self.starts[rows] + column, mask=absent))
         return pc.if_else(pc.equal(text, ""), None, text)
+
+    def as_typed(self, column: int, rows: np.ndarray) -> np.ndarray:
+        """These rows' cells in a column, as the file has them; None where a cell is empty."""
+        places = np.minimum(self.starts[rows] + column, len(self.text) - 1)
+        cells = np.array(
+            (self.text if self.verbatim is None else self.verbatim).take(places), object
+        )
+        cells[(self.sizes[rows] <= column) | (cells == "")] = None
+        return cells
+
+    def format_of(self, column: int, rows: np.ndarray) -> np.ndarray:
+        return np.full(len(rows), TEXT) if self.formats is None else self.formats[rows, column]

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from annlab.data.units import without_unit
+from annlab.settings import shell
 from annlab.settings.errors import UserError, unknown
 
 TRANSPOSE = (
@@ -99,11 +100,8 @@ def match_setting(key: str, value: Any, columns: Iterable[str]) -> list[str]:
 
 
 def setting_line(key: str, names: list[str]) -> str:
-    """What to type in a shell to set `dataset.<key>` to these columns."""
-    items = [
-        name if re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII) else f'"{name}"' for name in names
-    ]
-    if items == names and len(names) == 1:
-        return f"dataset.{key}={names[0]}"
-    listed = ",".join(items).replace("'", "'\\''")
-    return f"'dataset.{key}=[{listed}]'"
+    """What to type in any shell to set `dataset.<key>` to these columns."""
+    plain = r"(?!(?i:true|false|null|inf|auto|none)$)[^\W\d][^,:'\"()\[\]{}]*(\([^,()'\"]*\))?"
+    items = [n if re.fullmatch(plain, n) else "'" + n.replace("'", "\\'") + "'" for n in names]
+    value = names[0] if items == names and len(names) == 1 else f"[{','.join(items)}]"
+    return shell.typed(f"dataset.{key}={value}")

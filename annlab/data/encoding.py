@@ -12,7 +12,7 @@ import pandas as pd
 class Input:
     name: str
     levels: tuple[str, ...] = ()  # empty for a number
-    unit: str = ""  # that its cells were written in, as in `28 days`
+    unit: str | None = None  # of its cells, as in `28 days`; "" if they had none, None if unknown
 
     @property
     def width(self) -> int:
@@ -28,9 +28,11 @@ class Encoding:
         """The encoding of a table in which every column that is not numeric is a category."""
         return cls(
             tuple(
-                Input(str(name), unit=(units or {}).get(str(name), ""))
-                if pd.api.types.is_numeric_dtype(column)
-                else Input(str(name), tuple(sorted(column.unique())))
+                Input(
+                    str(name),
+                    () if pd.api.types.is_numeric_dtype(column) else tuple(sorted(column.unique())),
+                    None if units is None else units.get(str(name), ""),
+                )
                 for name, column in x.items()
             )
         )

@@ -1,14 +1,12 @@
 """A second table, which is scored and never trained on."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from annlab.data.builtin import Builtin
 from annlab.data.columns import likely_cause, match_each
-from annlab.data.conform import conform
+from annlab.data.conform import conform, in_units
 from annlab.data.dataset import Dataset
-from annlab.data.encoding import Encoding
+from annlab.data.encoding import Encoding, Input
 from annlab.data.groups import find_groups
 from annlab.data.roles import as_inputs
 from annlab.data.sources import read_entry, rows_of_frame
@@ -32,9 +30,11 @@ def load_external(settings: DatasetSettings, builtin: Builtin | None, trained: D
     except UserError as error:
         cause = likely_cause(names, table)
         raise UserError(f"dataset.external ({rows.source}): {error}{cause}") from None
-    rows = replace(rows, table=table[found].set_axis(names, axis=1))
+    encoding = Encoding.of(trained.x, trained.units)
+    numeric = [column for column in encoding.inputs if not column.levels]
+    targets = [Input(name, unit=trained.units.get(name, "")) for name in trained.y]
+    rows = in_units(rows, dict(zip(names, found)), [*numeric, *targets])
     y, chosen, notes = measured_rows(rows, list(trained.y.columns))
-    encoding = Encoding.of(trained.x)
     categories = [column.name for column in encoding.inputs if column.levels]
     x = as_inputs(rows, encoding.names, categories, chosen)
     x, chosen, lost = complete_rows(rows, x, chosen, settings.empty, [])

@@ -9,6 +9,8 @@ import pandas as pd
 from annlab.data.curves import curve_axis, equal_rows, fingerprints, first_rows, series_length
 from annlab.data.dataset import Grouping
 from annlab.data.identifiers import words
+from annlab.data.labels import to_labels
+from annlab.data.spellings import merged, spellings
 
 FEWEST_GROUPS = 3
 SHORTEST_CURVE = 5
@@ -50,8 +52,24 @@ def find_groups(
     return found[0] if found else curves or plain
 
 
+def is_counter(column: pd.Series, x: pd.DataFrame) -> bool:
+    """Whether each of its values has the same settings, as the numbers of replicates do.
+
+    Then the inputs' means differ less between its values than chance would make them.
+    """
+    numbers, count = x.select_dtypes(float), column.nunique()
+    numbers = numbers.loc[:, numbers.std() > 0]
+    if numbers.shape[1] < 2 or not 1 < count <= len(column) / 3:
+        return False
+    between = numbers.groupby(column).transform("mean").var() / numbers.var()
+    chance = (count - 1) / (len(column) - 1)
+    return bool(between.max() < 0.5 and (between < 0.1 * chance).sum() > 1)
+
+
 def _filled(column: pd.Series) -> pd.Series:
     """Labels for every row. One that stands only on the first row of its block covers the block."""
+    if column.dtype.kind not in "iuf":
+        column = merged(column := to_labels(column), spellings(column))
     if column.dropna().is_unique:
         column = column.ffill()
     return column.astype(object).where(column.notna(), "(blank)")
@@ -61,24 +79,24 @@ def _by_column(
     column: pd.Series, x: pd.DataFrame, prints: np.ndarray, replicates: np.ndarray
 ) -> Grouping:
     labelled, names = pd.factorize(_filled(column))
-    merged = _merge_repeats(labelled, replicates)
-    moving = _moving_inputs(x, prints, merged, replicates)
+    joined = _merge_repeats(labelled, replicates)
+    moving = _moving_inputs(x, prints, joined, replicates)
     if moving:
         # Two runs of one recipe are the same experiment, even if sampled at other moments.
-        recipes = equal_rows(np.delete(prints, moving, axis=0))[first_rows(merged)][merged]
+        recipes = equal_rows(np.delete(prints, moving, axis=0))[first_rows(joined)][joined]
         if len(np.unique(recipes)) >= FEWEST_GROUPS:
-            merged = pd.factorize(recipes)[0]
+            joined = pd.factorize(recipes)[0]
     # What is still shared is a control or a starting point. It joins the first group that has it.
-    owner = merged[first_rows(replicates)][replicates]
+    owner = joined[first_rows(replicates)][replicates]
     groups, kept = pd.factorize(owner)
 
-    members: list[list[str]] = [[] for _ in range(merged.max() + 1)]
-    for name, group in zip(names, merged[first_rows(labelled)]):
+    members: list[list[str]] = [[] for _ in range(joined.max() + 1)]
+    for name, group in zip(names, joined[first_rows(labelled)]):
         members[group].append(_shown(name))
     text = f"{column.name!r} divides the rows into {_count(len(names), 'group')}"
     if len(members) < len(names):
         text += f", or {len(members)} once those that repeat each other's inputs are joined"
-    if moved := int((owner != merged).sum()):
+    if moved := int((owner != joined).sum()):
         text += f" ({_count(moved, 'row')} moved to an earlier group that has the same inputs)"
     along = str(x.columns[moving[0]]) if moving else None
     if along:

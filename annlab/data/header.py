@@ -50,7 +50,7 @@ def _heads(line: list[str]) -> bool:
 
 def _continues(upper: list[str], lower: list[str], units: list[str]) -> bool:
     """Whether `lower` needs `upper`, or both are halves of the same names."""
-    if not _heads(upper) or upper[0].startswith("#") or len(upper) < 2:
+    if not _heads(upper) or upper[0].startswith(("#", "% ")) or len(upper) < 2:
         return False
     named = [pair for pair in zip(lower, units) if pair[0]]
     return (
@@ -64,6 +64,7 @@ def _continues(upper: list[str], lower: list[str], units: list[str]) -> bool:
 def _join(upper: list[str], lower: list[str]) -> list[str]:
     names, group = [], ""
     for top, bottom in zip(upper, lower):
+        bottom = bottom if bottom.strip("-–—=*/_") else ""
         if top:  # a heading runs on over the columns to its right
             group = top if bottom not in ("", top) else ""
         names.append(f"{group} {bottom}".strip() if bottom else top)

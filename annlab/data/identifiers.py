@@ -5,11 +5,13 @@ import re
 import numpy as np
 import pandas as pd
 
+from annlab.data.effects import Effects
+
 # What a laboratory numbers, and the words that say "its number".
 THINGS = re.compile(
     "run|sample|mix|mixture|experiment|exp|expt|test|trial|batch|lot|specimen|source|study"
-    "|reference|ref|paper|citation|authors?|case|curve|series|lab|laboratory|row|index|entry"
-    "|record|serial|replicate|rep|observation|subject|formulation|unnamed"
+    "|references?|refs?|paper|citation|authors?|case|curve|series|lab|laboratory|row|index|entry"
+    "|record|serial|replicate|rep|repeat|repetition|observation|subject|formulation|unnamed"
 )
 TAGS = re.compile("no|nr|num|number|#|name|label|code|order|designation")
 IDS = re.compile("id|identifier|uuid|doi")
@@ -19,6 +21,8 @@ SERIALS = re.compile("s|sr|sl|std|standard|obs")
 COUNTERS = re.compile("s n|sn|sl|std|n|nº|item|obs|essai|ensayo|ensaio|versuch|序号|编号")
 # Before "ID" these words mean an inner diameter.
 BORES = re.compile("pipe|tube|tubing|capillary|nozzle|orifice")
+FEW_LEVELS = 5  # so few are the conditions that were compared, and no sample of experiments
+NOTICEABLE = 0.1  # a share of the target's remaining variance
 
 
 def words(name: object) -> list[str]:
@@ -28,16 +32,17 @@ def words(name: object) -> list[str]:
 
 
 def is_identifier(column: pd.Series) -> bool:
-    """Whether both the name and the values say that this column is a label and not a quantity."""
+    """Whether the name calls this column a label, and the values could be one."""
     name, values = words(column.name), column.dropna()
     if not name or values.empty:
         return False
     *before, last = name
     numbered = before and (THINGS.fullmatch(before[-1]) or SERIALS.fullmatch(before[-1]))
-    if numbered and (IDS.fullmatch(last) or TAGS.fullmatch(last)):
-        return True  # `Mix No.`, even if it runs 1.1, 1.2, ...
-
     text = not pd.api.types.is_numeric_dtype(values)
+    if numbered and (IDS.fullmatch(last) or TAGS.fullmatch(last)):
+        # `Mix No.` may run 1.1, 1.2, 2.1, ..., but a `Curve number` of 71.4 was measured.
+        return text or bool((values % 1 == 0).all() or 1 <= values.min() < 2)
+
     numbers = np.zeros(0) if text else np.unique(values.to_numpy(float))
     if not np.all((numbers == np.round(numbers)) & (numbers >= 0) & np.isfinite(numbers)):
         return False
@@ -48,10 +53,48 @@ def is_identifier(column: pd.Series) -> bool:
     if IDS.fullmatch(name[0]):  # `ID sample`, but not `ID (mm)`
         return text or all(THINGS.fullmatch(word) or TAGS.fullmatch(word) for word in name[1:])
     if not before and TAGS.fullmatch(last):  # `No.` counts rows; `NO` is also a gas
-        return values.is_unique and (text or bool(np.ptp(numbers) < 2 * len(numbers)))
+        if text or values.is_unique:
+            return values.is_unique and (text or bool(np.ptp(numbers) < 2 * len(numbers)))
+        return numbers[0] == 1 and len(numbers) == numbers[-1] > FEW_LEVELS  # a design, run again
     if not all(THINGS.fullmatch(word) for word in name):
         return False
     if name == ["source"] and text:  # a citation has a year or a number; `river` has none
         return bool(values.astype(str).str.contains(r"\d|et al").any())
     # A `Batch` of 50, 100 or 200 is a size: counting does not go in fives.
     return text or bool(np.any(numbers % 5))
+
+
+def is_variable(column: pd.Series, effects: Effects) -> bool:
+    """Whether a column that is named like a label is a measured number or a factor after all.
+
+    The target must depend on it. It does on experiments too, so their numbers, such as 7, B12 or
+    Smith 2019, stay labels; and so do names for what the other inputs already describe.
+    """
+    name, count = words(column.name), column.nunique()
+    if count < 2 or column.count() < 0.95 * len(column):
+        return False
+    tagged = bool(name and (IDS.fullmatch(name[-1]) or TAGS.fullmatch(name[-1])))
+    if column.dtype.kind in "iuf":
+        serial = column.min() <= 1 or np.ptp(column.dropna()) < 1.5 * count
+        counting = serial and (column.min() <= 1 or column.is_monotonic_increasing)
+        if (
+            not counting
+            and not IDS.fullmatch(name[-1] if name else "")
+            and _trends(column, effects)
+        ):
+            return True
+    else:
+        serial = pd.Series(column.dropna().unique()).astype(str).str.contains(r"\d|^.$").all()
+    if 3 * count > len(column) or (serial and (tagged or count > FEW_LEVELS)):
+        return False
+    within = effects.x.groupby(column, observed=True).nunique().max()
+    described = ((within == 1) & (effects.x.nunique() > 1)).any()
+    return not described and effects.of_labels(column) > NOTICEABLE
+
+
+def _trends(column: pd.Series, effects: Effects) -> bool:
+    """If a value marks an experiment, its rows count as one, or any experiments would trend."""
+    if 3 * column.nunique() > len(column):
+        return bool(effects.of_trend(column))
+    x, y = (frame.select_dtypes(float).groupby(column).mean() for frame in (effects.x, effects.y))
+    return bool(Effects(x.iloc[:, : len(x) // 4], y).of_trend(y.index.to_series()))

@@ -1,4 +1,4 @@
-"""Labels that differ only in spaces or, if they are words, in case are one label."""
+"""Text becomes labels, and the spellings that may be one label share a key."""
 
 import re
 import unicodedata
@@ -43,13 +43,7 @@ def label_key(label: str) -> str:
 
 
 def to_labels(column: pd.Series) -> pd.Series:
-    """A column as text, each label in its commonest spelling. Empty cells stay empty."""
+    """A column as tidy text. Empty cells stay empty."""
     codes, values = pd.factorize(column)
-    labels = [as_label(value) for value in values.tolist()]
-    # Thousands of distinct cells are names or notes, which nothing gains from merging.
-    keys = [label_key(label) for label in labels] if len(labels) < 5_000 else labels
-    commonest: dict[str, str] = {}
-    for code in np.argsort(-np.bincount(codes[codes >= 0]), kind="stable"):
-        commonest.setdefault(keys[code], labels[code])
-    spellings = pd.Series([*(commonest[key] or None for key in keys), None])
-    return spellings.take(codes).set_axis(column.index).rename(column.name)
+    labels = pd.Series([*(as_label(value) or None for value in values.tolist()), None])
+    return labels.take(codes).set_axis(column.index).rename(column.name)

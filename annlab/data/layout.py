@@ -5,9 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from annlab.data.cells import EMPTY, VALUE, WORD, Cells
-from annlab.data.columns import TRANSPOSE
+from annlab.data.columns import TRANSPOSE, name_key
 from annlab.data.finder import Finder
 from annlab.data.header import distinct, listed_names
+from annlab.data.labels import tidy
+from annlab.data.units import without_unit
 from annlab.settings.errors import UserError
 
 
@@ -16,10 +18,16 @@ class Layout:
     names: dict[str, int]  # each column's place
     rows: np.ndarray  # from 0
     skipped: np.ndarray  # rows below the header that hold something else
+    headings: dict[str, list[str]]  # the cells of the header above each column
 
 
-def find_table(cells: Cells, header: int | None = None, names: list[str] | None = None) -> Layout:
-    """The table under row `header` (from 1), or the one that stands out; `names` renames it."""
+def find_table(
+    cells: Cells, header: int | None = None, names: list[str] | None = None, whole: bool = False
+) -> Layout:
+    """The table under row `header` (from 1), or the one that stands out; `names` renames it.
+
+    Rows of words among its rows are remarks, unless it is wanted `whole`.
+    """
     if not cells.kinds.any():
         raise UserError(f"{cells.source} is empty. Check that it was saved with its rows.")
     if header is not None and not (
@@ -37,9 +45,13 @@ def find_table(cells: Cells, header: int | None = None, names: list[str] | None 
     used = (cells.kinds[rows] != EMPTY).any(axis=0)
     places = np.flatnonzero(used | (cells.kinds[table.header[-1:]] != EMPTY).any(axis=0))
     found = finder.names(table.header, places) if table.header else None
-    if not table.header or table.header[-1] + 1 < rows[0]:
-        above = [cells.row(row) for row in range(max(rows[0] - 500, 0), rows[0])]
-        if header is None and (listed := listed_names(above, used.sum())):
+    above = [cells.row(row) for row in range(max(rows[0] - 500, 0), rows[0])]
+    if header is None and (listed := listed_names(above, used.sum())):
+        # Unless a header repeats the list, the line above the numbers is just one more fact.
+        repeated = {name_key(without_unit(name)) for name in listed} & {
+            name_key(without_unit(name)) for name in found or []
+        }
+        if not (repeated and table.header[-1] + 1 == rows[0]):
             found, places = listed, np.flatnonzero(used)
     if names is not None and len(names) == used.sum():
         places = np.flatnonzero(used)
@@ -53,12 +65,32 @@ def find_table(cells: Cells, header: int | None = None, names: list[str] | None 
         raise UserError(
             f"The columns of {cells.source} have no names: its numbers start in row {rows[0] + 1} "
             f"with no header above them. Name all {len(places)} in order, as in "
-            f"'dataset.columns=[time,temperature,...]', or give the row that holds the names, as "
+            f'"dataset.columns=[time,temperature,...]", or give the row that holds the names, as '
             f"in dataset.header={rows[0] + 1}.{hint if sideways else ''}"
         )
     skipped = finder.filled > 0
     skipped[rows] = skipped[: table.header[-1] + 1 if table.header else rows[0]] = False
-    return Layout(dict(zip(distinct(found), places.tolist())), rows, np.flatnonzero(skipped))
+    columns = dict(zip(distinct(found), places.tolist()))
+    last = table.header[-1] if table.header else -1
+    lines = [cells.row(row) for row in range(max(last - 4, 0), last + 1)]
+    if whole:
+        rows = np.union1d(rows, _worded_rows(cells, np.flatnonzero(skipped), rows, places, lines))
+        skipped[rows] = False
+    headings = {
+        name: [tidy(line[place]) for line in lines if place < len(line) and line[place]]
+        for name, place in columns.items()
+    }
+    return Layout(columns, rows, np.flatnonzero(skipped), headings)
+
+
+def _worded_rows(
+    cells: Cells, skipped: np.ndarray, rows: np.ndarray, places: np.ndarray, header: list[list[str]]
+) -> np.ndarray:
+    """The skipped rows that fill half the columns, within the table or straight below it."""
+    below = skipped - rows[-1] - np.cumsum(skipped > rows[-1]) <= 0
+    filled = np.count_nonzero(cells.kinds[skipped][:, places], axis=1)
+    found = skipped[below & (filled > 1) & (2 * filled >= len(places))]
+    return found[[cells.row(row) not in header for row in found]] if len(found) else found
 
 
 def _is_ornament(cells: Cells, rows: np.ndarray) -> bool:

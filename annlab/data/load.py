@@ -1,5 +1,6 @@
 """A table and its settings become a data set: each column gets its role, each row its group."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -9,19 +10,25 @@ import pandas as pd
 from annlab.data.bounds import find_bounds
 from annlab.data.builtin import BUILTIN, Builtin
 from annlab.data.checks import check_trainable, possible_outputs, possible_results, stop_leak
-from annlab.data.columns import as_list, likely_cause, match_each, match_setting, setting_line
+from annlab.data.columns import (
+    as_list,
+    likely_cause,
+    match_column,
+    match_each,
+    match_setting,
+    setting_line,
+)
 from annlab.data.curves import thinned
 from annlab.data.dataset import Dataset, Grouping
 from annlab.data.external import load_external
 from annlab.data.groups import find_groups
-from annlab.data.header import distinct
-from annlab.data.identifiers import is_identifier
+from annlab.data.inputs import choose_inputs, doubtful_inputs, identifiers_among
 from annlab.data.labels import to_labels
-from annlab.data.results import companions
-from annlab.data.roles import as_inputs, as_numbers, copies, why_not_input
+from annlab.data.roles import as_inputs
 from annlab.data.rows import Rows
 from annlab.data.sources import read_files, rows_of_frame
-from annlab.data.usable import checked_weights, complete_rows, measured_rows, row_weights
+from annlab.data.spellings import merge_spellings
+from annlab.data.usable import complete_rows, measured_rows, row_weights
 from annlab.settings.dataset import DatasetSettings
 from annlab.settings.errors import UserError, unknown
 
@@ -36,7 +43,9 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
     table = rows.table
     targets = _targets(settings, rows, builtin)
     ignored, categorical, given, weight = (
-        match_setting(key, getattr(settings, key), table.columns)
+        match_setting(
+            key, [_under_heading(n, rows) for n in as_list(getattr(settings, key))], table
+        )
         for key in ("ignore", "categorical", "inputs", "weight")
     )
     mode = str(settings.group or "auto").lower()
@@ -54,25 +63,24 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
     y, chosen, notes = measured_rows(rows, targets)
     weights = row_weights(rows, weight, chosen, notes)
     left_out = dict.fromkeys(ignored, "dataset.ignore") | dict.fromkeys(weight, "the weights")
-    if not given:
-        left_out = _other_results(list(table.columns), targets, builtin) | left_out
     others = [name for name in table.columns if name not in targets]
-    for name in [] if given else [name for name in others if name not in left_out]:
-        reason = why_not_input(table[name][chosen])
-        if name in group and not _is_quantity(table[name]):
-            reason = "the groups"
-        if reason and (name not in categorical or reason in ("empty", "constant")):
-            left_out[name] = reason
-    x = as_inputs(rows, [n for n in given or others if n not in left_out], categorical, chosen)
-    if not given:
-        left_out |= {name: f"a copy of {twin!r}" for name, twin in copies(x[chosen]).items()}
-        x = x.drop(columns=list(left_out), errors="ignore")
+    if given:
+        x = as_inputs(rows, [name for name in given if name not in left_out], categorical, chosen)
+    else:
+        left_out |= {n: "another result" for n in others if builtin and n in builtin.targets}
+        labels = [n for n in group if n not in categorical and not _is_quantity(table[n])]
+        left_out |= dict.fromkeys(labels, "the groups")
+        free = [name for name in others if name not in left_out]
+        x, unused = choose_inputs(rows, free, categorical, y, chosen)
+        left_out |= unused
+    x, merges = merge_spellings(x, y, chosen)
     x, chosen, lost = complete_rows(rows, x, chosen, settings.empty, ignored)
     shown = ", ".join(f"{name!r} ({why})" for name, why in left_out.items() if name not in targets)
-    notes = [*rows.notes, *[f"Left out columns: {shown}."] * bool(shown), *notes, *lost]
+    notes = [*rows.notes, *[f"Left out columns: {shown}."] * bool(shown), *notes, *lost, *merges]
     check_trainable(rows, x[chosen], y[chosen], notes)
 
-    identifiers = table[[n for n in others if n not in x and is_identifier(table[n][chosen])]]
+    rest = table.loc[chosen, [name for name in others if name not in x]]
+    identifiers = table[identifiers_among(rest, x[chosen])]
     named = _named_groups(rows, group) if mode != "none" else None
 
     def grouped() -> Grouping:
@@ -88,7 +96,10 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
         chosen[chosen] = thinned(_curves(rows, chosen, named, grouping), settings.thin)
         notes.append(f"Thinned {before:,} rows to {chosen.sum():,}, evenly along each curve.")
         grouping = grouped()
+    units = {name: unit for name, unit in rows.units.items() if name in x or name in y}
+    notes += _read_in(units)
     if not given:
+        notes += doubtful_inputs(x.drop(columns=categorical, errors="ignore")[chosen], ignored)
         notes += possible_results(x[chosen], y[chosen], ignored)
         notes += possible_outputs(x[chosen], grouping, ignored)
     dataset = Dataset(
@@ -102,65 +113,12 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
         source=rows.source,
         simulated=bool(builtin and not own and builtin.simulated),
         notes=[builtin.credit, *notes] if builtin and not own else notes,
+        units=units,
+        spreadsheet=rows.spreadsheet,
     )
     if settings.external is None or (own and settings.external == "builtin"):
         return dataset
     return replace(dataset, external=load_external(settings, builtin, dataset))
-
-
-def dataset_from_frames(
-    x: pd.DataFrame,
-    y: pd.DataFrame,
-    *,
-    groups: Any = None,
-    weights: Any = None,
-    categorical: Any = None,
-    bounds: Any = "auto",
-) -> Dataset:
-    """A data set of the caller's own choosing: every row, and every column but identifiers.
-
-    Rows are paired by position. `groups` holds a label for each row, or is "auto" or "none".
-    """
-    mode = groups if isinstance(groups, str) else "auto"
-    if mode not in ("auto", "none"):
-        raise unknown("groups", mode, ["auto", "none"])
-    groups = None if isinstance(groups, str) else groups
-    for name, values in (("y", y), ("groups", groups), ("weights", weights)):
-        shape = None if values is None else np.shape(values)[: 1 if values is y else None]
-        if shape not in (None, (len(x),)):
-            raise UserError(
-                f"X has {len(x)} rows, but {name} has shape {shape}. Give one for each."
-            )
-    if not x.size or not y.size:
-        raise UserError(f"X has shape {x.shape} and y {y.shape}. Give at least one row and column.")
-    table = pd.concat([frame.reset_index(drop=True) for frame in (x, y)], axis=1)
-    table.columns = distinct([str(name) for name in table.columns])
-    inputs, targets = list(table.columns[: x.shape[1]]), list(table.columns[x.shape[1] :])
-    rows, everything = rows_of_frame(table, "The data", first=1), np.ones(len(table), bool)
-    categorical = match_setting("categorical", categorical, inputs)
-    identifiers = [n for n in inputs if n not in categorical and is_identifier(table[n])]
-    identifiers = identifiers if len(identifiers) < len(inputs) else []
-    x = as_inputs(rows, [n for n in inputs if n not in identifiers], categorical, everything)
-    y = pd.concat([as_numbers(rows, name, everything) for name in targets], axis=1)
-    gaps = {name: x[name].isna() for name in x} | {"y": y.isna().all(axis=1)}
-    gaps |= {name: y[name].isna() for name in y if not y[name].count()}
-    for name, gap in gaps.items():
-        if gap.any():
-            where = rows.listing(gap.to_numpy())
-            raise UserError(f"{name!r} is empty (NaN) in {where}. Fill in or drop those rows.")
-    if weights is not None:
-        weights = checked_weights(rows, np.array(weights, float), everything)
-    named = None if groups is None else pd.Series(np.asarray(groups), name="groups")
-    return Dataset(
-        table=table,
-        x=x,
-        y=y,
-        grouping=find_groups(x, table[identifiers], named, search=mode == "auto"),
-        bounds=find_bounds(y, bounds),
-        row_numbers=rows.numbers,
-        weights=weights,
-        notes=[f"Left out {name!r}: an identifier." for name in identifiers],
-    )
 
 
 def _read(settings: DatasetSettings, builtin: Builtin | None) -> Rows:
@@ -178,7 +136,7 @@ def _targets(settings: DatasetSettings, rows: Rows, builtin: Builtin | None) -> 
     columns = list(rows.table.columns)
     line = setting_line("target", columns[-1:])
     ask = f"Name the column of {rows.source} to predict, as in {line}."
-    typed = as_list(settings.target)
+    typed = [_under_heading(name, rows) for name in as_list(settings.target)]
     names = typed or (builtin.targets if builtin else [])
     if not names:
         cause = likely_cause([], rows.table)
@@ -190,10 +148,20 @@ def _targets(settings: DatasetSettings, rows: Rows, builtin: Builtin | None) -> 
         raise UserError(f"{error}{advice}") from None
 
 
-def _other_results(names: list[str], targets: list[str], builtin: Builtin | None) -> dict[str, str]:
-    """The columns that are known only after the experiment, each with the reason."""
-    found = {name: f"it comes from {of!r}" for name, of in companions(names, targets).items()}
-    return found | {n: "another result" for n in names if builtin and n in builtin.targets}
+def _under_heading(name: Any, rows: Rows) -> str:
+    """The column that has this name in a cell of its header, if it is not the name of one."""
+    with suppress(UserError):
+        return match_column(name, rows.table.columns)
+    found = []
+    for column, cells in rows.headings.items():
+        with suppress(UserError):
+            found.append(match_column(name, dict.fromkeys(cells)) and column)
+    return found[0] if len(found) == 1 else name
+
+
+def _read_in(units: dict[str, str]) -> list[str]:
+    read = ", ".join(f"{name!r} in {unit}" for name, unit in units.items())
+    return [f"Read {read}. Bare numbers in new rows are taken to be so too."] * bool(units)
 
 
 def _is_quantity(column: pd.Series) -> bool:
@@ -218,3 +186,6 @@ def _curves(
         if labels is not None:
             return pd.factorize(labels[chosen], use_na_sentinel=False)[0]
     return np.zeros(chosen.sum(), int) if grouping.groups is None else grouping.groups
+
+
+from annlab.data.frames import dataset_from_frames  # noqa

@@ -69,6 +69,7 @@ class Spelling:
     comma: np.ndarray
     doubtful: np.ndarray  # such as 1,223: a number either way, but not the same one
     blank: np.ndarray
+    unit: str  # that the cells were written in, or ""
 
     @classmethod
     def of(cls, text: pa.Array) -> "Spelling":
@@ -81,11 +82,11 @@ class Spelling:
             for old, new in _RESPELLED:
                 cells = pc.replace_substring_regex(cells, old, new)
         blank = matches(cells, f"|{MISSING}")
-        cells = _without_unit(cells, blank)
+        cells, unit = _without_unit(cells, blank)
         infinite = matches(cells, r"[-+]?(?i:inf|infinity)")
         point, comma = (matches(cells, form) | infinite for form in (POINT_FORM, COMMA_FORM))
         doubtful = matches(cells, _TWO_READINGS)
-        return cls(cells, encoded.indices.to_numpy(), point, comma, doubtful, blank)
+        return cls(cells, encoded.indices.to_numpy(), point, comma, doubtful, blank, unit)
 
     @property
     def is_numeric(self) -> bool:
@@ -116,19 +117,20 @@ class Spelling:
         return pc.if_else(point, with_point, pc.if_else(comma, with_comma, None)).take(self.codes)
 
 
-def _without_unit(cells: pa.Array, blank: np.ndarray) -> pa.Array:
-    """The cells less a percent sign, or less the unit that every one of them ends in."""
+def _without_unit(cells: pa.Array, blank: np.ndarray) -> tuple[pa.Array, str]:
+    """The cells less a percent sign, or less the unit that every one of them ends in; and that."""
     filled = cells.filter(~blank)
     first = WITH_UNIT.fullmatch(filled[0].as_py()[:80]) if len(filled) else None
     if first and pc.all(pc.ends_with(filled, unit := first["unit"].strip())).as_py():
-        cells = pc.if_else(blank, cells, pc.utf8_slice_codeunits(cells, 0, -len(unit)))
+        bare = pc.ascii_rtrim(pc.utf8_slice_codeunits(cells, 0, -len(unit)), " ")
+        return pc.if_else(blank, cells, bare), unit
     percent = matches(cells, ".*%")
     others = cells.filter(~percent & ~blank)
     # Beside 5%, 0.03 may mean 3% or 0.03%. With its sign left on, the 5% is refused.
     fractions = percent.any() and matches(others, r"0|1|0?[.,]\d+").all()
     if fractions and matches(others, r"0?[.,]0*[1-9].*").any():
-        return cells
-    return pc.ascii_rtrim(cells, "% ")
+        return cells, ""
+    return pc.ascii_rtrim(cells, "% "), "%" * bool(percent.any())
 
 
 def as_text(column: pd.Series) -> pa.Array:
@@ -138,11 +140,15 @@ def as_text(column: pd.Series) -> pa.Array:
     return text.take(pa.array(codes, mask=codes < 0))
 
 
-def to_floats(column: pd.Series) -> np.ndarray:
-    """The numbers in a column that is read on its own; NaN for any other cell."""
+def to_quantities(column: pd.Series) -> tuple[np.ndarray, str]:
+    """The numbers in a column that is read on its own, NaN for any other cell; and their unit."""
     if column.dtype.kind in "iufb":
-        return np.asarray(column.array, float)
+        return np.asarray(column.array, float), ""
     spelling = Spelling.of(as_text(column))
     marks = spelling.decimals
-    standard = spelling.standard(marks.pop() if len(marks) == 1 else None)
-    return pc.cast(standard, pa.float64()).to_numpy(zero_copy_only=False, writable=True)
+    floats = pc.cast(spelling.standard(marks.pop() if len(marks) == 1 else None), pa.float64())
+    return floats.to_numpy(zero_copy_only=False, writable=True), spelling.unit
+
+
+def to_floats(column: pd.Series) -> np.ndarray:
+    return to_quantities(column)[0]

@@ -2,6 +2,8 @@
 
 import io
 import os
+import warnings
+from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -9,12 +11,13 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from annlab.data.cells import WORD, Cells
+from annlab.data.cells import UNSAVED, WORD, Cells
 from annlab.data.header import distinct
 from annlab.data.labels import tidy, to_labels
-from annlab.data.layout import find_table
+from annlab.data.layout import Layout, find_table
 from annlab.data.limits import check_limit, check_shape
 from annlab.data.rows import Rows, list_rows
+from annlab.data.spellings import merge_without_target
 from annlab.data.statistics import statistics_rows
 from annlab.data.summaries import summary_rows
 from annlab.data.text import read_text
@@ -37,8 +40,16 @@ def read_table(
 
     The other arguments settle what a file leaves open: the `sheet`'s name, the number of the row
     that holds the `header`, names for the `columns`, and the `decimal` mark (point or comma).
+
+    Rows that are passed over and labels that are merged are named in a warning, and in
+    `attrs["notes"]`. `attrs["units"]` has the unit of each column whose cells name one.
     """
-    return read_rows(path, sheet, header=header, columns=columns, decimal=decimal).table
+    rows = read_rows(path, sheet, header=header, columns=columns, decimal=decimal)
+    table, merges = merge_without_target(rows.table)
+    rows = replace(rows, table=table, notes=[*rows.notes, *merges])
+    for note in rows.notes:
+        warnings.warn(note, stacklevel=2)
+    return rows.frame
 
 
 def read_rows(
@@ -48,17 +59,22 @@ def read_rows(
     header: int | None = None,
     columns: list[str] | None = None,
     decimal: str | None = None,
+    whole: bool = False,
 ) -> Rows:
-    """`read_table`, with each row's number in the file and a note of the rows passed over."""
+    """`read_table`, with each row's number in the file.
+
+    Read `whole`, no row is taken for a summary, and the cells are also kept as they were typed.
+    """
     marks = {None: None, "point": ".", "comma": ",", ".": ".", ",": ","}
     if decimal not in marks:
         raise unknown("dataset.decimal", decimal, ["point", "comma"])
     path = Path(path).expanduser()
     raw = read_bytes(path)
     if raw.startswith(b"PAR1"):
-        table = _read_parquet(raw, path.name)
-        return Rows(table, path.name, np.arange(1, len(table) + 1))
-    return _rows_of(read_cells(raw, path.name, sheet), header, columns, marks[decimal])
+        return _read_parquet(raw, path.name)
+    cells = read_cells(raw, path.name, sheet)
+    names = None if columns is None else [tidy(str(name)) for name in columns]
+    return _rows_of(cells, find_table(cells, header, names, whole), marks[decimal], whole)
 
 
 def read_cells(raw: bytes, source: str, sheet: str | None = None) -> Cells:
@@ -89,7 +105,7 @@ def read_bytes(path: Path) -> bytes:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
 
 
-def _read_parquet(raw: bytes, source: str) -> pd.DataFrame:
+def _read_parquet(raw: bytes, source: str) -> Rows:
     from pyarrow.parquet import ParquetFile
 
     try:
@@ -102,36 +118,37 @@ def _read_parquet(raw: bytes, source: str) -> pd.DataFrame:
         ) from error
     table = table.reset_index(drop=not any(table.index.names), allow_duplicates=True)
     table.columns = distinct([tidy(str(name)) for name in table.columns])
+    units, table.attrs = table.attrs.get("units", {}), {}
+    typed = table.copy()
     for name, column in table.items():
         if column.dtype.kind not in "iuf":
             table[name] = to_labels(column.map(str, na_action="ignore"))
         elif not isinstance(column.dtype, np.dtype):
             table[name] = column.to_numpy(float, na_value=np.nan)
-    return table
+    return Rows(table, source, np.arange(1, len(table) + 1), units=units, typed=typed)
 
 
-def _rows_of(
-    cells: Cells, header: int | None, names: list[str] | None, decimal: str | None
-) -> Rows:
-    layout = find_table(cells, header, None if names is None else [tidy(str(n)) for n in names])
+def _rows_of(cells: Cells, layout: Layout, decimal: str | None, whole: bool) -> Rows:
     rows, places = layout.rows, list(layout.names.values())
     texts = [cells.column(place, rows) for place in places]
-    summary = summary_rows(texts, cells.kinds[rows][:, places] == WORD)
-    summary &= not summary.all()
+    summary, doubtful, zeros = np.zeros((3, len(rows)), bool)
+    if not whole:
+        summary, doubtful = summary_rows(texts, cells.kinds[rows][:, places] == WORD)
+    _check_saved(cells, layout, rows[~summary])
 
-    def read(kept: np.ndarray) -> pd.DataFrame:
+    def read(kept: np.ndarray) -> tuple[pd.DataFrame, dict[str, str]]:
         chosen = texts if kept.all() else [text.filter(kept) for text in texts]
-        columns = dict(zip(layout.names, zip(places, chosen)))
-        return pd.DataFrame(read_columns(cells, rows[kept], columns, decimal))
+        return read_columns(
+            cells, rows[kept], dict(zip(layout.names, zip(places, chosen))), decimal
+        )
 
-    table = read(~summary)
-    zeros = np.zeros(len(rows), bool)
+    table, units = read(~summary)
     # Zeros may stand below a row of means, or above it.
     for passed, find in ((zeros, zero_rows), (summary, statistics_rows), (zeros, zero_rows)):
-        if (found := find(table)).any():
+        if not whole and (found := find(table)).any():
             passed[~(summary | zeros)] = found
             # Again, since a mean makes a column of integers one of floats.
-            table = read(~(summary | zeros))
+            table, units = read(~(summary | zeros))
     notes = [
         f"Passed over {list_rows(passed + 1)} of {cells.source}: {why}."
         for passed, why in (
@@ -141,4 +158,29 @@ def _rows_of(
         )
         if len(passed)
     ]
-    return Rows(table, cells.source, rows[~(summary | zeros)] + 1, notes)
+    if (doubtful := doubtful & ~summary).any():
+        notes.append(
+            f"Kept {list_rows(rows[doubtful] + 1)} of {cells.source}: it is named like a mean or a "
+            "total, but its numbers are none. If it is no measurement, delete it."
+        )
+    typed = {name: cells.as_typed(place, rows) for name, place in layout.names.items() if whole}
+    return Rows(
+        table,
+        cells.source,
+        rows[~(summary | zeros)] + 1,
+        notes,
+        units=units,
+        headings=layout.headings,
+        spreadsheet=cells.formats is not None or cells.separator == ";",
+        typed=pd.DataFrame(typed, dtype=object) if whole else None,
+    )
+
+
+def _check_saved(cells: Cells, layout: Layout, rows: np.ndarray) -> None:
+    """A program that writes a formula leaves its result for a spreadsheet to work out."""
+    for name, place in layout.names.items():
+        if (unsaved := cells.format_of(place, rows) == UNSAVED).any():
+            raise UserError(
+                f"{cells.source}, row {rows[unsaved.argmax()] + 1}, column {name!r}: the formula "
+                "has no stored result. Open the workbook in Excel or LibreOffice, and save it."
+            )

@@ -1,11 +1,15 @@
-"""Columns whose names say that they belong to a result."""
+"""Columns whose names and numbers say that they belong to a result."""
 
+import pandas as pd
+
+from annlab.data.effects import Effects
 from annlab.data.identifiers import words
 from annlab.data.units import without_unit
 
-_ALWAYS = {"predicted", "pred", "fitted", "residual", "residuals", "dtg"}
+_MISFITS, _SLOPES = {"residual", "residuals"}, {"dtg", "deriv", "derivative"}
+_ALWAYS = {"predicted", "pred", "fitted", "dtg", *_MISFITS}
 _SPREAD = {"sd", "std", "stdev", "dev", "deviation", "se", "sem", "rsd", "error", "uncertainty"}
-_REWRITTEN = {"ln", "log", "sqrt", "deriv", "derivative", "lower", "upper"}
+_REWRITTEN = {"ln", "log", "sqrt", "lower", "upper", *_SLOPES}
 _FILLERS = {"value", "standard", "of", "rsm", "ann", "model", "%"}
 _MEASURED = {"actual", "experimental", "measured", "observed", "exp", "mean", "average"}
 _BEFOREHAND = {"initial", "init", "starting", "inlet", "influent", "feed"}
@@ -32,6 +36,22 @@ def companions(names: list[str], targets: list[str]) -> dict[str, str]:
             if rest and rest <= signs and name not in targets:
                 found[name] = target
     return found
+
+
+def comes_from(column: pd.Series, target: pd.Series, effects: Effects) -> bool:
+    """Whether the numbers of one of the `companions` are what its name says."""
+    own = set(words(without_unit(str(column.name)))) - set(words(target.name))
+    if column.dtype.kind not in "iuf" or own & _SLOPES:
+        return True
+    if own & _MISFITS or ("error" in own and column.min() < 0):
+        return bool(column.min() < 0 < column.max())
+    if not own & _SPREAD:
+        return not abs(column.rank().corr(target.rank())) < 0.3
+    # A cause shows more clearly once the other inputs are allowed for, and a spread does not.
+    alone = Effects(effects.x.iloc[:, :0], effects.y).of_trend(column)
+    symbol = without_unit(str(column.name)) == "Se"  # selenium
+    levelled = 4 * column.nunique() <= column.count() and column.min() == 0
+    return not (symbol or column.min() < 0 or levelled or effects.of_trend(column) > alone + 0.1)
 
 
 def namesakes(names: list[str], target: str) -> list[str]:

@@ -10,8 +10,10 @@ from annlab.data.header import UNNAMED
 from annlab.data.identifiers import is_identifier
 from annlab.data.labels import as_label, to_labels
 from annlab.data.limits import check_limit
-from annlab.data.numbers import WITH_UNIT, Spelling, as_text, matches, to_floats
+from annlab.data.numbers import POINT_FORM, WITH_UNIT, Spelling, as_text, matches, to_floats
 from annlab.data.rows import Rows
+from annlab.data.statistics import last_digit
+from annlab.data.summaries import CENTRE, SPREAD
 from annlab.settings.errors import UserError
 
 _NOTES = re.compile(r"(.* )?(notes?|comments?|remarks?|observations|description)", re.I)
@@ -27,19 +29,11 @@ _CLOCK = r"(\d+ days?,? )?\d+:[0-5]\d:[0-5]\d([.,]\d+)?( ?[AP]M)?"
 
 
 def why_not_input(column: pd.Series) -> str | None:
-    """Why a column is no input unless the user names it as one."""
-    name, filled = str(column.name), column.dropna()
+    """Why its values make a column no input, unless the user names it as one."""
+    filled = column.dropna()
     if filled.empty:
         return "empty"
-    if is_identifier(column):
-        return "an identifier"
-    if UNNAMED.fullmatch(name):
-        return "it has no name"
-    if _DATE_NAME.fullmatch(name):
-        return "dates"
     if column.dtype.kind not in "iuf":
-        if _NOTES.fullmatch(name):
-            return "notes"
         text = as_text(pd.Series(filled.unique()))
         for pattern, reason in ((_DATE, "dates"), (_CLOCK, "clock times, not minutes")):
             if matches(text, pattern).mean() > 0.8 and not _are_blends(text[:50].to_pylist()):
@@ -48,15 +42,52 @@ def why_not_input(column: pd.Series) -> str | None:
         unique = len(text) > 0.8 * len(filled) and not _holds_numbers(filled)
         if unique and (len(text) == len(filled) or len(filled) >= 10):
             return "free text, or a name for each row"
+    elif _DATE_NAME.fullmatch(str(column.name)) and filled.min() > 20_000:  # as sheets count days
+        return "dates"
     # One value among blanks may be a fibre's length beside controls, and is not constant.
     if (filled == filled.iloc[0]).all() and len(filled) >= 0.95 * len(column):
         return "constant"
     return None
 
 
+def why_suspect(column: pd.Series) -> str | None:
+    """Why its name suggests that a column is no input. The numbers may overrule it."""
+    name = str(column.name)
+    if is_identifier(column):
+        return "an identifier"
+    if UNNAMED.fullmatch(name):
+        return "it has no name"
+    if _DATE_NAME.fullmatch(name):
+        return "dates"
+    return "notes" if column.dtype.kind not in "iuf" and _NOTES.fullmatch(name) else None
+
+
+def is_steady(column: pd.Series) -> bool:
+    """Whether numbers differ only as a total of rounded parts does: 100, 99.9 and 100.1."""
+    values = column.to_numpy(float)
+    if not np.ptp(values) <= 0.025 * np.abs(values).min():
+        return False
+    levels, counts = np.unique([float(f"{v:.9g}") for v in values[:2000]], return_counts=True)
+    step = min(map(last_digit, levels[:6]))
+    adjacent = len(levels) <= 5 and np.ptp(levels) < (len(levels) - 0.5) * step
+    return bool(
+        np.ptp(values) < 1e-9 * abs(values[0]) or (adjacent and counts.max() > 0.45 * counts.sum())
+    )
+
+
 def _are_blends(labels: list[str]) -> bool:
     """Whether these are shares such as 10/10/80, which only look like dates."""
     return all(sum(map(int, re.findall(r"\d{1,9}", label))) == 100 for label in labels)
+
+
+def has_worded_level(column: pd.Series) -> bool:
+    """Whether a few levels that repeat are numbers, but for one such as `max`."""
+    counts = column.value_counts()
+    if len(counts) > 10 or counts.min() < 2:
+        return False
+    text = as_text(counts.index.to_series())
+    worded = matches(text, f"{CENTRE}|{SPREAD}")
+    return bool(0 < worded.sum() < len(text) and (worded | matches(text, POINT_FORM)).all())
 
 
 def _holds_numbers(column: pd.Series) -> bool:
@@ -102,6 +133,18 @@ def as_numbers(rows: Rows, name: str, chosen: np.ndarray, remedy: str = "") -> p
     return pd.Series(values, column.index, name=name)
 
 
+def as_target(rows: Rows, name: str) -> pd.Series:
+    column = rows.table[name]
+    if column.dtype.kind not in "iufb" and column.count() and not _holds_numbers(column):
+        shown = ", ".join(repr(as_label(cell)) for cell in column.dropna().unique()[:3])
+        raise UserError(
+            f"{rows.source}: the target {name!r} holds labels, such as {shown}. annlab does "
+            "regression only, and no classification: it predicts a measured number. Name such a "
+            "column in dataset.target."
+        )
+    return as_numbers(rows, name, np.ones(len(column), bool))
+
+
 def as_inputs(
     rows: Rows, names: list[str], categorical: list[str], chosen: np.ndarray
 ) -> pd.DataFrame:
@@ -111,6 +154,7 @@ def as_inputs(
         column = rows.table[name]
         labelled = column.dtype.kind == "b" or isinstance(column.dtype, pd.CategoricalDtype)
         numeric = column.dtype.kind in "iuf" or (not labelled and _holds_numbers(column))
+        numeric &= column.dtype.kind in "iuf" or not has_worded_level(column[chosen])
         if numeric and name not in categorical:
             remedy = (
                 f" If the column holds categories, add {setting_line('categorical', [name])}; to "

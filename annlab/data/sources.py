@@ -9,8 +9,10 @@ import pandas as pd
 
 from annlab.data.columns import as_list, name_key
 from annlab.data.limits import check_shape
+from annlab.data.numbers import to_quantities
 from annlab.data.read import read_rows
 from annlab.data.rows import Rows
+from annlab.data.units import conversion, unit_in
 from annlab.settings.dataset import DatasetSettings
 from annlab.settings.errors import UserError
 
@@ -31,7 +33,9 @@ def read_entry(entry: Any, **reading: Any) -> Rows:
             raise UserError(f"{rows.source} has a column {name!r} already. Rename the constant.")
         if not isinstance(value, str | int | float):
             raise UserError(f"The constant {name!r} of {rows.source} must be a number or a label.")
-        rows.table[str(name)] = value
+        (number,), unit = to_quantities(pd.Series([value]))
+        rows.table[str(name)] = number if unit else value
+        rows.units.update({str(name): unit} if unit else {})
     return rows
 
 
@@ -49,12 +53,14 @@ def read_files(settings: DatasetSettings) -> Rows:
     if len(set(labels)) < len(labels):  # such as data.txt in several folders
         labels = [f"{label} (file {number})" for number, label in enumerate(labels, 1)]
     spellings: dict[str, str] = {}
-    for part in parts:
+    for number, part in enumerate(parts):
         own = [name_key(name) for name in part.table.columns]
-        part.table.columns = [
+        names = [
             spellings.setdefault(key, name) if own.count(key) == 1 else name
             for key, name in zip(own, part.table.columns)
         ]
+        parts[number] = part.renamed(list(part.table.columns), names)
+    units, notes = _one_unit(parts, labels)
     lengths = [len(part.table) for part in parts]
     width = len({name for part in parts for name in part.table.columns})
     check_shape("dataset.files", sum(lengths), width)
@@ -63,9 +69,37 @@ def read_files(settings: DatasetSettings) -> Rows:
     if FILE_COLUMN not in table:
         table.insert(0, FILE_COLUMN, origin)
     numbers = np.concatenate([part.numbers for part in parts])
-    notes = [note for part in parts for note in part.notes]
+    notes = [*(note for part in parts for note in part.notes), *notes]
     source = labels[0] + f" and {len(parts) - 1} more" * (len(parts) > 1)
-    return Rows(table, source, numbers, notes, origin)
+    return Rows(
+        table, source, numbers, notes, origin, units, parts[0].headings, parts[0].spreadsheet
+    )
+
+
+def _one_unit(parts: list[Rows], labels: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Each column takes the unit of the first file that names one. Returns those, and notes."""
+    units: dict[str, str] = {}
+    first: dict[str, str] = {}
+    notes = []
+    for part, label in zip(parts, labels):
+        for name, unit in part.units.items():
+            wanted, first[name] = units.setdefault(name, unit), first.get(name, label)
+            if (factor := conversion(unit, wanted)) is None:
+                raise UserError(
+                    f"{name!r} is in {wanted} in {first[name]}, but in {unit} in {label}. Give it "
+                    "one unit in all files."
+                )
+            if factor != 1 and part.table[name].dtype.kind in "iuf":
+                part.table[name] *= factor
+                notes.append(f"Converted {name!r} of {label} from {unit} to {wanted}.")
+    for part, label in zip(parts, labels):  # bare numbers are in the unit of the column's name
+        for name in [n for n in units if n in part.table and n not in part.units]:
+            if part.table[name].any() and conversion(unit_in(name), units[name], True) != 1:
+                raise UserError(
+                    f"{name!r} is in {units[name]} in {first[name]}, but its cells have no unit in "
+                    f"{label}. Write it in the same way in all files."
+                )
+    return units, notes
 
 
 def rows_of_frame(table: pd.DataFrame, source: str, first: int = 2) -> Rows:

@@ -13,7 +13,8 @@ MOST_ROWS, FEWEST_OTHERS = 8, 4
 # The largest chance of a coincidence that is accepted. It is lower for a row that has a name, a
 # single number, or sums beside means.
 CHANCE, STRICT_CHANCE = 0.1, 1e-4
-_MEAN, _SUM, _SPREADS = 0, 1, 7  # places in `_statistics`, and where its spreads end
+_MEAN, _SUM, _SPREADS = 0, 1, 7  # places in `statistics_of`, and where its spreads end
+STATISTICS = 11
 
 
 def statistics_rows(table: pd.DataFrame) -> np.ndarray:
@@ -30,7 +31,7 @@ def statistics_rows(table: pd.DataFrame) -> np.ndarray:
     return found
 
 
-def _statistics(values: np.ndarray) -> np.ndarray:
+def statistics_of(values: np.ndarray) -> np.ndarray:
     """The mean, the sum, five spreads, and then those that a measurement may well repeat."""
     mean, sd, count = values.mean(), values.std(ddof=1), len(values)
     spreads = [sd, values.std(), sd / count**0.5, sd**2, 100 * sd / mean]
@@ -45,9 +46,9 @@ def _sums_up(values: np.ndarray, named: np.ndarray) -> bool:
         others, cells = column[:-size][np.isfinite(column[:-size])], column[-size:]
         if len(others) < 2 or np.isnan(cells).all():
             continue
-        steps = np.array([_last_digit(cell) for cell in cells])
+        steps = np.array([last_digit(cell) for cell in cells])
         slack = 0.5 * steps + 1e-9 * np.abs(others).max()
-        agrees = ~(np.abs(cells - _statistics(others)[:, None]) > slack)  # an empty cell agrees
+        agrees = ~(np.abs(cells - statistics_of(others)[:, None]) > slack)  # an empty cell agrees
         if not agrees.any(axis=0).all():
             return False
         agreements.append(agrees)
@@ -83,6 +84,6 @@ def _chance(
     return np.where(expected, 1, np.fmin(steps / spread, 1))
 
 
-def _last_digit(value: float) -> float:
+def last_digit(value: float) -> float:
     """The place of the last decimal that is written: 0.01 for 3.25, and 1 for 300."""
     return 10.0 ** -len(np.format_float_positional(value).partition(".")[2])

@@ -45,7 +45,11 @@ def read_text(raw: bytes, source: str) -> Cells:
         text = "\n".join(cells.text.to_pylist())
         cells = _split(text, _separator(text), source)
     if "'" in text:
-        return replace(cells, text=pc.replace_substring_regex(cells.text, f"^'({FORMULA})", r"\1"))
+        bare, typed = (
+            each and pc.replace_substring_regex(each, f"^'({FORMULA})", r"\1")
+            for each in (cells.text, cells.verbatim)
+        )
+        return replace(cells, text=bare, verbatim=typed)
     return cells
 
 
@@ -55,8 +59,8 @@ def _split(text: str, separator: str, source: str) -> Cells:
     if '"' in text:
         return Cells.of(source, _split_quoted(text, separator, source), separator)
     rows = pc.split_pattern(pc.split_pattern(pa.array([text]), "\n").values, separator)
-    cells = pc.utf8_trim_whitespace(rows.values)
-    return Cells(source, cells, np.diff(rows.offsets.to_numpy()).astype(int), separator)
+    cells, sizes = pc.utf8_trim_whitespace(rows.values), np.diff(rows.offsets.to_numpy())
+    return Cells(source, cells, sizes.astype(int), separator, verbatim=rows.values)
 
 
 def _separator(text: str) -> str:

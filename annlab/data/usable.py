@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from annlab.data.columns import setting_line
-from annlab.data.roles import as_numbers
+from annlab.data.roles import as_numbers, as_target
 from annlab.data.rows import Rows
 from annlab.settings.errors import UserError, unknown
 
@@ -13,8 +13,7 @@ FEW_SHARE, FEW_AT_MOST = 0.05, 100
 
 def measured_rows(rows: Rows, targets: list[str]) -> tuple[pd.DataFrame, np.ndarray, list[str]]:
     """The targets, the rows that have one, and a note of those that have none."""
-    everything = np.ones(len(rows.table), bool)
-    y = pd.concat([as_numbers(rows, name, everything) for name in targets], axis=1)
+    y = pd.concat([as_target(rows, name) for name in targets], axis=1)
     chosen = y.notna().any(axis=1).to_numpy(copy=True)
     unmeasured = [] if chosen.any() else [rows.source]
     if rows.files is not None:
@@ -24,7 +23,7 @@ def measured_rows(rows: Rows, targets: list[str]) -> tuple[pd.DataFrame, np.ndar
             f"{unmeasured[0]} has no value of {' or '.join(map(repr, targets))}. Check "
             "dataset.target, and that the column has this name and unit in every file."
         )
-    markers = _markers(rows.table)
+    markers = _markers(rows.table.drop(columns=targets))
     notes = [
         f"Left out {rows.listing(lost)}: {why}."
         for lost, why in ((~chosen, "no target"), (markers, "a marker that interrupts the clock"))
@@ -33,16 +32,22 @@ def measured_rows(rows: Rows, targets: list[str]) -> tuple[pd.DataFrame, np.ndar
     return y, chosen & ~markers, notes
 
 
-def _markers(table: pd.DataFrame) -> np.ndarray:
-    """(rows,) the events that an instrument logs among its readings, under a time such as -1."""
-    numbers = table.select_dtypes("number")
-    if len(table) < 50 or numbers.empty:
-        return np.zeros(len(table), bool)
-    clock = numbers.iloc[:, 0]
-    running = clock.where(clock >= 0)
-    goes_on = running.ffill() < running.bfill()
-    is_clock = (clock.diff() > 0).mean() > 0.9
-    return ((clock < 0) & (clock % 1 == 0) & goes_on & is_clock).to_numpy()
+def _markers(inputs: pd.DataFrame) -> np.ndarray:
+    """(rows,) the events that an instrument logs among its readings, under a time such as -1.
+
+    Such a row stands alone, the clock runs on around it, and its other readings are out of range.
+    """
+    numbers = inputs.select_dtypes("number")
+    if len(inputs) < 50 or numbers.empty:
+        return np.zeros(len(inputs), bool)
+    clock, others = numbers.iloc[:, 0], numbers.iloc[:, 1:]
+    before, after = clock.shift(), clock.shift(-1)
+    found = clock.isin(range(-9, 0)) & (before >= 0) & (before < after)
+    if not found.any() or (clock.diff() > 0).mean() < 0.9:
+        return np.zeros(len(inputs), bool)
+    low, high = others[~found].min(), others[~found].max()
+    unlike = (others == 0) & (low > 0) | (others < 2 * low - high) | (others > 2 * high - low)
+    return (found & (unlike | others.isna()).any(axis=1)).to_numpy()
 
 
 def row_weights(

@@ -5,9 +5,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from annlab.data.cells import Cells
+from annlab.data.cells import DURATION, NUMBER, PERCENTAGE, Cells
+from annlab.data.durations import are_elapsed, to_durations
 from annlab.data.labels import to_labels
 from annlab.data.numbers import FAILED_FORMULA, Spelling, matches, plain_numbers
+from annlab.data.stored import cell_text
+from annlab.data.units import FRACTIONS, unit_in
 from annlab.settings.errors import UserError
 
 _DITTO = "[\"“”〃]|''|,,|(?i:ditto|idem|-do-|same as above)|同上"
@@ -15,16 +18,14 @@ _DITTO = "[\"“”〃]|''|,,|(?i:ditto|idem|-do-|same as above)|同上"
 
 def read_columns(
     cells: Cells, rows: np.ndarray, texts: dict[str, tuple[int, pa.Array]], decimal: str | None
-) -> dict[str, np.ndarray | pd.Series]:
-    """Each column as numbers if all its cells are, and otherwise as text.
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Each column as numbers if all its cells are, and otherwise as text; and the cells' units.
 
     1,223 and 1.223 are read as the rest of their column shows, or else the rest of the file.
     """
     plain = {name: plain_numbers(text) for name, (_, text) in texts.items()}
-    stored = {
-        name: np.zeros(len(rows), bool) if cells.typed is None else cells.typed[rows, place]
-        for name, (place, _) in texts.items()
-    }
+    formats = {name: cells.format_of(place, rows) for name, (place, _) in texts.items()}
+    stored = {name: (kind == NUMBER) | (kind == PERCENTAGE) for name, kind in formats.items()}
 
     def spell(name: str) -> Spelling:
         return Spelling.of(pc.if_else(stored[name], None, texts[name][1]))
@@ -38,7 +39,22 @@ def read_columns(
     proven = set().union(*(spelling.decimals for spelling in numeric.values()))
 
     columns: dict[str, np.ndarray | pd.Series] = {}
-    for name, (_, text) in texts.items():
+    units = {name: FRACTIONS for name, kind in formats.items() if (kind == PERCENTAGE).any()}
+    for name, (place, text) in texts.items():
+        durations = None if plain[name] is not None else to_durations(text, unit_in(name))
+        if durations and ((formats[name] == DURATION).any() or are_elapsed(text)):
+            columns[name], units[name] = durations
+            continue
+        if name in units and (numbers := plain[name]) is not None:
+            shown = formats[name] == PERCENTAGE
+            # Beside cells that show 5%, a plain 3 may mean 3% or 300%. As text, these are refused.
+            if (np.abs(numbers[~shown]) > max(1, 2 * np.abs(numbers[shown]).max())).any():
+                doubtful = pd.Series(cells.as_typed(place, rows), dtype=object).map(
+                    cell_text, na_action="ignore"
+                )
+                columns[name] = doubtful.mask(~shown, doubtful + " (not a percentage)")
+                del units[name]
+                continue
         if name not in numeric:
             columns[name] = _labels(text) if (numbers := plain[name]) is None else numbers
             continue
@@ -55,8 +71,10 @@ def read_columns(
         blank = spelling.blank[spelling.codes] & ~stored[name]
         text = pc.if_else(blank, None, pc.coalesce(standard, text))
         numbers = plain_numbers(text)
+        if spelling.unit:
+            units.setdefault(name, spelling.unit)
         columns[name] = to_labels(text.to_pandas()) if numbers is None else numbers
-    return columns
+    return pd.DataFrame(columns), units
 
 
 def _check_doubt(

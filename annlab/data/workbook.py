@@ -2,10 +2,9 @@
 
 import datetime
 import io
-import re
 import zipfile
 import zlib
-from itertools import chain
+from itertools import chain, product, repeat
 from typing import Any
 from xml.etree.ElementTree import ParseError
 
@@ -13,10 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from xlrd import XLRDError
 
-from annlab.data.cells import EMPTY, VALUE, Cells
-from annlab.data.limits import check_limit, check_shape
-from annlab.data.ods import Range, merged_ranges
+from annlab.data.cells import DURATION, EMPTY, NUMBER, PERCENTAGE, TEXT, UNSAVED, VALUE, Cells
+from annlab.data.limits import check_shape
+from annlab.data.markup import Markup, read_markup
+from annlab.data.stored import Percentage, cell_text
 from annlab.settings.errors import UserError, unknown
 
 _DAMAGE = (
@@ -24,19 +25,20 @@ _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     ParseError,
+    XLRDError,
     EOFError,
+    LookupError,
     OSError,
     RuntimeError,
     ValueError,
 )
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>/]*><(?!/)')
-_FAR_CELL = re.compile(rb'c r="(?:[B-Z][A-Z]|[A-Z]{3}|[A-Z]+\d{7})')  # past AZ, or row 999,999
+_FORMATS = {int: NUMBER, float: NUMBER, datetime.timedelta: DURATION}
 
 
 def read_workbook(raw: bytes, source: str, sheet: object = None) -> Cells:
     """The cells of the named sheet, or of the only one that holds a table."""
     try:
-        ods = _open_archive(raw, source) if raw.startswith(b"PK") else None
+        markups = read_markup(raw, source)
         book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
         sheets = [s for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         names = [s.name for s in sheets if s.visible == SheetVisibleEnum.Visible]
@@ -47,10 +49,10 @@ def read_workbook(raw: bytes, source: str, sheet: object = None) -> Cells:
             names = [by_key[key]]
         found = {}
         for name in names:
-            page = book.get_sheet_by_name(name, load_merged_cells=ods is None)
-            merged = page.merged_cell_ranges if ods is None else ods.get(name)
             where = f"{source}, sheet {name!r}" if len(sheets) > 1 else source
-            found[name] = _cells(page, merged or [], where)
+            markup = markups.get(name, Markup())
+            page = book.get_sheet_by_name(name, load_merged_cells=markup.merged is None)
+            found[name] = _cells(page, markup, where)
     except BaseException as error:
         # The parser's panics derive from BaseException, and cannot be imported.
         damaged = isinstance(error, _DAMAGE) or type(error).__name__ == "PanicException"
@@ -72,27 +74,11 @@ def read_workbook(raw: bytes, source: str, sheet: object = None) -> Cells:
     return found[best[0]]
 
 
-def _open_archive(raw: bytes, source: str) -> dict[str, list[Range]] | None:
-    """Check the limits before the parser takes the memory. An ods file gives its merged cells."""
-    with zipfile.ZipFile(io.BytesIO(raw)) as archive:
-        check_limit(f"Unpacked, {source}", sum(p.file_size for p in archive.infolist()), "bytes")
-        for name in archive.namelist():
-            if name == "content.xml":
-                return merged_ranges(archive.read(name))
-            is_sheet = re.fullmatch(r"xl/worksheets/[^/]+\.xml", name)
-            if is_sheet and _FAR_CELL.search(xml := archive.read(name)):
-                # The parser fills the whole rectangle, up to the farthest cell.
-                places = _FILLED_CELL.findall(xml) or [(b"A", b"1")]
-                last = max({letters for letters, _ in places}, key=lambda a: (len(a), a))
-                columns = sum((letter - 64) * 26**i for i, letter in enumerate(last[::-1]))
-                check_shape(source, int(places[-1][1]), columns)
-    return None
-
-
-def _cells(sheet: Any, merged: list[Range], source: str) -> Cells:
+def _cells(sheet: Any, markup: Markup, source: str) -> Cells:
     check_shape(source, sheet.total_height + 1, sheet.total_width + 1)
     rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, right) in merged:
+    merged = sheet.merged_cell_ranges if markup.merged is None else markup.merged
+    for (top, left), (bottom, right) in merged or []:
         if top < len(rows) and left < len(rows[top]):
             value, width = rows[top][left], len(rows[top])
             # Text that is merged sideways is a heading and stands once, as does a whole row.
@@ -100,21 +86,25 @@ def _cells(sheet: Any, merged: list[Range], source: str) -> Cells:
             end = left + 1 if once else min(right + 1, width)
             for row in rows[top : bottom + 1]:
                 row[left:end] = [value] * (end - left)
+            if known := markup.formats.get((top, left)):
+                block = product(range(top, min(bottom + 1, len(rows))), range(left, end))
+                markup.formats |= dict.fromkeys(block, known)
     values = np.fromiter(chain.from_iterable(rows), object)
-    typed = np.fromiter(map({int, float}.__contains__, map(type, values)), bool)
-    numbers = np.where(typed, values, np.inf).astype(float)
+    formats = np.fromiter(map(_FORMATS.get, map(type, values), repeat(TEXT)), np.int8)
+    numbers = np.where(formats == NUMBER, values, np.inf).astype(float)
     # Arrow writes numbers far sooner than Python does, but a long integer as 2.02e+10.
     own = ~(np.abs(numbers) < 1e9)
     text = pc.cast(pa.array(numbers, mask=own), pa.string())
-    text = pc.replace_with_mask(text, own, pa.array(map(_text, values[own]), pa.string()))
-    sizes = np.fromiter(map(len, rows), int)
-    return Cells(source, text, sizes, typed=typed.reshape(len(rows), sizes.max(initial=0)))
-
-
-def _text(value: object) -> str:
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        return str(value.date())
-    return repr(value).removesuffix(".0") if isinstance(value, float) else str(value).strip()
+    text = pc.replace_with_mask(text, own, pa.array(map(cell_text, values[own]), pa.string()))
+    text, sizes = pc.utf8_trim_whitespace(text), np.fromiter(map(len, rows), int)
+    formats = formats.reshape(len(rows), sizes.max(initial=0))
+    for (row, column), marked in markup.formats.items():
+        inside = row < len(rows) and column < formats.shape[1]
+        if inside and (marked == UNSAVED or formats[row, column] == NUMBER):
+            formats[row, column] = marked
+    percentages = formats.ravel() == PERCENTAGE
+    values[percentages] = np.fromiter(map(Percentage, values[percentages]), object)
+    return Cells(source, text, sizes, formats=formats, verbatim=values)
 
 
 def _rank(cells: Cells) -> int:

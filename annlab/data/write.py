@@ -1,6 +1,7 @@
 """A table becomes a file that opens correctly in a spreadsheet, and reads back the same."""
 
 import io
+from datetime import date, time, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,8 @@ import pyarrow.compute as pc
 
 from annlab.data.atomic import write_file, writing
 from annlab.data.cells import FORMULA
-from annlab.data.numbers import POINT_FORM, as_text, matches
+from annlab.data.numbers import COMMA_FORM, POINT_FORM, matches
+from annlab.data.stored import Percentage, cell_text
 from annlab.settings.errors import UserError
 
 _EXCEL_ROWS = 1_048_575
@@ -52,7 +54,9 @@ def _cells(column: pd.Series) -> pa.Array:
     if column.dtype.kind in "iu":
         return pc.cast(pa.array(column), pa.string())
     if column.dtype.kind != "f":
-        return _guarded(as_text(column))
+        codes, cells = pd.factorize(column)
+        text = pa.array(map(str, cells.tolist()), pa.string())
+        return _guarded(text).take(pa.array(codes, mask=codes < 0))
     values = column.to_numpy(float, na_value=np.nan)
     text = pc.cast(pa.array(values, from_pandas=True), pa.string())
     if np.array_equal(values, values.round()):  # 2.0 must not come back as an integer
@@ -62,7 +66,9 @@ def _cells(column: pd.Series) -> pa.Array:
 
 def _guarded(text: pa.Array) -> pa.Array:
     """Text that no spreadsheet runs as a formula, in quotes if it holds any separator."""
-    runs = matches(text, rf"(?s:\s*{FORMULA}.+)") & ~matches(text, POINT_FORM)
+    runs = matches(text, rf"(?s:\s*{FORMULA}.+)") & ~matches(
+        text, rf"\s*({POINT_FORM}|{COMMA_FORM})( ?%| ?°?[A-Za-z/]+)?\s*"
+    )
     text = pc.if_else(runs, pc.binary_join_element_wise("'", text, ""), text)
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
     return pc.if_else(pc.match_substring_regex(text, '[",;|\t\r\n]'), quoted, text)
@@ -81,11 +87,14 @@ def _workbook(table: pd.DataFrame) -> bytes:
     def cell(value: object) -> object:
         if pd.isna(value):
             return None
-        if isinstance(value, int):
+        if isinstance(value, int | date | time | timedelta) and not getattr(value, "tzinfo", None):
             return value
         # The library would round a float to 16 digits, and take "=1+1" for a formula.
         written = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", str(value)))
         written.data_type = "n" if isinstance(value, float) and np.isfinite(value) else "s"
+        if isinstance(value, Percentage):
+            decimals = len(cell_text(value)[:-1].partition(".")[2])
+            written.number_format = f"{0:.{min(decimals, 4)}f}%"
         return written
 
     sheet.append([cell(str(name)) for name in table.columns])

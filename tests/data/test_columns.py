@@ -1,6 +1,9 @@
+import shlex
+
 import pytest
 
-from annlab.data.columns import match_column, match_each
+from annlab.cli.values import read_value
+from annlab.data.columns import as_list, match_column, match_each, setting_line
 from annlab.settings.errors import UserError
 
 COLUMNS = [
@@ -37,3 +40,14 @@ def test_no_guess_between_columns():
         match_column("weight", ["Weight (mg)", "Weight (%)"])
     with pytest.raises(UserError, match="Unknown column 'w'"):
         match_each(["w", "w/c"], ["w/c", "other"])
+
+
+@pytest.mark.parametrize(
+    "names",
+    [["Age"], ["y (psi)"], ["w/c, wet", "Young's E", "1.50", "NO", "true", "a:b", "[x]", "T (°C)"]],
+)
+def test_a_printed_setting_reads_back(names):
+    line = setting_line("ignore", names)
+    assert not line.startswith("'")  # cmd.exe would keep single quotes as text
+    (argument,) = shlex.split(line)
+    assert as_list(read_value(argument.removeprefix("dataset.ignore="))) == names

@@ -6,7 +6,8 @@ import pytest
 from omegaconf import OmegaConf
 
 from annlab.data.builtin import BUILTIN
-from annlab.data.load import dataset_from_frames, load_dataset
+from annlab.data.frames import dataset_from_frames
+from annlab.data.load import load_dataset
 from annlab.settings.dataset import DatasetSettings
 from annlab.settings.errors import UserError
 
@@ -119,7 +120,7 @@ def test_a_row_may_lack_one_of_several_targets(load, mixes):
 
 
 def test_leaks(load, mixes):
-    with pytest.raises(UserError, match=r"""'dataset.ignore=\[Fibre,"y \(psi\)"\]'"""):
+    with pytest.raises(UserError, match=r'"dataset.ignore=\[Fibre,y \(psi\)\]"'):
         load(mixes.assign(**{"y (psi)": (mixes["y"] * 145.04).round()}), ignore="Fibre")
     with pytest.raises(UserError, match="ignore=twice"):
         load(with_cells(mixes.assign(twice=2 * mixes["y"]), "twice", 0, 500))
@@ -151,7 +152,7 @@ def test_possible_outputs_are_pointed_out(load):
         (lambda t: t[:3], {}, "too few rows"),
         (lambda t: t.assign(y=1), {}, "target 'y' is constant"),
         (lambda t: t.assign(Water=1, Fibre=2, Shape="a"), {}, "no input is left"),
-        (lambda t: t, {"target": "Shape"}, "not a finite number"),
+        (lambda t: t, {"target": "Shape"}, "regression only"),
         (lambda t: t, {"target": None}, "dataset.target="),
         (lambda t: t, {"ignore": "Fiber"}, "dataset.ignore.*Did you mean 'Fibre'"),
         (lambda t: t, {"inputs": ["y", "Water"]}, "is a target"),

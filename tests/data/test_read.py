@@ -97,6 +97,17 @@ EXPORTS = {
     "a step between the header and the numbers": (
         "Time\tTemp\tMass\n1) Ramp\n" + lines(TAB), ["Time", "Temp", "Mass"]
     ),
+    "a fact with a word for each column": (
+        "Sig1\tTime\nSig2\tTemp\nSig3\tMass\nFile\tsecond try\n" + lines("{} {} {}"),
+        ["Time", "Temp", "Mass"],
+    ),
+    "a title with a word for each column": (
+        "Pin on disc\nLoad Speed Wear\n" + lines("{} {} {}"), ["Load", "Speed", "Wear"]
+    ),
+    "remarks around an aligned header": (
+        "% 4 readings\n   Load    Speed     Wear\nStart of data\n" + lines("{:7}  {:7}  {:7}"),
+        ["Load", "Speed", "Wear"],
+    ),
     "single spaces": ("# t T m\n" + lines("{} {} {}"), ["t", "T", "m"]),
     "single spaces and units": (
         "My first run\n\nt (min) T (K) m\n" + lines("{} {} {}"), ["t (min)", "T (K)", "m"]
