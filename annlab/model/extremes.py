@@ -62,6 +62,7 @@ def settle_extremes(
     heavier = {}
     for task in tasks:
         if _missed(task, blank, cells := _far_out(task)).any():
+            task.extremes |= cells
             weights = task.rows.weights * np.where(cells.any(axis=1), WEIGHT, 1)
             heavier[task] = replace(_without(task.rows, task.outliers), weights=weights)
     for task, twin in twins(heavier):
@@ -74,23 +75,27 @@ def settle_extremes(
 
 
 def outliers_of(task: Task, model: Model, numbers: np.ndarray) -> tuple[Outlier, ...]:
-    """The values that were set aside, and the extremes that lie outside the model's interval.
+    """The values that were set aside, and the extremes that the networks miss.
 
     The latter are marked in `task.extremes`, if they were not yet.
     """
     features, y, found = task.rows.features, task.rows.y, {}
-    odd = task.outliers | task.extremes | _far_out(task) | _beyond_gap(np.abs(y - task.left_out))
-    waiting = np.argwhere(task.outliers | _missed(task, model, odd)).tolist()
+    surely = task.outliers | _missed(task, model, task.extremes | _far_out(task))
+    # These count only outside the interval: a lone large error, and the flanks of a missed peak.
+    perhaps = _missed(task, model, _beyond_gap(np.abs(y - task.left_out)))
+    waiting = np.argwhere(surely | perhaps).tolist()
     for row, place in waiting:
         _, lower, upper = (end[0, place] for end in model.interval(features[[row]]))
         aside = bool(task.outliers[row, place])
-        if (row, place) not in found and (aside or not lower <= y[row, place] <= upper):
+        if (row, place) not in found and (
+            surely[row, place] or not lower <= y[row, place] <= upper
+        ):
             rows = np.flatnonzero(np.isfinite(task.left_out[:, place]))
             reach, sides = surroundings(features[rows], model.encoding.numeric, features[row])
             facts = model.targets[place], int(numbers[row]), float(y[row, place]), aside
             found[row, place] = Outlier(*facts, features[row], reach)
             task.extremes[row, place] = not aside
-            if not aside and np.isfinite(lower):  # the flanks of a peak are missed with it
+            if not aside and np.isfinite(lower):
                 waiting += [[side, place] for side in rows[sides]]
     return tuple(found[cell] for cell in sorted(found))
 

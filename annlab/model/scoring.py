@@ -84,7 +84,8 @@ def calibration_of(
     protocol: Protocol, predicted: Predicted, dataset: Dataset
 ) -> Calibration | None:
     rows, grouping = protocol.saved.rows, dataset.grouping
-    y = np.where(protocol.saved.outliers, np.nan, rows.y)
+    # Among few rows, one extreme's error would set the width of every interval.
+    y = np.where(protocol.saved.outliers | protocol.saved.extremes, np.nan, rows.y)
 
     def errors(subsets: list[str], units: np.ndarray) -> list[Errors]:
         with np.errstate(invalid="ignore", divide="ignore"):

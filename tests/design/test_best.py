@@ -129,7 +129,7 @@ def test_limits_hold_where_an_input_names_the_experiment(fit):
     rate, time = pd.Series(np.repeat(np.arange(5, 45, 5), 15), name="rate"), rng.random(120)
     y = time + np.repeat(rng.normal(0, 0.1, 8), 15) + rng.normal(0, 0.01, 120)
     model = fit({"rate": rate, "time": time}, {"y": y}, "kfold", groups=rate)
-    named = replace(model.calibration.experiments, column="rate", labels=[])  # so all are new
+    named = replace(model.calibration.experiments, column="rate", hashes=[])  # so all are new
     model = replace(model, calibration=replace(model.calibration, experiments=named))
     found = optimize(model, minimize="time", at_least={"y": 0.3})
     assert 0.3 <= found["y_lower"].min() < 0.301

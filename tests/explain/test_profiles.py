@@ -134,7 +134,7 @@ def test_the_band_does_not_narrow_at_a_known_experiment(fitted):
     calibration = replace(
         model.calibration,
         known=[Errors(errors.ratios / 10, errors.units) for errors in model.calibration.new],
-        experiments=Experiments(np.array([0]), model.domain.low[None, :1], None, []),
+        experiments=Experiments(np.array([0]), model.domain.low[None, :1], None, "", []),
     )
     found = profiles(replace(model, calibration=calibration), x)
     pd.testing.assert_frame_equal(found, profiles(model, x))

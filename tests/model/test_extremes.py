@@ -21,7 +21,7 @@ def fitted(x, y, **settings):
 
 def reactor(*corner):
     """A grid, run once for each of the values that are measured in its last corner."""
-    grid = list(product([30, 50, 70, 90], [1, 2, 3], [1, 2, 3]))
+    grid = list(product([30, 50, 70, 90], [0.5, 2, 3], [0.5, 2, 3]))
     x = pd.DataFrame(grid * len(corner), columns=list(CORNER), dtype=float)
     y = 2 + x.heat / 50 + 0.3 * x.feed + 0.1 * x.stir
     y += np.random.default_rng(0).normal(0, 0.05, len(x))
@@ -72,7 +72,7 @@ def test_optimize_names_a_row_that_would_have_won(lone):
 
     assert named(maximize="y")
     assert not named(minimize="y")
-    assert not named(maximize="y", fix={"feed": 1})
+    assert not named(maximize="y", fix={"feed": 2})
 
 
 def test_profiles_surfaces_and_exports_name_it(lone):

@@ -44,7 +44,7 @@ from annlab.report.ticks import no_ticks
 MOST_DERIVATIVES = 8
 MOST_SITES = 150  # rows marked on a surface
 OUTSIDE = "Outside the data"
-CROSS: dict[str, Any] = {"marker": "x", "linestyle": "", "color": ORANGE, "markersize": 2.5}
+CROSS: dict[str, Any] = {"marker": "x", "ls": "", "color": ORANGE, "ms": 2.5, "mew": 0.6}
 
 
 def _ranked(subject: Subject, learnt: Learnt, table: pd.DataFrame) -> list[str]:
