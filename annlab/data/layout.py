@@ -41,18 +41,18 @@ def find_table(
         raise UserError(f"{cells.source} has no rows of data. Check that it was saved with them.")
     if table.header and len(rows) > 1 and _is_ornament(cells, rows):
         rows = rows[1:]
-    _check_widths(cells, table.header, rows)
     used = (cells.kinds[rows] != EMPTY).any(axis=0)
     places = np.flatnonzero(used | (cells.kinds[table.header[-1:]] != EMPTY).any(axis=0))
     found = finder.names(table.header, places) if table.header else None
     above = [cells.row(row) for row in range(max(rows[0] - 500, 0), rows[0])]
-    if header is None and (listed := listed_names(above, used.sum())):
+    if listed := listed_names(above, used.sum()) if header is None else None:
         # Unless a header repeats the list, the line above the numbers is just one more fact.
         repeated = {name_key(without_unit(name)) for name in listed} & {
             name_key(without_unit(name)) for name in found or []
         }
         if not (repeated and table.header[-1] + 1 == rows[0]):
             found, places = listed, np.flatnonzero(used)
+    _check_widths(cells, [] if found is listed else table.header, rows)
     if names is not None and len(names) == used.sum():
         places = np.flatnonzero(used)
     elif names is not None and len(names) != len(places):
