@@ -20,6 +20,7 @@ from annlab.data.checks import leaks
 from annlab.data.dataset import Dataset
 from annlab.data.frames import dataset_from_frames
 from annlab.data.rows import list_rows
+from annlab.model.findings import odd_cells
 from annlab.model.validation import train_run
 from annlab.settings.dataset import DatasetSettings
 from annlab.settings.errors import UserError
@@ -119,6 +120,8 @@ class Regressor(RegressorMixin, BaseEstimator):
             device=given["device"],
         )
         self.run_ = train_run(dataset, settings)
+        for finding in odd_cells(self.run_):
+            warnings.warn(finding, stacklevel=2)
         self.model_, self.metrics_ = self.run_.model, self.run_.metrics
         return self
 

@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import minimize
 
-from annlab.data.load import dataset_from_frames
+from annlab.data.frames import dataset_from_frames
 from annlab.design import optimize, suggest
 from annlab.model.model import Model
 from annlab.model.validation import train_run

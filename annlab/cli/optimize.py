@@ -78,9 +78,11 @@ def main(arguments: list[str]) -> None:
 
 def _shown(table: "pd.DataFrame", inputs: list[str]) -> str:
     """A column for each candidate, since a recipe is read downwards. Inputs are shown in full."""
-    cells = table.dropna(axis=1, how="all")
+    cells = table.drop(columns="prediction_note", errors="ignore").dropna(axis=1, how="all")
     for name in cells.select_dtypes(float):
         cells = cells.assign(
             **{name: cells[name].map(("{:.12g}" if name in inputs else "{:.5g}").format)}
         )
-    return cells.set_axis(range(1, len(cells) + 1)).T.to_string()
+    notes = enumerate(table.get("prediction_note", []), 1)
+    lines = [f"Candidate {number}: {note}." for number, note in notes if "clipped" in note]
+    return "\n".join([cells.set_axis(range(1, len(cells) + 1)).T.to_string(), *lines])

@@ -89,11 +89,19 @@ def main(arguments: list[str]) -> None:
 
 
 def _side_by_side(theirs: "pd.DataFrame", ours: "pd.DataFrame") -> "pd.DataFrame":
-    """Earlier predictions in the input keep their cells, as `T_predicted (earlier)`."""
+    """Earlier predictions in the input, unless they are these again, end in `(earlier)`."""
+    import numpy as np
+
+    from annlab.data.numbers import to_floats
+
     earlier = [name for name in theirs if name.startswith((*ours, "prediction_note"))]
-    if {*ours, "prediction_note"}.intersection(theirs):
-        theirs = theirs.rename(columns={name: f"{name} (earlier)" for name in earlier})
-    return theirs.join(ours)
+    taken = [name for name in earlier if name in ours or name == "prediction_note"]
+    numbers = [name for name in taken if name in ours.select_dtypes(float)]
+    if numbers and all(np.allclose(to_floats(theirs[n]), ours[n], 1e-9, 0, True) for n in numbers):
+        return theirs.drop(columns=taken).join(ours)
+    return theirs.rename(columns={name: f"{name} (earlier)" for name in earlier if taken}).join(
+        ours
+    )
 
 
 def _doubts(table: "pd.DataFrame", lacking: "np.ndarray", rows: "Rows") -> list[str]:

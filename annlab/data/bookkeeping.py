@@ -42,9 +42,12 @@ def replicate_counter(effects: Effects) -> str | None:
         rest = Effects(x.drop(columns=name), effects.y)
         settings = equal_rows(fingerprints(column for _, column in rest.x.items()))
         if (x[name] == x[name].groupby(settings).cumcount() + 1).all() and settings.max() >= SPARE:
-            # Only the differences between replicates count, whatever shape the response has.
+            within = effects.y - effects.y.groupby(settings).transform("mean")
+            # Replicates agree, and their differences count whatever shape the response has.
+            if not (within.var() < 0.2 * effects.y.var()).all():
+                continue
             scatter = Effects(
-                x.iloc[:, :0], effects.y - effects.y.groupby(settings).transform("mean")
+                x.iloc[:, :0], within.join(effects.y.groupby(settings).rank(), rsuffix=" rank")
             )
             joint = (x[name] - x[name].mean()).mul
             trends = [joint(c - c.mean()) for _, c in rest.x.select_dtypes(float).items()][:5]

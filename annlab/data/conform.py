@@ -52,10 +52,10 @@ def conform(table: pd.DataFrame, encoding: Encoding) -> tuple[pd.DataFrame, np.n
     return pd.DataFrame(columns, index=table.index, copy=False), reasons
 
 
-def in_units(rows: Rows, columns: dict[str, str], numeric: list[Input]) -> Rows:
-    """The `columns` under their keys, in the units of `numeric`. Another unit is refused."""
+def in_units(rows: Rows, columns: dict[str, str], inputs: list[Input]) -> Rows:
+    """The `columns` under their keys, in the units of `inputs`. Another unit is refused."""
     named = rows.renamed(list(columns.values()), list(columns))
-    for wanted in numeric:
+    for wanted in (each for each in inputs if not each.levels):
         column = rows.table[columns[wanted.name]]
         values, why = _in_unit(column, named.units.pop(wanted.name, ""), wanted)
         if (refused := why != "").any():

@@ -31,9 +31,8 @@ def load_external(settings: DatasetSettings, builtin: Builtin | None, trained: D
         cause = likely_cause(names, table)
         raise UserError(f"dataset.external ({rows.source}): {error}{cause}") from None
     encoding = Encoding.of(trained.x, trained.units)
-    numeric = [column for column in encoding.inputs if not column.levels]
     targets = [Input(name, unit=trained.units.get(name, "")) for name in trained.y]
-    rows = in_units(rows, dict(zip(names, found)), [*numeric, *targets])
+    rows = in_units(rows, dict(zip(names, found)), [*encoding.inputs, *targets])
     y, chosen, notes = measured_rows(rows, list(trained.y.columns))
     categories = [column.name for column in encoding.inputs if column.levels]
     x = as_inputs(rows, encoding.names, categories, chosen)

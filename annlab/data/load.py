@@ -186,6 +186,3 @@ def _curves(
         if labels is not None:
             return pd.factorize(labels[chosen], use_na_sentinel=False)[0]
     return np.zeros(chosen.sum(), int) if grouping.groups is None else grouping.groups
-
-
-from annlab.data.frames import dataset_from_frames  # noqa

@@ -1,5 +1,6 @@
 """What several exports say about a model, and how they write it down."""
 
+import re
 import textwrap
 from dataclasses import replace
 from importlib.resources import files
@@ -21,6 +22,10 @@ def about(model: Model) -> list[str]:
     sentences = [f"Written by annlab. The model is {model.describe()}."]
     if model.simulated:
         sentences.append(SIMULATED)
+    units = [f"input {n} is in {c.unit}" for n, c in enumerate(model.encoding.inputs, 1) if c.unit]
+    units += [f"output {n} is in {u}" for n, u in enumerate(model.target_units.values(), 1) if u]
+    if units:
+        sentences.append(re.sub(r"[^\w %°/^.,-]", " ", f"As in training, {', '.join(units)}."))
     for outlier in model.outliers:
         place = model.targets.index(outlier.target) + 1
         unnamed = replace(outlier, target=f"output {place}" if len(model.targets) > 1 else "value")

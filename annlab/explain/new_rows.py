@@ -1,15 +1,14 @@
 """A finished model and a table of measurements become a run, which can be reported."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from annlab.data.columns import match_each
-from annlab.data.conform import conform
+from annlab.data.conform import conform, in_units
 from annlab.data.dataset import Dataset
+from annlab.data.encoding import Input
 from annlab.data.groups import find_groups
-from annlab.data.identifiers import is_identifier
+from annlab.data.inputs import identifiers_among
 from annlab.data.rows import Rows
 from annlab.data.usable import measured_rows
 from annlab.explain.tables import check_scaled
@@ -75,16 +74,17 @@ def _dataset(model: Model, rows: Rows) -> Dataset:
         raise UserError(
             f"{rows.source} needs the model's inputs and target: {', '.join(names)}. {error}"
         ) from None
-    named = replace(rows, table=table[found].set_axis(names, axis=1))
+    targets = [Input(name, unit=model.target_units.get(name)) for name in model.targets]
+    named = in_units(rows, dict(zip(names, found)), [*model.encoding.inputs, *targets])
     y, chosen, notes = measured_rows(named, list(model.targets))
-    x, reasons = conform(named.table, model.encoding)
+    x, reasons = conform(named.frame, model.encoding)
     for reason in pd.unique(reasons[chosen & (reasons != "")])[:20]:
         notes.append(f"Left out {rows.listing(chosen & (reasons == reason))}: {reason}.")
     chosen &= reasons == ""
     if chosen.sum() < 2:
         raise UserError(f"{rows.source} needs two or more rows to explain. {' '.join(notes[:3])}")
     others = table.loc[chosen].drop(columns=found)
-    identifiers = others[[name for name in others if is_identifier(others[name])]]
+    identifiers = others[identifiers_among(others, x[chosen])]
     return Dataset(
         table=table,
         x=x[chosen],

@@ -8,7 +8,7 @@ import pandas as pd
 
 from annlab.data.columns import match_each
 from annlab.data.conform import conform
-from annlab.data.numbers import to_floats
+from annlab.data.encoding import Encoding, Input
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
@@ -52,8 +52,9 @@ def measured_rows(model: Model, table: pd.DataFrame) -> tuple[np.ndarray, np.nda
         names = match_each(list(model.targets), table.columns)
     except UserError as error:
         raise UserError(f"This method needs the measured target in the table. {error}") from None
-    y = np.column_stack([to_floats(table[name]) for name in names])[usable]
-    return features, np.where(np.isfinite(y), y, np.nan), usable
+    targets = [Input(name, unit=model.target_units.get(name)) for name in model.targets]
+    y = conform(table[names], Encoding(tuple(targets)))[0].to_numpy()[usable]
+    return features, y, usable
 
 
 def sample(count: int, most: int, seed: int = 0) -> np.ndarray:

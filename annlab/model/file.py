@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from annlab.data.atomic import write_file
-from annlab.data.read import read_table
+from annlab.data.read import read_rows
 from annlab.data.write import write_table
 from annlab.model.archive import read_archive, write_archive
 from annlab.model.model import Model
@@ -30,7 +30,7 @@ def save_model(model: Model, folder: Path) -> None:
 
 def load_run(folder: Path) -> Run:
     model, run = load(folder), read_archive(folder / VALIDATION, Run)
-    dataset = replace(run.dataset, table=read_table(folder / "data.csv", header=1))
+    dataset = replace(run.dataset, table=read_rows(folder / "data.csv", header=1, whole=True).table)
     return replace(run, model=model, dataset=dataset)
 
 

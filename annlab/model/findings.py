@@ -30,9 +30,7 @@ def findings_of(run: Run) -> list[str]:
             "This is MATLAB's protocol: it scales on all rows, and scores on a single split that "
             "ignores replicates and curves. Run without it for a score that can be relied on."
         )
-    for key in ("outliers", "extremes"):
-        found += [_odd_values(run, t, rows, key == "outliers") for t, rows in metrics[key].items()]
-    found += _wild_inputs(run.dataset)
+    found += odd_cells(run)
     for target in _compared(metrics):
         errors = _errors(metrics, target)
         # The simplest fit that is about as good as the best.
@@ -40,6 +38,14 @@ def findings_of(run: Run) -> list[str]:
         if rival in ("linear", "quadratic"):
             found.append(_comparison(target, rival, errors))
     return [*found, *no_better_than_mean(metrics)]
+
+
+def odd_cells(run: Run) -> Iterator[str]:
+    """The targets that were set aside or are extreme, and the inputs that look mistyped."""
+    for key in ("outliers", "extremes"):
+        for target, rows in run.metrics[key].items():
+            yield _odd_values(run, target, rows, key == "outliers")
+    yield from _wild_inputs(run.dataset)
 
 
 def no_better_than_mean(metrics: dict[str, Any]) -> list[str]:

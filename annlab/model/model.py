@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -40,6 +40,7 @@ class Model:
     simulated: bool = False
     scaled: bool = True  # false for imported weights that came without their scaling
     outliers: tuple[Outlier, ...] = ()
+    target_units: dict[str, str] = field(default_factory=dict)  # as in `Input.unit`
 
     def forward(self, features: Tensor) -> Tensor:
         """(rows, targets)"""
@@ -177,6 +178,7 @@ class Model:
             )
         one_row = isinstance(rows, dict) and all(np.ndim(value) == 0 for value in rows.values())
         table = pd.DataFrame([rows] if one_row else rows)
+        table.attrs = getattr(rows, "attrs", {})  # with the units that `read_table` found
         if all(isinstance(name, int) for name in table.columns):
             if table.shape[1] != len(self.encoding.names):
                 raise UserError(

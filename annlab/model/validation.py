@@ -36,7 +36,8 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
     observer = observer or Observer()
     encoding, names = Encoding.of(dataset.x, dataset.units), tuple(dataset.y.columns)
     bounds = np.array([dataset.bounds[name] for name in names], float).T
-    blank = Model(encoding, names, [], bounds, simulated=dataset.simulated)
+    units = {name: dataset.units.get(name, "") for name in names}
+    blank = Model(encoding, names, [], bounds, simulated=dataset.simulated, target_units=units)
     weights = np.ones(len(dataset.y)) if dataset.weights is None else dataset.weights
     rows = Rows(encoding.encode(dataset.x), dataset.y.to_numpy(float, copy=True), weights)
 

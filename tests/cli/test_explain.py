@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from annlab.cli.main import main
-from annlab.data.load import dataset_from_frames
+from annlab.data.frames import dataset_from_frames
 from annlab.model.file import save_model, save_run
 from annlab.model.validation import train_run
 from annlab.settings.explain import ExplainSettings

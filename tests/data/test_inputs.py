@@ -141,7 +141,7 @@ def test_a_replicates_number_is_neither(load, plain, rng, name):
     data = load(with_column(table, name, [1, 2, 3] * 20, rng.normal(0, 1, 60)))
     assert (list(data.x), data.grouping.groups) == (["a", "b"], None)
     layers = np.tile([1, 2, 3], 20)
-    for effect in (layers, (layers - 2) * (table.a - 5)):
+    for effect in (layers, 2 * layers + 900 * (np.arange(60) == 59), (layers - 2) * (table.a - 5)):
         assert (
             "Layers" in load(with_column(table, "Layers", layers, effect + rng.normal(0, 1, 60))).x
         )

@@ -1,5 +1,3 @@
-from math import inf
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -172,24 +170,6 @@ def test_refusals(load, mixes, change, settings, words):
 def test_extreme_scales(load, mixes, scale):
     table = mixes.assign(Water=mixes["Water"] * scale, y=mixes["y"] * scale)
     assert load(table).x["Water"].equals(table["Water"])
-
-
-@pytest.mark.parametrize(
-    ("name", "shift", "setting", "expected"),
-    [
-        ("y", 0, "auto", (0, inf)),
-        ("y", -5, "auto", (-inf, inf)),
-        ("Yield (%)", 0, "auto", (0, 100)),
-        ("yield_pct", 99, "auto", (0, inf)),
-        ("Rate (%/min)", 0, "auto", (0, inf)),
-        ("Yield (%)", 0, "none", (-inf, inf)),
-        ("y", 0, [None, 10], (-inf, 10)),
-        ("Yield (%)", 0, {"yield": [1, None]}, (1, inf)),
-    ],
-)
-def test_bounds(load, mixes, name, shift, setting, expected):
-    table = mixes.assign(y=mixes["y"] + shift).rename(columns={"y": name})
-    assert load(table, target=name, bounds=setting).bounds == {name: expected}
 
 
 def test_several_files(tmp_path, load):

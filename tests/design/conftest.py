@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from annlab.data.load import dataset_from_frames
+from annlab.data.frames import dataset_from_frames
 from annlab.model.validation import train_run
 from annlab.settings.training import ModelSettings, OptimizerSettings, Settings, SplitSettings
 

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from annlab.data.encoding import Encoding
-from annlab.data.load import dataset_from_frames
+from annlab.data.frames import dataset_from_frames
 from annlab.model.domain import Domain
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model

@@ -7,7 +7,7 @@ import pytest
 from safetensors.numpy import load_file, save_file
 
 import annlab
-from annlab.data.load import dataset_from_frames
+from annlab.data.frames import dataset_from_frames
 from annlab.model.file import load_run, save_model, save_run
 from annlab.model.validation import train_run
 from annlab.settings.training import ModelSettings, Settings

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import torch
 
-from annlab.data.load import dataset_from_frames
+from annlab.data.frames import dataset_from_frames
 from annlab.model import protocol
 from annlab.model.fitting import Observer
 from annlab.model.validation import train_run
