@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import yaml
+from omegaconf import OmegaConf
 
 from annlab.cli.configs import literal
 from annlab.settings.errors import UserError
@@ -34,7 +34,7 @@ class Job:
     @property
     def config(self) -> str:
         """Every setting, as a file that can be chosen as an experiment."""
-        values = yaml.safe_dump(literal(asdict(self.settings)), sort_keys=False, allow_unicode=True)
+        values = OmegaConf.to_yaml(literal(asdict(self.settings)))
         command, start = " ".join(self.command.splitlines()), json.dumps(str(Path.cwd()))
         return f"# @package _global_\n# {command}\n{TYPED_IN}{start}\n{values}"
 

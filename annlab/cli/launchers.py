@@ -27,9 +27,7 @@ def is_serial(config: DictConfig) -> bool:
     return config.hydra.launcher._target_.endswith("BasicLauncher")
 
 
-def launch(
-    config: DictConfig, loader: ConfigLoader, work: Callable[[int], None], count: int, folder: Path
-) -> None:
+def launch(config: DictConfig, work: Callable[[int], None], count: int, folder: Path) -> None:
     """Call `work` with each job's number. It returns, or raises, only when no job is running."""
     # Each job's settings are already composed and travel in `work`, so Hydra needs only a folder.
     config.hydra.sweep.update(dir=literal(str(folder)), subdir=".")

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from hydra.core.config_loader import ConfigLoader
-
 from annlab.cli.folders import claim
 from annlab.cli.job import Job, add_report, cause_of, gentle_interrupt, train_and_save
 from annlab.cli.launchers import is_serial, launch
@@ -53,17 +51,17 @@ class Worker:
         return self.loaded[key]
 
 
-def run_sweep(plan: Plan, loader: ConfigLoader, command: str) -> None:
+def run_sweep(plan: Plan, command: str) -> None:
     jobs = plan.jobs
     worker = Worker(jobs, plan.folder, all("report=true" in j.command.split() for j in jobs))
     if all(job.settings.dataset == jobs[0].settings.dataset for job in jobs):
         print(describe_data(worker.dataset(jobs[0])))  # a mistake in it would fail every job
     configs = {".": f"# {' '.join(command.splitlines())}\n"} | {j.name: j.config for j in jobs}
     with claim(plan.folder, configs, plan.timed) as folder:
-        _run_and_rank(plan, loader, replace(worker, folder=folder.resolve()), folder)
+        _run_and_rank(plan, replace(worker, folder=folder.resolve()), folder)
 
 
-def _run_and_rank(plan: Plan, loader: ConfigLoader, worker: Worker, folder: Path) -> None:
+def _run_and_rank(plan: Plan, worker: Worker, folder: Path) -> None:
     jobs = plan.jobs
     print(*(entry("Note", note) for note in plan.notes), sep="\n", end="\n" * bool(plan.notes))
     print(f"Sweep     {len(jobs)} jobs in {folder}")
@@ -74,7 +72,7 @@ def _run_and_rank(plan: Plan, loader: ConfigLoader, worker: Worker, folder: Path
             for number in _counted(jobs):
                 worker(number)
         else:
-            launch(plan.config, loader, replace(worker, loaded={}), len(jobs), worker.folder)
+            launch(plan.config, replace(worker, loaded={}), len(jobs), worker.folder)
     except KeyboardInterrupt:
         unfinished, interrupted = "the sweep was interrupted", True
     except Exception as error:  # the launcher was refused, or lost a process or a node

@@ -54,7 +54,7 @@ def main(arguments: list[str]) -> None:
     elif plan.sweep:
         from annlab.cli.sweep import run_sweep
 
-        run_sweep(plan, configs.loader, command_line(["annlab", "train", *arguments]))
+        run_sweep(plan, command_line(["annlab", "train", *arguments]))
     else:
         _run_alone(plan.jobs[0], plan.folder, plan.timed)
 

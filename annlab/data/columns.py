@@ -102,6 +102,9 @@ def match_setting(key: str, value: Any, columns: Iterable[str]) -> list[str]:
 def setting_line(key: str, names: list[str]) -> str:
     """What to type in any shell to set `dataset.<key>` to these columns."""
     plain = r"(?!(?i:true|false|null|inf|auto|none)$)[^\W\d][^,:'\"()\[\]{}]*(\([^,()'\"]*\))?"
-    items = [n if re.fullmatch(plain, n) else "'" + n.replace("'", "\\'") + "'" for n in names]
+    items = [
+        n if re.fullmatch(plain, n) and n == n.strip() else "'" + n.replace("'", "\\'") + "'"
+        for n in names
+    ]
     value = names[0] if items == names and len(names) == 1 else f"[{','.join(items)}]"
     return shell.typed(f"dataset.{key}={value}")

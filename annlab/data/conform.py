@@ -103,7 +103,7 @@ def _quantities(column: pd.Series, unit: str) -> list[tuple[slice | np.ndarray, 
 
 def _levels(column: pd.Series, wanted: Input) -> np.ndarray:
     """Another spelling counts only if a single level has it: `aa` is neither `AA` nor `Aa`."""
-    codes, cells = pd.factorize(column.array)
+    codes, cells = pd.factorize(column)
     labels, known = [as_label(cell) for cell in cells.tolist()], set(wanted.levels)
     by_key: dict[str, str] = {}
     if not known.issuperset(labels):

@@ -68,24 +68,20 @@ def is_variable(column: pd.Series, effects: Effects) -> bool:
     """Whether a column that is named like a label is a measured number or a factor after all.
 
     The target must depend on it. It does on experiments too, so their numbers, such as 7, B12 or
-    Smith 2019, stay labels; and so do names for what the other inputs already describe.
+    Smith 2019, stay labels. So does an `ID`, and a name for what other inputs already describe.
     """
     name, count = words(column.name), column.nunique()
-    if count < 2 or column.count() < 0.95 * len(column):
+    last = name[-1] if name else ""
+    if count < 2 or column.count() < 0.95 * len(column) or IDS.fullmatch(last):
         return False
-    tagged = bool(name and (IDS.fullmatch(name[-1]) or TAGS.fullmatch(name[-1])))
     if column.dtype.kind in "iuf":
         serial = column.min() <= 1 or np.ptp(column.dropna()) < 1.5 * count
         counting = serial and (column.min() <= 1 or column.is_monotonic_increasing)
-        if (
-            not counting
-            and not IDS.fullmatch(name[-1] if name else "")
-            and _trends(column, effects)
-        ):
+        if not counting and _trends(column, effects):
             return True
     else:
         serial = pd.Series(column.dropna().unique()).astype(str).str.contains(r"\d|^.$").all()
-    if 3 * count > len(column) or (serial and (tagged or count > FEW_LEVELS)):
+    if 3 * count > len(column) or (serial and (TAGS.fullmatch(last) or count > FEW_LEVELS)):
         return False
     within = effects.x.groupby(column, observed=True).nunique().max()
     described = ((within == 1) & (effects.x.nunique() > 1)).any()
