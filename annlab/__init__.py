@@ -9,7 +9,7 @@ _HOMES = {
     "UserError": "annlab.settings.errors",
     "fit_least_squares": "annlab.optim.modules",
     "load": "annlab.model.file",
-    "read_table": "annlab.data.read",
+    "read_table": "annlab.data.table",
 }
 __all__ = list(_HOMES)
 

@@ -19,12 +19,12 @@ from sklearn.utils.validation import (
 from annlab.data.checks import leaks
 from annlab.data.dataset import Dataset
 from annlab.data.frames import dataset_from_frames
-from annlab.data.rows import list_rows
-from annlab.model.findings import odd_cells
-from annlab.model.validation import train_run
+from annlab.io.rows import list_rows
 from annlab.settings.dataset import DatasetSettings
 from annlab.settings.errors import UserError
 from annlab.settings.training import ModelSettings, OptimizerSettings, Settings, SplitSettings
+from annlab.validation.findings import odd_cells
+from annlab.validation.train import train_run
 
 
 class Regressor(RegressorMixin, BaseEstimator):

@@ -20,8 +20,8 @@ from scipy.optimize import minimize
 from annlab.data.frames import dataset_from_frames
 from annlab.design import optimize, suggest
 from annlab.model.model import Model
-from annlab.model.validation import train_run
 from annlab.settings.training import ModelSettings, Settings, SplitSettings
+from annlab.validation.train import train_run
 
 CLOSE = 0.02  # the regret that counts as having arrived
 NOISE = 0.01  # of a measurement, as a share of the range

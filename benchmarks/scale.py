@@ -18,7 +18,7 @@ from annlab.nn.jacobian import gram_of
 from annlab.nn.sequential import read_weights, recognise
 from annlab.optim.cores import one_thread, own_threads
 from annlab.optim.modules import train_population
-from annlab.optim.training import Limits
+from annlab.optim.training import Stopping
 from benchmarks.peers import torch_lm
 from benchmarks.speed import network, timed, with_threads
 
@@ -51,7 +51,7 @@ def engine(rows: int, units: int, members: int, epochs: int, device: str) -> Cal
 
     def work() -> float:
         with own_threads(), one_thread(x.is_cuda):
-            return timed(train_population, *start, x, y, Limits(epochs, goal=1e-12))[0]
+            return timed(train_population, *start, x, y, Stopping(epochs, goal=1e-12))[0]
 
     return work
 

@@ -26,7 +26,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annlab.cli.arguments import key_and_text, parse
-from annlab.data.outputs import replace_files
+from annlab.io.outputs import replace_files
 from annlab.report.folder import IMPORTANCE, INDEX, PAGE, check_report
 from annlab.settings.dataset import InputFile
 from annlab.settings.errors import UserError
@@ -100,9 +100,9 @@ def _on_input(
     model: Model, given: ExplainArguments, explain: ExplainSettings
 ) -> tuple[Run, dict[str, bytes]]:
     """The model's run on the input's rows, and the files of its SCORES."""
-    from annlab.data.read import read_rows
-    from annlab.data.write import table_bytes
     from annlab.explain.new_rows import run_on
+    from annlab.io.read import read_rows
+    from annlab.io.write import table_bytes
     from annlab.model.file import row_predictions
     from annlab.settings.training import Settings
 
@@ -123,21 +123,21 @@ def _on_input(
 
 
 def _report(run: Run, output: Path, overwrite: bool, beside: dict[str, bytes]) -> None:
+    from annlab.constraints.moves import Moves
     from annlab.explain.importance import importances, ranking
-    from annlab.explain.space import Space
     from annlab.report.console import describe_ranking
     from annlab.report.write import write_report
 
     found = importances(run)
     write_report(run, output, found, overwrite, beside)
     print(describe_ranking(ranking(found)))
-    notes = Space.of(run.model, run.model.encoding.encode(run.dataset.x)).notes()
+    notes = Moves.of(run.model, run.model.encoding.encode(run.dataset.x)).notes()
     print(*notes, f"Report: {output / PAGE}", sep="\n")
 
 
 def _weights_alone(model: Model, explain: ExplainSettings, output: Path, overwrite: bool) -> None:
-    from annlab.data.write import table_bytes
     from annlab.explain.importance import ranking, weight_importances
+    from annlab.io.write import table_bytes
     from annlab.report.console import describe_ranking
 
     found = weight_importances(model, explain.chosen)

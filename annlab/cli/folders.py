@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from annlab.data.outputs import is_ours, record
+from annlab.io.outputs import is_ours, record
 from annlab.settings.errors import UserError
 from annlab.settings.runs import CHECKSUMS, CONFIG, ERROR, OWN, RESULTS
 

@@ -42,10 +42,10 @@ class Job:
 def train_and_save(job: Job, dataset: "Dataset", folder: Path, stop: threading.Event) -> "Run":
     """Setting `stop` ends the training, and what was found by then is saved."""
     from annlab.model.file import save_run
-    from annlab.model.validation import train_run
     from annlab.report.live import LiveObserver
-    from annlab.report.standing import standing_of
     from annlab.report.tensorboard import Board
+    from annlab.validation.selection_score import selection_score
+    from annlab.validation.train import train_run
 
     settings = replace(job.settings, explain=_explanations(job, dataset))
     if stop.is_set():  # while the libraries loaded, so there is nothing to keep
@@ -54,7 +54,7 @@ def train_and_save(job: Job, dataset: "Dataset", folder: Path, stop: threading.E
         with LiveObserver(board, stop) as observer:
             run = train_run(dataset, settings, observer)
         run = replace(
-            run, command=job.command, metrics=run.metrics | {"standing": standing_of(run)}
+            run, command=job.command, metrics=run.metrics | {"standing": selection_score(run)}
         )
         save_run(run, folder)
         board.add_summary(run, job.swept)

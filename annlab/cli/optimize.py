@@ -30,7 +30,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annlab.cli.arguments import parse
-from annlab.data.outputs import output_file
+from annlab.io.outputs import output_file
 from annlab.settings.design import CANDIDATES, DesignSettings
 from annlab.settings.runs import folder_of
 
@@ -55,10 +55,10 @@ def main(arguments: list[str]) -> None:
     if output:
         save = output_file(output, settings.overwrite, settings.run)
 
-    from annlab.data.write import table_bytes
     from annlab.design import optimize, suggest
+    from annlab.io.write import table_bytes
     from annlab.model.file import load
-    from annlab.model.findings import no_better_than_mean
+    from annlab.validation.findings import no_better_than_mean
 
     model = load(settings.run)
     asked = {field.name: getattr(settings, field.name) for field in fields(DesignSettings)}

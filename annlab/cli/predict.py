@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from annlab.cli.arguments import parse
-from annlab.data.outputs import output_file
+from annlab.io.outputs import output_file
 from annlab.settings.dataset import InputFile
 from annlab.settings.errors import UserError
 
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
-    from annlab.data.rows import Rows
+    from annlab.io.rows import Rows
 
 MOST_PRINTED = 200  # rows
 MOST_REASONS = 10
@@ -49,10 +49,10 @@ def main(arguments: list[str]) -> None:
     if output:
         save = output_file(output, settings.overwrite, settings.run, settings.input)
 
-    from annlab.data.columns import match_each
-    from annlab.data.read import read_rows
-    from annlab.data.verbatim import verbatim
-    from annlab.data.write import table_bytes
+    from annlab.io.columns import match_each
+    from annlab.io.read import read_rows
+    from annlab.io.verbatim import verbatim
+    from annlab.io.write import table_bytes
     from annlab.model.file import load
     from annlab.report.console import entry
 
@@ -92,7 +92,7 @@ def _side_by_side(theirs: "pd.DataFrame", ours: "pd.DataFrame") -> "pd.DataFrame
     """Earlier predictions in the input, unless they are these again, end in `(earlier)`."""
     import numpy as np
 
-    from annlab.data.numbers import to_floats
+    from annlab.io.numbers import to_floats
 
     earlier = [name for name in theirs if name.startswith((*ours, "prediction_note"))]
     taken = [name for name in earlier if name in ours or name == "prediction_note"]

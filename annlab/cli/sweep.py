@@ -9,10 +9,10 @@ from annlab.cli.folders import claim
 from annlab.cli.job import Job, add_report, cause_of, gentle_interrupt, train_and_save
 from annlab.cli.launchers import is_serial, launch
 from annlab.cli.plan import Plan
-from annlab.data.atomic import write_file
 from annlab.data.dataset import Dataset
 from annlab.data.load import load_dataset
-from annlab.data.write import write_table
+from annlab.io.atomic import write_file
+from annlab.io.write import write_table
 from annlab.report.console import describe_data, describe_files, entry
 from annlab.report.leaderboard import Leaderboard, describe_board
 from annlab.settings.errors import UserError

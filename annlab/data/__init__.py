@@ -1,1 +1,1 @@
-"""Files become tables, and tables become arrays, groups and splits. No torch."""
+"""A table becomes a data set: roles, encoding, groups, splits and leaks. No torch."""

@@ -7,8 +7,8 @@ import pandas as pd
 
 from annlab.data.curves import equal_rows, fingerprints
 from annlab.data.effects import Effects
-from annlab.data.labels import to_labels
-from annlab.data.units import unit_in
+from annlab.io.labels import to_labels
+from annlab.io.units import unit_in
 
 MOST_LEVELS = 7  # of a design's factor
 MOST_FACTORS = 50

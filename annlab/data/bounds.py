@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from annlab.data.columns import as_list, match_setting
+from annlab.io.columns import as_list, match_setting
 from annlab.settings.errors import UserError
 from annlab.settings.shell import typed
 

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from annlab.data.columns import setting_line
 from annlab.data.dataset import Grouping
 from annlab.data.derived import find_formula
 from annlab.data.leaks import find_leak
 from annlab.data.results import namesakes
-from annlab.data.rows import Rows
+from annlab.io.columns import setting_line
+from annlab.io.rows import Rows
 from annlab.settings.errors import UserError
 
 FEWEST_ROWS = 5

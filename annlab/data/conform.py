@@ -5,13 +5,13 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from annlab.data.columns import likely_cause, match_each
-from annlab.data.durations import to_durations
 from annlab.data.encoding import Encoding, Input
-from annlab.data.labels import as_label, label_key
-from annlab.data.numbers import as_text, to_quantities
-from annlab.data.rows import Rows
-from annlab.data.units import conversion, unit_in
+from annlab.io.columns import likely_cause, match_each
+from annlab.io.durations import to_durations
+from annlab.io.labels import as_label, label_key
+from annlab.io.numbers import as_text, to_quantities
+from annlab.io.rows import Rows
+from annlab.io.units import conversion, unit_in
 from annlab.settings.errors import UserError
 
 MOST_UNITS = 20  # in one column

@@ -3,7 +3,6 @@
 import pandas as pd
 
 from annlab.data.builtin import Builtin
-from annlab.data.columns import likely_cause, match_each
 from annlab.data.conform import conform, in_units
 from annlab.data.dataset import Dataset
 from annlab.data.encoding import Encoding, Input
@@ -11,6 +10,7 @@ from annlab.data.groups import find_groups
 from annlab.data.roles import as_inputs
 from annlab.data.sources import read_entry, rows_of_frame
 from annlab.data.usable import complete_rows, measured_rows
+from annlab.io.columns import likely_cause, match_each
 from annlab.settings.dataset import DatasetSettings
 from annlab.settings.errors import UserError
 

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from annlab.data.bounds import find_bounds
-from annlab.data.columns import match_setting
 from annlab.data.dataset import Dataset
 from annlab.data.groups import find_groups
-from annlab.data.header import distinct
 from annlab.data.inputs import choose_inputs, identifiers_among
-from annlab.data.numbers import to_quantities
 from annlab.data.roles import as_inputs, as_target
 from annlab.data.sources import rows_of_frame
 from annlab.data.spellings import merge_spellings
 from annlab.data.usable import checked_weights
+from annlab.io.columns import match_setting
+from annlab.io.header import distinct
+from annlab.io.numbers import to_quantities
 from annlab.settings.errors import UserError, unknown
 
 

@@ -8,9 +8,9 @@ import pandas as pd
 
 from annlab.data.curves import curve_axis, equal_rows, fingerprints, first_rows, series_length
 from annlab.data.dataset import Grouping
-from annlab.data.identifiers import words
-from annlab.data.labels import to_labels
 from annlab.data.spellings import merged, spellings
+from annlab.io.identifiers import words
+from annlab.io.labels import to_labels
 
 FEWEST_GROUPS = 3
 SHORTEST_CURVE = 5

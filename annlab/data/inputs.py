@@ -4,10 +4,8 @@ import numpy as np
 import pandas as pd
 
 from annlab.data.bookkeeping import bookkeeping, replicate_counter
-from annlab.data.columns import setting_line
 from annlab.data.effects import Effects
 from annlab.data.groups import is_counter
-from annlab.data.identifiers import is_identifier, is_variable
 from annlab.data.results import comes_from, companions
 from annlab.data.roles import (
     as_inputs,
@@ -17,7 +15,10 @@ from annlab.data.roles import (
     why_not_input,
     why_suspect,
 )
-from annlab.data.rows import Rows
+from annlab.data.variables import is_variable
+from annlab.io.columns import setting_line
+from annlab.io.identifiers import is_identifier
+from annlab.io.rows import Rows
 
 
 def choose_inputs(

@@ -10,7 +10,16 @@ import pandas as pd
 from annlab.data.bounds import find_bounds
 from annlab.data.builtin import BUILTIN, Builtin
 from annlab.data.checks import check_trainable, possible_outputs, possible_results, stop_leak
-from annlab.data.columns import (
+from annlab.data.curves import thinned
+from annlab.data.dataset import Dataset, Grouping
+from annlab.data.external import load_external
+from annlab.data.groups import find_groups
+from annlab.data.inputs import choose_inputs, doubtful_inputs, identifiers_among
+from annlab.data.roles import as_inputs
+from annlab.data.sources import read_files, rows_of_frame
+from annlab.data.spellings import merge_spellings
+from annlab.data.usable import complete_rows, measured_rows, row_weights
+from annlab.io.columns import (
     as_list,
     likely_cause,
     match_column,
@@ -18,17 +27,8 @@ from annlab.data.columns import (
     match_setting,
     setting_line,
 )
-from annlab.data.curves import thinned
-from annlab.data.dataset import Dataset, Grouping
-from annlab.data.external import load_external
-from annlab.data.groups import find_groups
-from annlab.data.inputs import choose_inputs, doubtful_inputs, identifiers_among
-from annlab.data.labels import to_labels
-from annlab.data.roles import as_inputs
-from annlab.data.rows import Rows
-from annlab.data.sources import read_files, rows_of_frame
-from annlab.data.spellings import merge_spellings
-from annlab.data.usable import complete_rows, measured_rows, row_weights
+from annlab.io.labels import to_labels
+from annlab.io.rows import Rows
 from annlab.settings.dataset import DatasetSettings
 from annlab.settings.errors import UserError, unknown
 

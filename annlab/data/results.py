@@ -3,8 +3,8 @@
 import pandas as pd
 
 from annlab.data.effects import Effects
-from annlab.data.identifiers import words
-from annlab.data.units import without_unit
+from annlab.io.identifiers import words
+from annlab.io.units import without_unit
 
 _MISFITS, _SLOPES = {"residual", "residuals"}, {"dtg", "deriv", "derivative"}
 _ALWAYS = {"predicted", "pred", "fitted", "dtg", *_MISFITS}

@@ -5,15 +5,15 @@ import re
 import numpy as np
 import pandas as pd
 
-from annlab.data.columns import setting_line
-from annlab.data.header import UNNAMED
-from annlab.data.identifiers import is_identifier
-from annlab.data.labels import as_label, to_labels
-from annlab.data.limits import check_limit
-from annlab.data.numbers import POINT_FORM, WITH_UNIT, Spelling, as_text, matches, to_floats
-from annlab.data.rows import Rows
-from annlab.data.statistics import last_digit
-from annlab.data.summaries import CENTRE, SPREAD
+from annlab.io.columns import setting_line
+from annlab.io.header import UNNAMED
+from annlab.io.identifiers import is_identifier
+from annlab.io.labels import as_label, to_labels
+from annlab.io.limits import check_limit
+from annlab.io.numbers import POINT_FORM, WITH_UNIT, Spelling, as_text, matches, to_floats
+from annlab.io.rows import Rows
+from annlab.io.statistics import last_digit
+from annlab.io.summaries import CENTRE, SPREAD
 from annlab.settings.errors import UserError
 
 _NOTES = re.compile(r"(.* )?(notes?|comments?|remarks?|observations|description)", re.I)

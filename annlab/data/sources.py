@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annlab.data.columns import as_list, name_key
-from annlab.data.limits import check_shape
-from annlab.data.numbers import to_quantities
-from annlab.data.read import read_rows
-from annlab.data.rows import Rows
-from annlab.data.units import conversion, unit_in
+from annlab.io.columns import as_list, name_key
+from annlab.io.limits import check_shape
+from annlab.io.numbers import to_quantities
+from annlab.io.read import read_rows
+from annlab.io.rows import Rows
+from annlab.io.units import conversion, unit_in
 from annlab.settings.dataset import DatasetSettings
 from annlab.settings.errors import UserError
 

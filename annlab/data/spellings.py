@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from annlab.data.effects import Effects
-from annlab.data.labels import label_key
+from annlab.io.labels import label_key
 
 MOST_TARGETS = 20
 

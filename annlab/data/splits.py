@@ -8,9 +8,9 @@ import numpy as np
 from annlab.settings.errors import UserError
 
 
-def kfold(units: np.ndarray, folds: int, seed: int) -> np.ndarray:
+def kfold(clusters: np.ndarray, folds: int, seed: int) -> np.ndarray:
     """(rows,) each row's fold, from 0. There are fewer folds if there are fewer units."""
-    _, codes, sizes = np.unique(units, return_inverse=True, return_counts=True)
+    _, codes, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
     if folds < 2:
         raise UserError(f"split.folds is {folds}, but 2 or more are needed. Try split.folds=5.")
     if len(sizes) < 2:
@@ -28,14 +28,14 @@ def kfold(units: np.ndarray, folds: int, seed: int) -> np.ndarray:
     return fold_of[codes]
 
 
-def holdout(units: np.ndarray, validation: float, test: float, seed: int) -> np.ndarray:
+def holdout(clusters: np.ndarray, validation: float, test: float, seed: int) -> np.ndarray:
     """(rows,) "train", "validation" or "test", in shares as near to those asked as units allow."""
     if not (validation >= 0 and test >= 0 and validation + test < 1):
         raise UserError(
             f"split.validation={validation} and split.test={test} must be 0 or more, and sum to "
             "less than 1. Try split.validation=0.15 split.test=0.15."
         )
-    _, codes, sizes = np.unique(units, return_inverse=True, return_counts=True)
+    _, codes, sizes = np.unique(clusters, return_inverse=True, return_counts=True)
     parts = [(n, share) for n, share in [("test", test), ("validation", validation)] if share > 0]
     if len(sizes) <= len(parts):
         raise _too_few(len(sizes), len(parts) + 1)

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from annlab.data.columns import setting_line
 from annlab.data.roles import as_numbers, as_target
-from annlab.data.rows import Rows
+from annlab.io.columns import setting_line
+from annlab.io.rows import Rows
 from annlab.settings.errors import UserError, unknown
 
 FEW_SHARE, FEW_AT_MOST = 0.05, 100

@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from annlab.design.projection import Constraints, project
-from annlab.design.space import Space
+from annlab.constraints.projection import Constraints, project
+from annlab.design.space import SearchSpace
 
 # (points, features) -> the score, then each constraint, which is met where it is 0 or less
 Measure = Callable[[Tensor], list[Tensor]]
@@ -23,7 +23,7 @@ RESTORING = 3  # the last steps ignore the score: they are Newton's method for t
 
 
 def ascend(
-    measure: Measure, space: Space, points: np.ndarray, movable: np.ndarray, steps: int
+    measure: Measure, space: SearchSpace, points: np.ndarray, movable: np.ndarray, steps: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The points after the climb, and (points, constraints) the score that a unit of each costs."""
     rounding = movable * space.ties.rounding

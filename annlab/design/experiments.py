@@ -61,8 +61,8 @@ def _most_useful(question: Question, count: int) -> np.ndarray:
     model, space, best = question.model, question.space, _best_so_far(question)
 
     def score(points: Tensor) -> Tensor:
-        predicted, doubt, _ = model.moments(points)
-        return _use(question, _promise(question, points, predicted) - best, doubt)
+        predicted, epistemic, _ = model.moments(points)
+        return _use(question, _promise(question, points, predicted) - best, epistemic)
 
     search, _ = feasible_search(question, score)
     gap = min(GAP, 0.5 / count)
@@ -101,11 +101,13 @@ def _promise(question: Question, points: Tensor, predicted: Tensor) -> Tensor:
     return -(1e-12 - worth).sqrt() if question.goal.hit else worth
 
 
-def _use(question: Question, gain: Tensor, doubt: Tensor) -> Tensor:
+def _use(question: Question, gain: Tensor, epistemic: Tensor) -> Tensor:
     """(points,) the logarithm of the expected improvement; without a goal, of the doubt."""
     goal = question.goal
     targets = list(goal.hit) or np.flatnonzero(goal.targets).tolist()
-    deviation = ((doubt / question.spreads**2)[:, targets or slice(None)].sum(dim=1) + 1e-18).sqrt()
+    deviation = (
+        (epistemic / question.spreads**2)[:, targets or slice(None)].sum(dim=1) + 1e-18
+    ).sqrt()
     return log_improvement(gain, deviation) if targets else deviation.log()
 
 
@@ -140,7 +142,9 @@ def _beliefs(model: Model, points: np.ndarray) -> tuple[Tensor, Tensor, Tensor]:
             values, changes = ensemble.linearised(features)
             apart = (values - predicted[:, ensemble.targets]).unsqueeze(1)
             own = torch.cat([apart, changes / sqrt(changes.shape[1])], dim=1)
-            own = (own * torch.tensor(ensemble.shares).sqrt().view(-1, 1, 1, 1)).flatten(0, 1)
+            own = (own * torch.tensor(ensemble.ensemble_weights).sqrt().view(-1, 1, 1, 1)).flatten(
+                0, 1
+            )
             parts.append(own.new_zeros((*own.shape[:2], len(model.targets))))
             parts[-1][:, :, ensemble.targets] = own
         return [predicted, noise, torch.cat(parts).permute(1, 2, 0)]

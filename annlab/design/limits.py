@@ -4,13 +4,13 @@ from math import inf
 
 import numpy as np
 
+from annlab.constraints.formula import Formula
+from annlab.constraints.inequalities import Balance
+from annlab.constraints.linear import Relation
+from annlab.constraints.recipe import Ties
 from annlab.data.encoding import Encoding
-from annlab.data.formula import Formula
-from annlab.data.relations import Relation
 from annlab.design.request import Limits, number_of, values_of
-from annlab.design.space import Choice, Space
-from annlab.design.ties import Ties
-from annlab.model.balances import Balance
+from annlab.design.space import Choice, SearchSpace
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
@@ -18,7 +18,7 @@ MOST_LEVELS = 20
 LIFT = "add extrapolate=true"
 
 
-def space_of(model: Model, limits: Limits, beyond: bool, balanced: bool) -> Space:
+def space_of(model: Model, limits: Limits, beyond: bool, balanced: bool) -> SearchSpace:
     """It may reach `beyond` the domain, and may still be `balanced` as the rows are."""
     domain, width = model.domain, len(model.encoding.numeric)
     if domain is None:
@@ -60,7 +60,7 @@ def space_of(model: Model, limits: Limits, beyond: bool, balanced: bool) -> Spac
     for formula in ties.formulas:
         choices = _with_one_free(formula, choices, limits)
     inside = None if beyond else domain
-    return Space(low, high, span, knees, decimals, tuple(choices), ties, rows, inside)
+    return SearchSpace(low, high, span, knees, decimals, tuple(choices), ties, rows, inside)
 
 
 def _overruled(

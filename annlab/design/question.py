@@ -11,7 +11,7 @@ from torch import Tensor
 
 from annlab.design.limits import space_of
 from annlab.design.request import Demand, Goal, Limits, goal_of, limits_of
-from annlab.design.space import Choice, Space
+from annlab.design.space import Choice, SearchSpace
 from annlab.model.model import Model
 from annlab.model.outlier import Outlier
 from annlab.settings.design import DesignSettings
@@ -40,7 +40,7 @@ class Question:
         return cls(model, settings, goal_of(model, settings), demands, limits, exploring)
 
     @cached_property
-    def space(self) -> Space:
+    def space(self) -> SearchSpace:
         extrapolate = self.settings.extrapolate
         beyond = self.exploring if extrapolate is None else extrapolate
         return space_of(self.model, self.limits, beyond, balanced=not extrapolate)
@@ -118,8 +118,8 @@ class Question:
         """If the question is `sure`, (points,) by how much the model is too unsure."""
         if not self.sure:
             return []
-        _, doubt, noise = self.model.moments(points)
-        return [((doubt + noise) / self._widest**2).max(dim=1).values.log() / 2]
+        _, epistemic, noise = self.model.moments(points)
+        return [((epistemic + noise) / self._widest**2).max(dim=1).values.log() / 2]
 
     @cached_property
     def _widest(self) -> Tensor:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annlab.data.columns import as_list, match_column
 from annlab.data.conform import conform
 from annlab.data.encoding import Encoding, Input
+from annlab.io.columns import as_list, match_column
 from annlab.model.model import Model
 from annlab.settings.design import DesignSettings
 from annlab.settings.errors import UserError

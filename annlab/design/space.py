@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from annlab.data.relations import Relation
-from annlab.design.projection import Constraints
-from annlab.design.ties import Ties
-from annlab.model.balances import Balance
-from annlab.model.domain import Domain
+from annlab.constraints.domain import Domain
+from annlab.constraints.inequalities import Balance
+from annlab.constraints.linear import Relation
+from annlab.constraints.projection import Constraints
+from annlab.constraints.recipe import Ties
 from annlab.model.scaling import Scaling
 
 GAP = 0.1  # two points are distinct if some input differs by this share of its span
@@ -34,7 +34,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Space:
+class SearchSpace:
     low: np.ndarray  # (features,) equal to `high` where an input is fixed
     high: np.ndarray
     span: np.ndarray  # (features,) high - low, but never zero
@@ -67,12 +67,12 @@ class Space:
 
     def distinct(self, points: np.ndarray, count: int, gap: float = GAP) -> list[int]:
         """The places of the first `count` points that differ by `gap` from all before them."""
-        places: list[int] = []
+        indices: list[int] = []
         shares, open_ = self.shares(points), np.ones(len(points), bool)
-        while open_.any() and len(places) < count:
-            places.append(int(open_.argmax()))
-            open_ &= differences(shares, places[-1]) >= gap
-        return places
+        while open_.any() and len(indices) < count:
+            indices.append(int(open_.argmax()))
+            open_ &= differences(shares, indices[-1]) >= gap
+        return indices
 
     def sample(self, count: int, seed: np.random.Generator | int = 0) -> np.ndarray:
         """Up to `count` of the model's rows and `count` random points, all `settled`."""
@@ -155,7 +155,7 @@ class Space:
         )
         rows = np.flatnonzero(room.max(axis=1) > np.abs(rest))
         takers = rows, room[rows].argmax(axis=1)
-        points[takers] = (points[takers] + rest[rows]).round(self.decimals[total.places].max() + 6)
+        points[takers] = (points[takers] + rest[rows]).round(self.decimals[total.indices].max() + 6)
 
     def _tied(self, points: np.ndarray, free: np.ndarray) -> np.ndarray:
         low, high = (np.where(free, end, points) for end in (self.low, self.high))

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import torch
 
+from annlab.constraints.domain import Domain
 from annlab.data.encoding import Encoding
-from annlab.model.domain import Domain
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
 from annlab.model.scaling import Scaling
@@ -15,7 +15,7 @@ from annlab.nn.initial import random_weights
 from annlab.nn.mlp import Architecture
 from annlab.optim.cores import own_threads
 from annlab.optim.modules import train_population
-from annlab.optim.training import Limits
+from annlab.optim.training import Stopping
 from annlab.settings.errors import UserError
 
 SIZES = (2, 4, 6, 9, 13, 20)  # hidden units, tried in turn
@@ -27,9 +27,9 @@ OF_ERROR, OF_SPREAD = 0.3, 0.01
 
 def is_printable(model: Model) -> bool:
     """Whether each target has only one network."""
-    return sum(np.count_nonzero(e.shares) * len(e.targets) for e in model.ensembles) == len(
-        model.targets
-    )
+    return sum(
+        np.count_nonzero(e.ensemble_weights) * len(e.targets) for e in model.ensembles
+    ) == len(model.targets)
 
 
 def distil(
@@ -77,7 +77,7 @@ def points_in(
     """(count, features) in the domain: training rows, moved part of the way to other points."""
     related = np.zeros(len(domain.low), bool)
     for equation in domain.equations:
-        related[equation.places] = True
+        related[equation.indices] = True
     found = np.empty((0, len(related)))
     reach = 1.0
     while len(found) < count:
@@ -105,13 +105,13 @@ def _fitted(
 ) -> list[Ensemble]:
     """A network from each of several starts, with the inputs scaled as the model mostly does."""
     serving = [ensemble for ensemble in model.ensembles if target in ensemble.targets]
-    inputs = max(serving, key=lambda ensemble: ensemble.shares.sum()).inputs
+    inputs = max(serving, key=lambda ensemble: ensemble.ensemble_weights.sum()).inputs
     outputs = Scaling.standard(y, np.zeros(1), np.ones(1, bool))
     shape = Architecture((x.shape[1], units, 1), ("tanh", "linear"))
     starts = torch.tensor(np.stack([random_weights(shape, rng) for _ in range(STARTS)]))
     rows = inputs.apply(torch.tensor(x)), outputs.apply(torch.tensor(y))
     with own_threads():
-        outcomes = train_population(shape, starts, *rows, Limits(EPOCHS))
+        outcomes = train_population(shape, starts, *rows, Stopping(EPOCHS))
     return [
         Ensemble(shape, weights[None], inputs, outputs, (target,), np.ones(1))
         for weights in torch.cat([outcome.weights for outcome in outcomes]).numpy()

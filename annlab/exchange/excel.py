@@ -15,8 +15,8 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from annlab.data.formula import Formula
-from annlab.data.relations import Relation
+from annlab.constraints.formula import Formula
+from annlab.constraints.linear import Relation
 from annlab.exchange.source import about, central_row, ranges
 from annlab.exchange.steps import FUNCTIONS, Layer, Map, Share, spell, steps_of
 from annlab.model.model import Model
@@ -98,7 +98,7 @@ def _equations(model: Model, front: Any, first_input: int) -> None:
 def _broken(equation: Relation | Formula, cells: list[str]) -> str:
     """The opposite of its `holds`, from each feature's cell."""
     if isinstance(equation, Relation):
-        terms = "".join(f"{equation.coefficients[at]:+.15G}*{cells[at]}" for at in equation.places)
+        terms = "".join(f"{equation.coefficients[at]:+.15G}*{cells[at]}" for at in equation.indices)
         return f"ABS({-equation.constant:.15G}{terms})>{equation.tolerance:.15G}"
     value = f"IFERROR({equation.written(cells, '*', 15).replace(' ', '').upper()},0)"
     departure = f"({cells[equation.subject]}-{value})/(ABS({value})+{equation.typical:.15G})"

@@ -3,15 +3,15 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from annlab.data.atomic import writing
-from annlab.data.outputs import output_file
-from annlab.data.write import table_bytes
 from annlab.exchange.distil import distil, is_printable
 from annlab.exchange.latex import latex_source
 from annlab.exchange.matlab import matlab_source
 from annlab.exchange.python import python_source
 from annlab.exchange.source import about
 from annlab.exchange.weights import weights_table
+from annlab.io.atomic import writing
+from annlab.io.outputs import output_file
+from annlab.io.write import table_bytes
 from annlab.model.model import Model
 from annlab.settings.exchange import PRINTED, ExportSettings
 

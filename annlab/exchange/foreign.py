@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from annlab.constraints.domain import Domain
 from annlab.data.encoding import Encoding
-from annlab.model.domain import Domain
 from annlab.model.ensemble import Ensemble
 from annlab.model.scaling import Scaling
 from annlab.nn.mlp import Architecture

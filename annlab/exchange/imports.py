@@ -3,12 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from annlab.data.columns import as_list
 from annlab.data.encoding import Encoding
-from annlab.data.labels import as_label
-from annlab.data.read import read_bytes, read_cells
 from annlab.exchange.weights_import import read_weights
 from annlab.exchange.workspace import read_workspace
+from annlab.io.columns import as_list
+from annlab.io.labels import as_label
+from annlab.io.read import read_bytes, read_cells
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 from annlab.settings.exchange import ImportSettings

@@ -51,7 +51,7 @@ def _rounded(network: Model, digits: int) -> Model:
     cut = np.vectorize(lambda value: float(f"{value:.{digits}g}"))
     whole = network.ensembles[0]
     inputs, outputs = (
-        Scaling(cut(s.knee), cut(s.offset), cut(s.unit)) for s in (whole.inputs, whole.outputs)
+        Scaling(cut(s.knee), cut(s.offset), cut(s.scale)) for s in (whole.inputs, whole.outputs)
     )
     ensemble = replace(whole, weights=cut(whole.weights), inputs=inputs, outputs=outputs)
     return replace(network, ensembles=[ensemble], bounds=cut(network.bounds))

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annlab.constraints.domain import Domain
 from annlab.exchange.source import central_row, template
 from annlab.exchange.steps import FUNCTIONS, Layer, Map, Step, spell, steps_of
-from annlab.model.domain import Domain
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 

@@ -13,9 +13,9 @@ from itertools import takewhile, zip_longest
 import numpy as np
 import pandas as pd
 
-from annlab.data.cells import Cells
-from annlab.data.labels import tidy
-from annlab.data.numbers import to_floats
+from annlab.io.cells import Cells
+from annlab.io.labels import tidy
+from annlab.io.numbers import to_floats
 from annlab.settings.errors import UserError
 
 BIAS = re.compile(r"((hidden|output)( layer)? )?bias(es)?( ?\(.*\)| ?b?\d)?", re.IGNORECASE)

@@ -37,11 +37,11 @@ def about(model: Model) -> list[str]:
 
 def ranges(model: Model) -> list[tuple[float, float] | None]:
     """Each input's training range; None for a category, or if it is unknown."""
-    domain, places = model.domain, model.encoding.slices
+    domain, indices = model.domain, model.encoding.slices
     return [
         (
-            float(domain.low[places[column.name].start]),
-            float(domain.high[places[column.name].start]),
+            float(domain.low[indices[column.name].start]),
+            float(domain.high[indices[column.name].start]),
         )
         if domain and not column.levels
         else None

@@ -80,11 +80,11 @@ def steps_of(model: Model) -> list[Step]:
     steps: list[Step] = []
     count = 0
     for ensemble in model.ensembles:
-        members = np.flatnonzero(ensemble.shares).tolist()
+        members = np.flatnonzero(ensemble.ensemble_weights).tolist()
         steps += input_steps(ensemble) if members else []
         for member in members:
             count += 1
-            name, share = f"Network {count}", float(ensemble.shares[member])
+            name, share = f"Network {count}", float(ensemble.ensemble_weights[member])
             steps += layer_steps(ensemble, member, name)
             steps += output_steps(ensemble, name)
             columns = np.array(ensemble.targets)
@@ -98,7 +98,7 @@ def input_steps(ensemble: Ensemble) -> Iterator[Map]:
         title = "Compress skewed inputs"
         yield _map(title, "scaled", source, "asinh(x / knee)", warped, knee=scaling.knee)
         source = "scaled"
-    constants = {"offset": scaling.offset, "unit": scaling.unit}
+    constants = {"offset": scaling.offset, "unit": scaling.scale}
     every = np.ones_like(warped)
     yield _map("Scale the inputs", "scaled", source, "(x - offset) / unit", every, **constants)
 
@@ -118,7 +118,7 @@ def layer_steps(ensemble: Ensemble, member: int, name: str) -> Iterator[Layer | 
 def output_steps(ensemble: Ensemble, name: str) -> Iterator[Map]:
     scaling = ensemble.outputs
     warped = scaling.knee > 0
-    constants = {"offset": scaling.offset, "unit": scaling.unit}
+    constants = {"offset": scaling.offset, "unit": scaling.scale}
     title, every = f"{name}: undo the target's", np.ones_like(warped)
     yield _map(f"{title} scaling", "signal", "signal", "x * unit + offset", every, **constants)
     if warped.any():

@@ -16,17 +16,17 @@ def networks_of(model: Model) -> list[Model]:
     """Each network of a model that averages none, as a model of its own targets."""
     networks = []
     for ensemble in model.ensembles:
-        places = list(ensemble.targets)
-        for member in np.flatnonzero(ensemble.shares):
+        indices = list(ensemble.targets)
+        for member in np.flatnonzero(ensemble.ensemble_weights):
             alone = replace(
                 ensemble,
                 weights=ensemble.weights[[member]],
-                targets=tuple(range(len(places))),
-                shares=np.ones(1),
+                targets=tuple(range(len(indices))),
+                ensemble_weights=np.ones(1),
             )
-            names = tuple(model.targets[place] for place in places)
+            names = tuple(model.targets[place] for place in indices)
             networks.append(
-                replace(model, targets=names, ensembles=[alone], bounds=model.bounds[:, places])
+                replace(model, targets=names, ensembles=[alone], bounds=model.bounds[:, indices])
             )
     return sorted(networks, key=lambda network: model.targets.index(network.targets[0]))
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from annlab.data.cells import Cells
-from annlab.data.columns import as_list, name_key
 from annlab.data.encoding import Encoding, Input
-from annlab.data.units import without_unit
 from annlab.exchange.foreign import box, default_names, one_network
 from annlab.exchange.sheet import HELP, Row, Typed, networks_in
 from annlab.exchange.source import SIMULATED
+from annlab.io.cells import Cells
+from annlab.io.columns import as_list, name_key
+from annlab.io.units import without_unit
 from annlab.model.model import Model
 from annlab.model.scaling import RANGES, Scaling
 from annlab.settings.activations import activation_name

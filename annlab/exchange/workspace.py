@@ -98,7 +98,7 @@ def _model(net: Any) -> Model:
     # What removeconstantrows dropped comes back without weights, so that rows keep their columns.
     layers[0] = np.eye(len(used) + 1)[:, [*used, True]] @ layers[0]
     layers[-1] = layers[-1] @ np.eye(len(predicted))[predicted]
-    outputs.offset[~predicted], outputs.unit[~predicted] = outlet.range[~predicted, 0], 0
+    outputs.offset[~predicted], outputs.scale[~predicted] = outlet.range[~predicted, 0], 0
     encoding = Encoding(tuple(map(Input, default_names("x", len(used)))))
     return Model(
         encoding,

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annlab.explain.factors import Factor
+from annlab.constraints.factors import Factor
+from annlab.constraints.moves import Moves
 from annlab.explain.intervals import critical_t
-from annlab.explain.space import Space
 from annlab.explain.tables import measured_rows
 from annlab.model.model import Model
 
@@ -22,21 +22,21 @@ def pearson(model: Model, table: pd.DataFrame, groups: Any = None) -> pd.DataFra
     interval comes from leaving out each row, or each of the `groups` (a label for each row).
     """
     features, y, usable = measured_rows(model, table)
-    units = usable if groups is None else pd.factorize(np.asarray(groups)[usable])[0]
-    return correlations(model, Space.of(model, features), features, y, units)
+    clusters = usable if groups is None else pd.factorize(np.asarray(groups)[usable])[0]
+    return correlations(model, Moves.of(model, features), features, y, clusters)
 
 
 def correlations(
-    model: Model, space: Space, features: np.ndarray, y: np.ndarray, units: np.ndarray
+    model: Model, moves: Moves, features: np.ndarray, y: np.ndarray, clusters: np.ndarray
 ) -> pd.DataFrame:
     """`pearson`, from features, targets and each row's independent unit."""
     records = []
     for target, measured in zip(model.targets, y.T):
         known = ~np.isnan(measured)
-        blocks = pd.factorize(units[known])[0]
+        blocks = pd.factorize(clusters[known])[0]
         if blocks.max(initial=0) >= 200:
             blocks = np.random.default_rng(0).permutation(blocks.max() + 1)[blocks] % 200
-        for factor in space.factors:
+        for factor in moves.factors:
             values = _correlation(
                 factor, features[:, factor.regressors][known], measured[known], blocks
             )

@@ -5,8 +5,8 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from annlab.explain.factors import Factor
-from annlab.explain.space import Space
+from annlab.constraints.factors import Factor
+from annlab.constraints.moves import Moves
 from annlab.explain.tables import long_table, sample, shares, usable_rows
 from annlab.model.model import Model
 
@@ -21,18 +21,18 @@ def derivatives(model: Model, table: pd.DataFrame | None = None, rows: int = 100
     has `level` instead of `x`, and the prediction less its mean at the other levels.
     """
     features, usable = usable_rows(model, table)
-    space = Space.of(model, features)
+    moves = Moves.of(model, features)
     chosen = sample(len(features), rows)
     features, positions = features[chosen], usable[chosen]
-    slopes = space.along(gradient(model, features), features)
+    slopes = moves.along(gradient(model, features), features)
     parts = []
-    for factor in space.factors:
+    for factor in moves.factors:
         if factor.levels:
             level = np.array(factor.levels)[factor.level_of(features)]
             labels = {"input": factor.name, "row": positions, "x": np.nan, "level": level}
             change = contrasts(model, factor, features)[0]
             parts.append(long_table(model.targets, labels, derivative=change))
-        for name, place in zip(lever_names(space, factor), factor.free):
+        for name, place in zip(lever_names(moves, factor), factor.free):
             labels = {"input": name, "row": positions, "x": features[:, place], "level": ""}
             parts.append(long_table(model.targets, labels, derivative=slopes[:, place]))
     return pd.concat(parts, ignore_index=True)
@@ -46,34 +46,34 @@ def pad(model: Model, table: pd.DataFrame | None = None, rows: int = 1000) -> pd
     between two levels stands for derivative x range, and `mean` is its root mean square.
     """
     features, _ = usable_rows(model, table)
-    space = Space.of(model, features)
-    terms = pad_terms(model, space, features[sample(len(features), rows)])
+    moves = Moves.of(model, features)
+    terms = pad_terms(model, moves, features[sample(len(features), rows)])
     means = terms.mean(axis=0)
     return long_table(
         model.targets,
-        {"input": space.names},
-        mean=mean_derivative(space, means),
+        {"input": moves.names},
+        mean=mean_derivative(moves, means),
         ssd=terms[:, 1].sum(axis=0),
         share=shares(means[1]),
     )
 
 
-def pad_terms(model: Model, space: Space, features: np.ndarray) -> np.ndarray:
+def pad_terms(model: Model, moves: Moves, features: np.ndarray) -> np.ndarray:
     """(rows, 2, factors, targets) each derivative, and the square of derivative x range."""
-    slopes = space.along(gradient(model, features), features)
-    terms = np.empty((len(features), 2, len(space.factors), len(model.targets)))
-    for index, factor in enumerate(space.factors):
+    slopes = moves.along(gradient(model, features), features)
+    terms = np.empty((len(features), 2, len(moves.factors), len(model.targets)))
+    for index, factor in enumerate(moves.factors):
         if factor.levels:
             terms[:, 0, index], terms[:, 1, index] = contrasts(model, factor, features)
         else:
-            scaled = slopes[:, factor.free] * space.spans[factor.free, None]
+            scaled = slopes[:, factor.free] * moves.spans[factor.free, None]
             terms[:, 0, index], terms[:, 1, index] = slopes[:, factor.free[0]], (scaled**2).sum(1)
     return terms
 
 
-def mean_derivative(space: Space, means: np.ndarray) -> np.ndarray:
+def mean_derivative(moves: Moves, means: np.ndarray) -> np.ndarray:
     """(factors, targets) from the mean of `pad_terms`."""
-    return np.where(space.categories[:, None], np.sqrt(means[1]), means[0])
+    return np.where(moves.categories[:, None], np.sqrt(means[1]), means[0])
 
 
 def gradient(model: Model, features: np.ndarray) -> np.ndarray:
@@ -98,7 +98,7 @@ def contrasts(model: Model, factor: Factor, features: np.ndarray) -> tuple[np.nd
             frequencies.cumsum().searchsorted(steps), return_counts=True
         )
     copies = np.tile(features, (len(levels) + 1, 1, 1))
-    copies[1:, :, factor.places] = factor.states[levels, None]
+    copies[1:, :, factor.indices] = factor.states[levels, None]
     predicted = model.evaluate(copies.reshape(-1, features.shape[1]))
     predicted = predicted.reshape(len(copies), len(features), -1)
     change = predicted[0] - predicted[1:]
@@ -107,7 +107,7 @@ def contrasts(model: Model, factor: Factor, features: np.ndarray) -> tuple[np.nd
     return (weights * change).sum(axis=0), (weights * change**2).sum(axis=0)
 
 
-def lever_names(space: Space, factor: Factor) -> list[str]:
+def lever_names(moves: Moves, factor: Factor) -> list[str]:
     """A name for each free number of a factor: the factor's own, unless there are several."""
-    names = [space.input_at[place] for place in factor.free]
+    names = [moves.input_at[place] for place in factor.free]
     return [factor.name] if len(names) == 1 else names

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annlab.data.columns import match_column
+from annlab.constraints.moves import Moves
 from annlab.data.conform import conform
 from annlab.data.encoding import Encoding
-from annlab.explain.space import Space
 from annlab.explain.tables import usable_rows
+from annlab.io.columns import match_column
 from annlab.model.model import Model
 from annlab.settings.errors import UserError, unknown
 
@@ -23,23 +23,23 @@ def held_values(
     row stands in: the one of which the model is surest.
     """
     features, _ = usable_rows(model, table)
-    row = held_row(model, Space.of(model, features), features, at)
+    row = held_row(model, Moves.of(model, features), features, at)
     held = model.encoding.decode(row).to_dict("records")[0]
     # A tied input's value is computed, and would show the last bits of the arithmetic.
     return {name: v if isinstance(v, str) else float(f"{v:.13g}") for name, v in held.items()}
 
 
 def held_row(
-    model: Model, space: Space, features: np.ndarray, at: dict[str, Any] | None
+    model: Model, moves: Moves, features: np.ndarray, at: dict[str, Any] | None
 ) -> np.ndarray:
     """(1, features)"""
-    row = quantile_row(space, features, 0.5)
+    row = quantile_row(moves, features, 0.5)
     if model.domain is not None:
         gaps = (((features - row) / model.domain.scale) ** 2).sum(axis=1)
         nearest = features[np.argsort(gaps, kind="stable")[: 1 + len(features) // 20][:200]]
         if not model.domain.contains(row)[0] or _doubtful(model, row, nearest):
             row = nearest[[np.argmin(_deviations(model, nearest))]]
-    return with_values(space, row, at)
+    return with_values(moves, row, at)
 
 
 def _doubtful(model: Model, row: np.ndarray, nearest: np.ndarray) -> bool:
@@ -54,31 +54,31 @@ def _deviations(model: Model, features: np.ndarray) -> np.ndarray:
     return np.exp(np.log(model.deviations(features)[1] + 1e-300).mean(axis=1))
 
 
-def quantile_row(space: Space, features: np.ndarray, quantile: float) -> np.ndarray:
+def quantile_row(moves: Moves, features: np.ndarray, quantile: float) -> np.ndarray:
     """(1, features) each free number at a quantile, the commonest levels, and the mean blend."""
     row = features.mean(axis=0, keepdims=True)
-    for formula in space.formulas:  # the mean of a ratio is not the ratio of the means
+    for formula in moves.formulas:  # the mean of a ratio is not the ratio of the means
         row[:, formula.subject] = formula.value(row)
-    fractions = {place for places in space.mixtures for place in places}
-    free = [place for factor in space.factors for place in factor.free if place not in fractions]
+    fractions = {place for indices in moves.mixtures for place in indices}
+    free = [place for factor in moves.factors for place in factor.free if place not in fractions]
     # A value that was measured, so that an input of 0 or 1 is not held at a half.
     values = [np.quantile(features[:, place], quantile, method="lower") for place in free]
-    row = space.assign(row, dict(zip(free, values)))
-    for factor in space.factors:
+    row = moves.assign(row, dict(zip(free, values)))
+    for factor in moves.factors:
         if factor.levels:
-            row[:, factor.places] = factor.states[features[:, factor.marks].sum(axis=0).argmax()]
+            row[:, factor.indices] = factor.states[features[:, factor.marks].sum(axis=0).argmax()]
     return row
 
 
-def with_values(space: Space, row: np.ndarray, at: dict[str, Any] | None) -> np.ndarray:
+def with_values(moves: Moves, row: np.ndarray, at: dict[str, Any] | None) -> np.ndarray:
     """(1, features) the row with the values that a user gave, and all that follows from them."""
-    encoding, row = space.encoding, row.copy()
+    encoding, row = moves.encoding, row.copy()
     given = given_values(encoding, at)
-    for factor in space.factors:
+    for factor in moves.factors:
         for name in given.keys() & factor.inputs if factor.levels else ():
-            where = np.isin(factor.places, np.arange(len(row.T))[encoding.slices[name]])
+            where = np.isin(factor.indices, np.arange(len(row.T))[encoding.slices[name]])
             for state in factor.states[(factor.states[:, where] == given[name]).all(axis=1)][:1]:
-                row[:, factor.places] = state
+                row[:, factor.indices] = state
     numbers = {}
     for name, values in given.items():
         place = encoding.slices[name]
@@ -86,11 +86,11 @@ def with_values(space: Space, row: np.ndarray, at: dict[str, Any] | None) -> np.
             numbers[place.start] = values[0]
         else:
             row[:, place] = values
-    moved = space.assign(row, numbers)
-    for places in space.mixtures:
-        total, found = row[0, places].sum(), moved[0, places].sum()
-        if abs(found / total - 1) > 0.02 or moved[0, places].min() < 0:
-            names = ", ".join(space.input_at[place] for place in places)
+    moved = moves.assign(row, numbers)
+    for indices in moves.mixtures:
+        total, found = row[0, indices].sum(), moved[0, indices].sum()
+        if abs(found / total - 1) > 0.02 or moved[0, indices].min() < 0:
+            names = ", ".join(moves.input_at[place] for place in indices)
             raise UserError(
                 f"explain.at: {names} are parts of a total of {total:.3g}, and these values do "
                 "not fit that. Give smaller ones, or leave one out to fill the rest."

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from annlab.constraints.moves import Moves
 from annlab.explain.correlation import correlations
 from annlab.explain.derivatives import mean_derivative, pad_terms
 from annlab.explain.intervals import Refits, Variance, half_width, row_variance
 from annlab.explain.permutation import draw_donors, error_terms, rise, shuffled
 from annlab.explain.quick import quick
 from annlab.explain.shapley import ring_values
-from annlab.explain.space import Space
 from annlab.explain.tables import long_table, sample, shares
 from annlab.explain.weights import garson, garson_values, olden, olden_values
 from annlab.model.file import load_run
@@ -46,7 +46,7 @@ def importances(run: Run | str | Path, methods: Sequence[str] | None = None) -> 
         study = _Study(run)
         for method in (m for m in IMPORTANCES if m in chosen and (run.folds or m != "permutation")):
             value, low, high = getattr(study, method)()
-            labels = {"method": method, "input": study.space.names}
+            labels = {"method": method, "input": study.moves.names}
             parts.append(long_table(run.model.targets, labels, value=value, low=low, high=high))
     return _joined(parts)
 
@@ -89,13 +89,13 @@ class _Study:
         self.features = self.model.encoding.encode(dataset.x)
         self.y = dataset.y[list(self.model.targets)].to_numpy(float)
         grouping = dataset.grouping
-        self.units = grouping.replicates if grouping.groups is None else grouping.groups
-        self.space = Space.of(self.model, self.features)
+        self.clusters = grouping.replicates if grouping.groups is None else grouping.groups
+        self.moves = Moves.of(self.model, self.features)
         self.refits = Refits.of(self.model, self.run.folds)
         self.seed = self.run.settings.seed
 
     def pearson(self) -> Estimate:
-        found = correlations(self.model, self.space, self.features, self.y, self.units)
+        found = correlations(self.model, self.moves, self.features, self.y, self.clusters)
         r, low, high = found[["r", "low", "high"]].to_numpy().T.reshape(3, len(self.y.T), -1)
         return r.T, low.T, high.T
 
@@ -105,7 +105,7 @@ class _Study:
 
     def olden(self) -> Estimate:
         value, low, high = self._of_weights(olden_values)
-        return value, np.where(self.space.categories[:, None], low.clip(0), low), high
+        return value, np.where(self.moves.categories[:, None], low.clip(0), low), high
 
     def pad(self) -> Estimate:
         # The roots of the shares are about normal, even for an input that does nothing.
@@ -114,26 +114,26 @@ class _Study:
         return value**2, low.clip(0) ** 2, high.clip(0, 1) ** 2
 
     def pad_mean(self) -> Estimate:
-        value, low, high = self._of_rows(*self._slopes, partial(mean_derivative, self.space))
+        value, low, high = self._of_rows(*self._slopes, partial(mean_derivative, self.moves))
         size = (low - value * (1 - self._real_slopes)).clip(0)
-        return value, np.where(self.space.categories[:, None], size, low), high
+        return value, np.where(self.moves.categories[:, None], size, low), high
 
     def shapley(self) -> Estimate:
-        rows, partners = self._effort(2 * len(self.space.factors), 6_000, 2, 12)
+        rows, partners = self._effort(2 * len(self.moves.factors), 6_000, 2, 12)
         values = [
-            ring_values(quick(model), self.space, self.features[rows], partners, self.seed)
+            ring_values(quick(model), self.moves, self.features[rows], partners, self.seed)
             for model in (self.model, *self.refits.models)
         ]
         value, low, high = self._of_rows(rows, list(map(np.abs, values)), lambda means: means)
         real = self.refits.real_part(values)
         # Each further level is one more number fitted to noise. A category keeps the noise of one.
-        fitted = np.array([[max(len(factor.levels) - 1, 1)] for factor in self.space.factors])
+        fitted = np.array([[max(len(factor.levels) - 1, 1)] for factor in self.moves.factors])
         fair = value * np.sqrt(real**2 + (1 - real**2) / fitted)
         return fair, (low - value * (1 - real)).clip(0), high
 
     def permutation(self) -> Estimate:
         """Each row is predicted by the model that did not see it."""
-        folds, count = self.run.folds, len(self.space.factors)
+        folds, count = self.run.folds, len(self.moves.factors)
         unseen = np.concatenate([fold.test for fold in folds])
         chosen, repeats = self._effort(count, 12_000, 2, 24, len(unseen))
         rows = unseen[chosen]
@@ -141,7 +141,7 @@ class _Study:
 
         def predictions(model: Model, some: np.ndarray, repeats: int) -> tuple[np.ndarray, ...]:
             given = self.features[donors[:repeats, some]]
-            return shuffled(quick(model), self.space, self.features[rows[some]], given)
+            return shuffled(quick(model), self.moves, self.features[rows[some]], given)
 
         terms = np.empty((*donors.shape, 2 + count, self.y.shape[1]))
         for fold in folds:
@@ -158,16 +158,16 @@ class _Study:
             predicted, changed = predictions(model, few, 2)
             change = ((changed - predicted[:, None]) ** 2).mean(axis=(0, 1))
             refitted.append(rise(np.vstack([means[:2], means[1] + means[0] * change])))
-        pairs = self.units[np.column_stack([np.tile(rows, len(donors)), donors.ravel()])]
+        pairs = self.clusters[np.column_stack([np.tile(rows, len(donors)), donors.ravel()])]
         variances = row_variance(terms, pairs, rise) + self.refits.variance(refitted)
         return _around(rise(means), variances)
 
     @cached_property
     def _slopes(self) -> tuple[np.ndarray, list[np.ndarray]]:
-        levels = sum(min(len(factor.levels), 16) for factor in self.space.factors)
+        levels = sum(min(len(factor.levels), 16) for factor in self.moves.factors)
         rows = sample(len(self.features), max(10_000 // (10 + levels), 200), self.seed)
         models = (self.model, *map(quick, self.refits.models))
-        return rows, [pad_terms(model, self.space, self.features[rows]) for model in models]
+        return rows, [pad_terms(model, self.moves, self.features[rows]) for model in models]
 
     @cached_property
     def _real_slopes(self) -> np.ndarray:
@@ -182,16 +182,16 @@ class _Study:
         rows = sample(count, max(evaluations // (cost * least), fewest), self.seed)
         return rows, int(np.clip(evaluations // (cost * len(rows)), least, most))
 
-    def _of_weights(self, values: Callable[[Model, Space], np.ndarray]) -> Estimate:
-        refitted = [values(model, self.space) for model in self.refits.models]
-        return _around(values(self.model, self.space), self.refits.variance(refitted))
+    def _of_weights(self, values: Callable[[Model, Moves], np.ndarray]) -> Estimate:
+        refitted = [values(model, self.moves) for model in self.refits.models]
+        return _around(values(self.model, self.moves), self.refits.variance(refitted))
 
     def _of_rows(
         self, rows: np.ndarray, terms: list[np.ndarray], figure: Callable[[np.ndarray], np.ndarray]
     ) -> Estimate:
         """figure(mean of terms), from the terms of the saved model and then of each refit."""
         value, *refitted = (figure(each.mean(axis=0)) for each in terms)
-        variances = row_variance(terms[0], self.units[rows], figure)
+        variances = row_variance(terms[0], self.clusters[rows], figure)
         return _around(value, variances + self.refits.variance(refitted))
 
 

@@ -5,9 +5,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from annlab.constraints.moves import Moves
 from annlab.explain.derivatives import gradient
 from annlab.explain.permutation import Swaps
-from annlab.explain.space import Space
 from annlab.explain.tables import long_table, shares, usable_rows
 from annlab.model.model import Model
 
@@ -24,16 +24,16 @@ def interactions(model: Model, table: pd.DataFrame | None = None, most: int = 10
     positive where raising one input raises the other's slope, and NaN with a category.
     """
     features, _ = usable_rows(model, table)
-    space = Space.of(model, features)
-    swaps = Swaps.of(model, space, features)
+    moves = Moves.of(model, features)
+    swaps = Swaps.of(model, moves, features)
     leading = sorted(swaps.ranked()[:most])
     pairs = list(combinations(leading, 2))
     strength = strengths(swaps, pairs)
     curvature = {
-        index: _curvature(swaps.model, space, swaps.rows[:100], index) for index in leading
+        index: _curvature(swaps.model, moves, swaps.rows[:100], index) for index in leading
     }
     mean = np.reshape([curvature[first][second] for first, second in pairs], strength.shape)
-    first, second = np.array(space.names)[np.array(pairs, int).reshape(-1, 2).T]
+    first, second = np.array(moves.names)[np.array(pairs, int).reshape(-1, 2).T]
     found = long_table(
         model.targets,
         {"first": first, "second": second},
@@ -51,13 +51,13 @@ def strengths(swaps: Swaps, pairs: list[tuple[int, int]]) -> np.ndarray:
     The steps are those between real rows. Derivatives times ranges would favour small wiggles,
     and inputs with a long tail.
     """
-    model, space, rows = swaps.model, swaps.space, swaps.rows
+    model, moves, rows = swaps.model, swaps.moves, swaps.rows
     found = np.empty((len(pairs), len(model.targets)))
     for place, pair in enumerate(pairs):
         one, two = (swaps.changes[index] for index in pair)
         steps = [swaps.swapped(index) - rows for index in pair]
         size = 1.0
-        if any(set(pair) <= set(space.owners[places]) for places in space.mixtures):
+        if any(set(pair) <= set(moves.owners[indices]) for indices in moves.mixtures):
             size = 0.5  # two whole steps could leave the blends, but their mean is a blend
             one, two = (model.evaluate(rows + size * step) - swaps.predicted for step in steps)
         both = model.evaluate(rows + size * sum(steps)) - swaps.predicted
@@ -65,21 +65,21 @@ def strengths(swaps: Swaps, pairs: list[tuple[int, int]]) -> np.ndarray:
     return found
 
 
-def _curvature(model: Model, space: Space, rows: np.ndarray, index: int) -> np.ndarray:
+def _curvature(model: Model, moves: Moves, rows: np.ndarray, index: int) -> np.ndarray:
     """(factors, targets) how each mean derivative changes per unit of one factor.
 
     These are central differences of autograd's first derivatives. A second pass of autograd would
     find no curvature at all in a relu network.
     """
-    lead = space.factors[index].places[0]
-    found = np.full((len(space.factors), len(model.targets)), np.nan)
-    if step := STEP * space.spans[lead] * bool(len(space.factors[index].free)):
+    lead = moves.factors[index].indices[0]
+    found = np.full((len(moves.factors), len(model.targets)), np.nan)
+    if step := STEP * moves.spans[lead] * bool(len(moves.factors[index].free)):
         values = rows[:, lead]
-        known = np.append(space.limits[:, lead], values)
+        known = np.append(moves.limits[:, lead], values)
         ends = np.clip([values - step, values + step], known.min(), known.max())
-        below, above = (gradient(model, space.assign(rows, {lead: end})) for end in ends)
-        change = space.along(above - below, rows) / (ends[1] - ends[0])[:, None, None]
-        for other, factor in enumerate(space.factors):
+        below, above = (gradient(model, moves.assign(rows, {lead: end})) for end in ends)
+        change = moves.along(above - below, rows) / (ends[1] - ends[0])[:, None, None]
+        for other, factor in enumerate(moves.factors):
             if len(factor.free):
                 found[other] = change[:, factor.free[0]].mean(axis=0)
     return found

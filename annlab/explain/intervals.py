@@ -74,7 +74,7 @@ def _nudged(model: Model, turn: int) -> Model:
     random = np.random.default_rng(turn)
     squares = np.zeros(len(model.targets))
     for ensemble in model.ensembles:
-        squares[list(ensemble.targets)] += (ensemble.shares**2).sum()
+        squares[list(ensemble.targets)] += (ensemble.ensemble_weights**2).sum()
     ensembles = []
     for ensemble in model.ensembles:
         assert ensemble.draws is not None
@@ -86,13 +86,13 @@ def _nudged(model: Model, turn: int) -> Model:
 
 
 def row_variance(
-    terms: np.ndarray, units: np.ndarray, figure: Callable[[np.ndarray], np.ndarray]
+    terms: np.ndarray, clusters: np.ndarray, figure: Callable[[np.ndarray], np.ndarray]
 ) -> list[Variance]:
     """Of figure(mean of terms (rows, ...)), by leaving out blocks of whole units in turn.
 
-    `units` is (rows,), or (rows, 2) for terms that come from a pair of rows.
+    `clusters` is (rows,), or (rows, 2) for terms that come from a pair of rows.
     """
-    codes = np.unique(units, return_inverse=True)[1].reshape(len(terms), -1)
+    codes = np.unique(clusters, return_inverse=True)[1].reshape(len(terms), -1)
     blocks = np.random.default_rng(0).permutation(codes.max() + 1)[codes] % MOST_BLOCKS
     count = blocks.max() + 1
     kept = (blocks != np.arange(count)[:, None, None]).all(axis=2)

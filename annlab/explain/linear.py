@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annlab.explain.space import Space
+from annlab.constraints.moves import Moves
 from annlab.explain.tables import measured_rows
 from annlab.model.model import Model
 
@@ -22,13 +22,13 @@ def regression(model: Model, table: pd.DataFrame, groups: Any = None) -> pd.Data
     determine is NaN.
     """
     features, y, usable = measured_rows(model, table)
-    space = Space.of(model, features, near=False)
-    terms = {factor.name: factor.regressors[bool(factor.levels) :] for factor in space.factors}
-    for places in space.mixtures:
-        names = [space.input_at[place] for place in places]
+    moves = Moves.of(model, features, near=False)
+    terms = {factor.name: factor.regressors[bool(factor.levels) :] for factor in moves.factors}
+    for indices in moves.mixtures:
+        names = [moves.input_at[place] for place in indices]
         terms = {
             (" & ".join(names) if name in names else name): (
-                list(places[:-1]) if name in names else columns
+                list(indices[:-1]) if name in names else columns
             )
             for name, columns in terms.items()
         }
@@ -59,8 +59,8 @@ def _tests(
     rank = int((singular > 1e-9 * singular[0]).sum())
     left, singular, right = left[:, :rank], singular[:rank], right[:rank]
     # The user's coefficients are `units @` those of the design.
-    units = np.diag(np.append(1, 1 / spread))
-    units[0, 1:] = -centre / spread
+    clusters = np.diag(np.append(1, 1 / spread))
+    clusters[0, 1:] = -centre / spread
     projected = left.T @ y
     residuals, spare = y - left @ projected, len(y) - rank
     noise = residuals @ residuals / spare if spare else np.nan
@@ -70,7 +70,7 @@ def _tests(
 
     records = []
     for name in dict.fromkeys(owners.tolist()):
-        asked = units[owners == name]
+        asked = clusters[owners == name]
         record: dict[str, Any] = {"input": name, "df": 0}
         tested = _determined(asked, right)
         if df := len(tested):

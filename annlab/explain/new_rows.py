@@ -3,20 +3,20 @@
 import numpy as np
 import pandas as pd
 
-from annlab.data.columns import match_each
 from annlab.data.conform import conform, in_units
 from annlab.data.dataset import Dataset
 from annlab.data.encoding import Input
 from annlab.data.groups import find_groups
 from annlab.data.inputs import identifiers_among
-from annlab.data.rows import Rows
 from annlab.data.usable import measured_rows
 from annlab.explain.tables import check_scaled
-from annlab.model.metrics import score
+from annlab.io.columns import match_each
+from annlab.io.rows import Rows
 from annlab.model.model import Model
 from annlab.model.run import Fold, Predictions, Run
 from annlab.settings.errors import UserError
 from annlab.settings.training import Settings
+from annlab.validation.scores import score
 
 
 def run_on(model: Model, rows: Rows, settings: Settings) -> Run:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from annlab.constraints.moves import Moves
 from annlab.explain.quick import quick
-from annlab.explain.space import Space
 from annlab.explain.tables import long_table, measured_rows, sample, shares
 from annlab.model.model import Model
 
@@ -24,10 +24,10 @@ def permutation(
     """
     features, y, _ = measured_rows(model, table)
     chosen = sample(len(features), rows, seed)
-    space = Space.of(model, features)
+    moves = Moves.of(model, features)
     donors = features[draw_donors(len(features), chosen, repeats, seed)]
-    terms = error_terms(*shuffled(model, space, features[chosen], donors), y[chosen])
-    return long_table(model.targets, {"input": space.names}, value=rise(terms.mean(axis=(0, 1))))
+    terms = error_terms(*shuffled(model, moves, features[chosen], donors), y[chosen])
+    return long_table(model.targets, {"input": moves.names}, value=rise(terms.mean(axis=(0, 1))))
 
 
 def draw_donors(count: int, chosen: np.ndarray, repeats: int, seed: int) -> np.ndarray:
@@ -39,25 +39,25 @@ def draw_donors(count: int, chosen: np.ndarray, repeats: int, seed: int) -> np.n
 
 
 def shuffled(
-    model: Model, space: Space, features: np.ndarray, donors: np.ndarray
+    model: Model, moves: Moves, features: np.ndarray, donors: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The predictions (rows, targets), and (repeats, rows, factors, targets) with one factor from
     the donor."""
-    count, own = len(space.factors), np.tile(features, (len(donors), 1))
+    count, own = len(moves.factors), np.tile(features, (len(donors), 1))
     one = np.broadcast_to(np.eye(count, dtype=bool), (len(own), count, count))
-    changed = predict_mixed(model, space, own, donors.reshape(own.shape), one)
+    changed = predict_mixed(model, moves, own, donors.reshape(own.shape), one)
     return model.evaluate(features), changed.reshape(len(donors), len(features), count, -1)
 
 
 def predict_mixed(
-    model: Model, space: Space, own: np.ndarray, other: np.ndarray, taken: np.ndarray
+    model: Model, moves: Moves, own: np.ndarray, other: np.ndarray, taken: np.ndarray
 ) -> np.ndarray:
     """(pairs, mixes, targets) for `own` with the `taken` (pairs, mixes, factors) from `other`."""
     found = np.empty((*taken.shape[:2], len(model.targets)))
     length = max(BLOCK_ENTRIES // max(taken.shape[1] * own.shape[1], 1), 1)
     for start in range(0, len(own) if found.size else 0, length):
         block = slice(start, start + length)
-        mixed = space.mix(own[block, None], other[block, None], taken[block])
+        mixed = moves.mix(own[block, None], other[block, None], taken[block])
         found[block] = model.evaluate(mixed.reshape(-1, own.shape[1])).reshape(found[block].shape)
     return found
 
@@ -81,23 +81,23 @@ class Swaps:
     """A few hundred shuffles that need no target: a quick look at what moves the prediction."""
 
     model: Model
-    space: Space
+    moves: Moves
     rows: np.ndarray  # (swaps, features)
     donors: np.ndarray  # (swaps, features)
     predicted: np.ndarray  # (swaps, targets)
     changes: np.ndarray  # (factors, swaps, targets) in the prediction, with one factor swapped
 
     @classmethod
-    def of(cls, model: Model, space: Space, features: np.ndarray) -> "Swaps":
+    def of(cls, model: Model, moves: Moves, features: np.ndarray) -> "Swaps":
         model, chosen = quick(model), sample(len(features), SWAPS)
         donors = features[draw_donors(len(features), chosen, SWAPS // len(chosen), 0)]
         rows, donors = np.tile(features[chosen], (len(donors), 1)), np.vstack(list(donors))
-        predicted, (changed,) = shuffled(model, space, rows, donors[None])
-        return cls(model, space, rows, donors, predicted, changed.swapaxes(0, 1) - predicted)
+        predicted, (changed,) = shuffled(model, moves, rows, donors[None])
+        return cls(model, moves, rows, donors, predicted, changed.swapaxes(0, 1) - predicted)
 
     def swapped(self, factor: int) -> np.ndarray:
         """(swaps, features)"""
-        return self.space.mix(self.rows, self.donors, np.arange(len(self.changes)) == factor)
+        return self.moves.mix(self.rows, self.donors, np.arange(len(self.changes)) == factor)
 
     def ranked(self) -> list[int]:
         """The factors, by their share of the squared changes, added over the targets."""

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annlab.constraints.moves import Moves
 from annlab.explain.derivatives import lever_names
 from annlab.explain.held import held_row, quantile_row, with_values
-from annlab.explain.space import Space
 from annlab.explain.tables import long_table, usable_rows
 from annlab.model.model import Model
 
@@ -32,19 +32,19 @@ def profiles(
     those in turn, and a column `quantile` says at which.
     """
     features, _ = usable_rows(model, table)
-    space = Space.of(model, features)
+    moves = Moves.of(model, features)
     if not len(quantiles):
-        return _through(model, space, held_row(model, space, features, at), points)
-    rows = [with_values(space, quantile_row(space, features, q), at) for q in quantiles]
-    parts = [_through(model, space, r, points).assign(quantile=q) for r, q in zip(rows, quantiles)]
+        return _through(model, moves, held_row(model, moves, features, at), points)
+    rows = [with_values(moves, quantile_row(moves, features, q), at) for q in quantiles]
+    parts = [_through(model, moves, r, points).assign(quantile=q) for r, q in zip(rows, quantiles)]
     return pd.concat(parts, ignore_index=True)
 
 
-def in_domain(model: Model, space: Space, features: np.ndarray) -> np.ndarray:
+def in_domain(model: Model, moves: Moves, features: np.ndarray) -> np.ndarray:
     """(rows,) by the model's domain or, if it has none, by the ranges of the table."""
     if model.domain is not None:
         return model.domain.contains(features)
-    return ((features >= space.limits[0]) & (features <= space.limits[1])).all(axis=1)
+    return ((features >= moves.limits[0]) & (features <= moves.limits[1])).all(axis=1)
 
 
 def notes(model: Model, features: np.ndarray) -> dict[str, np.ndarray]:
@@ -53,24 +53,24 @@ def notes(model: Model, features: np.ndarray) -> dict[str, np.ndarray]:
     return {"prediction_note": np.column_stack(found)} if model.outliers else {}
 
 
-def _through(model: Model, space: Space, row: np.ndarray, points: int) -> pd.DataFrame:
+def _through(model: Model, moves: Moves, row: np.ndarray, points: int) -> pd.DataFrame:
     grids, labels = [], []
-    low, high = space.limits
-    for factor in space.factors:
+    low, high = moves.limits
+    for factor in moves.factors:
         if factor.levels:
             grids.append(row.repeat(len(factor.levels), axis=0))
-            grids[-1][:, factor.places] = factor.states
+            grids[-1][:, factor.indices] = factor.states
             labels += [(factor.name, np.nan, level) for level in factor.levels]
-        computed = [(space.input_at[f.subject], f.subject) for f in factor.formulas]
-        for name, place in [*zip(lever_names(space, factor), factor.free), *computed]:
+        computed = [(moves.input_at[f.subject], f.subject) for f in factor.formulas]
+        for name, place in [*zip(lever_names(moves, factor), factor.free), *computed]:
             values = np.linspace(low[place], high[place], points)
-            grids.append(space.assign(row.repeat(points, axis=0), {place: values}))
+            grids.append(moves.assign(row.repeat(points, axis=0), {place: values}))
             labels += [(name, value, "") for value in values]
     features = np.vstack(grids)
     # Or the band would narrow at each point that happens to equal a known experiment.
     calibration = model.calibration and replace(model.calibration, experiments=None)
     predicted, lower, upper = replace(model, calibration=calibration).interval(features)
     columns: dict[str, Any] = dict(zip(("input", "x", "level"), zip(*labels)))
-    columns["in_domain"] = in_domain(model, space, features)
+    columns["in_domain"] = in_domain(model, moves, features)
     ends = {"predicted": predicted, "lower": lower, "upper": upper}
     return long_table(model.targets, columns, **ends, **notes(model, features))

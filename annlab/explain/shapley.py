@@ -9,8 +9,8 @@ from math import comb
 import numpy as np
 import pandas as pd
 
+from annlab.constraints.moves import Moves
 from annlab.explain.permutation import predict_mixed
-from annlab.explain.space import Space
 from annlab.explain.tables import long_table, sample, usable_rows
 from annlab.model.model import Model
 
@@ -30,24 +30,24 @@ def shapley_values(
     are otherwise estimated with about so many.
     """
     features, usable = usable_rows(model, table)
-    space, chosen = Space.of(model, features), sample(len(features), rows, seed)
-    features, count = features[chosen], len(space.factors)
+    moves, chosen = Moves.of(model, features), sample(len(features), rows, seed)
+    features, count = features[chosen], len(moves.factors)
     others = features if background is None else usable_rows(model, background)[0]
     if background is None and len(features) ** 2 * 2**count > evaluations:
         partners = max(evaluations // (2 * count * len(features)), 2)
-        values = ring_values(model, space, features, partners, seed)
+        values = ring_values(model, moves, features, partners, seed)
     else:
         most = max(evaluations // (min(2 * count, 2**count) * len(features)), 100)
         others = others[sample(len(others), most, seed)]
         pairs = np.repeat(features, len(others), axis=0), np.tile(others, (len(features), 1))
         each = evaluations // len(pairs[0])
         values = (
-            _enumerated(model, space, *pairs)
+            _enumerated(model, moves, *pairs)
             if 2**count <= max(each, 2 * count)
-            else _walked(model, space, *pairs, max(each // (2 * count), 1), seed)
+            else _walked(model, moves, *pairs, max(each // (2 * count), 1), seed)
         )
         values = values.reshape(len(features), len(others), count, -1).mean(axis=1)
-    labels = {"input": np.tile(space.names, len(chosen)), "row": np.repeat(usable[chosen], count)}
+    labels = {"input": np.tile(moves.names, len(chosen)), "row": np.repeat(usable[chosen], count)}
     return long_table(model.targets, labels, value=values.reshape(-1, len(model.targets)))
 
 
@@ -59,7 +59,7 @@ def shapley(model: Model, table: pd.DataFrame | None = None, seed: int = 0) -> p
 
 
 def ring_values(
-    model: Model, space: Space, features: np.ndarray, partners: int, seed: int
+    model: Model, moves: Moves, features: np.ndarray, partners: int, seed: int
 ) -> np.ndarray:
     """(rows, factors, targets) against the rows themselves, from a few pairs for each row.
 
@@ -70,12 +70,12 @@ def ring_values(
     """
     count, random = len(features), np.random.default_rng(seed)
     if count < 2:
-        return np.zeros((count, len(space.factors), len(model.targets)))
+        return np.zeros((count, len(moves.factors), len(model.targets)))
     ring = random.permutation(count)
     distances = _distances(count, partners, random)
     ahead = ring[(np.arange(count) + distances[:, None]) % count]
     own = np.tile(features[ring], (len(distances), 1))
-    gaps = _walked(model, space, own, features[ahead.ravel()], 1, seed)
+    gaps = _walked(model, moves, own, features[ahead.ravel()], 1, seed)
     gaps = gaps.reshape(*ahead.shape, *gaps.shape[1:])
     net = sum(gap - np.roll(gap, distance, axis=0) for gap, distance in zip(gaps, distances))
     stiffness = _stiffness(count, distances)
@@ -97,18 +97,18 @@ def _stiffness(count: int, distances: np.ndarray) -> np.ndarray:
 
 
 def _walked(
-    model: Model, space: Space, own: np.ndarray, other: np.ndarray, walks: int, seed: int
+    model: Model, moves: Moves, own: np.ndarray, other: np.ndarray, walks: int, seed: int
 ) -> np.ndarray:
     """(pairs, factors, targets) by switching the factors in random orders, and in their reverse.
 
     One order with its reverse is exact where no more than two inputs act together.
     """
-    count, random = len(space.factors), np.random.default_rng(seed)
+    count, random = len(moves.factors), np.random.default_rng(seed)
     turns = random.random((len(own), walks, count)).argsort(axis=2)
     turns = np.concatenate([turns, count - 1 - turns], axis=1)
     taken = turns[:, :, None] < np.arange(1, count)[:, None]
     between = predict_mixed(
-        model, space, other, own, taken.reshape(len(own), 2 * walks * (count - 1), count)
+        model, moves, other, own, taken.reshape(len(own), 2 * walks * (count - 1), count)
     )
     shape = (len(own), 2 * walks, 1, len(model.targets))
     start, end = (np.broadcast_to(model.evaluate(x)[:, None, None], shape) for x in (other, own))
@@ -117,11 +117,11 @@ def _walked(
     return np.take_along_axis(gains, turns[..., None], axis=2).mean(axis=1)
 
 
-def _enumerated(model: Model, space: Space, own: np.ndarray, other: np.ndarray) -> np.ndarray:
+def _enumerated(model: Model, moves: Moves, own: np.ndarray, other: np.ndarray) -> np.ndarray:
     """(pairs, factors, targets) by Shapley's formula over every coalition."""
-    count = len(space.factors)
+    count = len(moves.factors)
     taken = (np.arange(2**count)[:, None] >> np.arange(count)) % 2 == 1
     weight = np.array([1 / (count * comb(count - 1, size)) for size in range(count)])
     signed = np.where(taken, 1, -1) * weight[taken.sum(axis=1, keepdims=True) - taken]
     coalitions = np.broadcast_to(taken, (len(own), *taken.shape))
-    return signed.T @ predict_mixed(model, space, other, own, coalitions)
+    return signed.T @ predict_mixed(model, moves, other, own, coalitions)

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annlab.data.columns import match_column
+from annlab.constraints.factors import Factor
+from annlab.constraints.moves import Moves
 from annlab.data.encoding import Encoding
-from annlab.explain.factors import Factor
 from annlab.explain.held import given_values, held_row
 from annlab.explain.interactions import strengths
 from annlab.explain.permutation import Swaps
 from annlab.explain.profiles import in_domain, notes
-from annlab.explain.space import Space
 from annlab.explain.tables import long_table, shares, usable_rows
+from annlab.io.columns import match_column
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 from annlab.settings.explain import ExplainSettings, axis_pairs
@@ -49,27 +49,27 @@ def surfaces(
     points x points rows, and x changes fastest. `prediction_note` is as in `profiles`.
     """
     features, _ = usable_rows(model, table)
-    space = Space.of(model, features)
-    row = held_row(model, space, features, at)
-    swaps, named = Swaps.of(model, space, features), axis_pairs(pairs)
-    ranked = [space.factors[index] for index in swaps.ranked()]
+    moves = Moves.of(model, features)
+    row = held_row(model, moves, features, at)
+    swaps, named = Swaps.of(model, moves, features), axis_pairs(pairs)
+    ranked = [moves.factors[index] for index in swaps.ranked()]
     chosen = _choose(swaps) if named is None else _axes(model.encoding, named)
     given = given_values(model.encoding, at).keys()
     category = next((f for f in ranked if len(f.levels) > 1 and not given & f.inputs), None)
-    same = {p: f.places[0] for f in space.factors if len(f.free) == 1 for p in f.places}
+    same = {p: f.indices[0] for f in moves.factors if len(f.free) == 1 for p in f.indices}
     parts = []
     for number, (across, up) in enumerate(chosen, 1):
         _check_apart(across, up, same)
         for level, start in _panels(category, row).items():
             x, y = np.meshgrid(
                 *(
-                    _values(space, axis, other, start[0], points)
+                    _values(moves, axis, other, start[0], points)
                     for axis, other in ((across, up), (up, across))
                 )
             )
-            grid = _grid(space, start, {across: x.ravel(), up: y.ravel()})
+            grid = _grid(moves, start, {across: x.ravel(), up: y.ravel()})
             labels = [number, across.name, up.name, category.name if category else "", level]
-            labels += [x.ravel(), y.ravel(), in_domain(model, space, grid)]
+            labels += [x.ravel(), y.ravel(), in_domain(model, moves, grid)]
             columns = dict(zip(COLUMNS[1:], labels))
             values = {"predicted": model.evaluate(grid), **notes(model, grid)}
             parts.append(long_table(model.targets, columns, **values))
@@ -87,18 +87,18 @@ def check_settings(settings: ExplainSettings, encoding: Encoding) -> None:
 
 def _choose(swaps: Swaps) -> list[tuple[Axis, Axis]]:
     """An input with only two values makes no surface."""
-    space = swaps.space
-    places = [
+    moves = swaps.moves
+    indices = [
         place
         for index in swaps.ranked()
-        for place in space.factors[index].free
-        if len(np.unique(space.rows[:, place])) > 2
+        for place in moves.factors[index].free
+        if len(np.unique(moves.rows[:, place])) > 2
     ]
-    pairs = list(combinations(places[:5], 2))
-    if others := [(a, b) for a, b in pairs[1:] if space.owners[a] != space.owners[b]]:
-        found = strengths(swaps, [(space.owners[a], space.owners[b]) for a, b in others])
+    pairs = list(combinations(indices[:5], 2))
+    if others := [(a, b) for a, b in pairs[1:] if moves.owners[a] != moves.owners[b]]:
+        found = strengths(swaps, [(moves.owners[a], moves.owners[b]) for a, b in others])
         pairs[1] = others[shares(found**2).sum(axis=1).argmax()]
-    return [(Axis(space.input_at[a], a), Axis(space.input_at[b], b)) for a, b in pairs[:2]]
+    return [(Axis(moves.input_at[a], a), Axis(moves.input_at[b], b)) for a, b in pairs[:2]]
 
 
 def _axes(encoding: Encoding, pairs: list[tuple[str, str]]) -> list[tuple[Axis, Axis]]:
@@ -149,22 +149,22 @@ def _panels(category: Factor | None, row: np.ndarray) -> dict[str, np.ndarray]:
     panels = {}
     for level in np.sort(np.argsort(-category.frequencies, kind="stable")[:MOST_PANELS]):
         panels[category.levels[level]] = start = row.copy()
-        start[:, category.places] = category.states[level]
+        start[:, category.indices] = category.states[level]
     return panels
 
 
-def _values(space: Space, axis: Axis, other: Axis, row: np.ndarray, points: int) -> np.ndarray:
+def _values(moves: Moves, axis: Axis, other: Axis, row: np.ndarray, points: int) -> np.ndarray:
     """Over an input's range, or the measured ratios that its numerator's range can reach."""
-    low, high = space.limits[:, axis.place]
+    low, high = moves.limits[:, axis.place]
     if axis.per is not None:
-        usable = space.rows[space.rows[:, axis.per] != 0]
+        usable = moves.rows[moves.rows[:, axis.per] != 0]
         if not row[axis.per] or not len(usable):
             raise UserError(
                 f"explain.surfaces: the denominator of {axis.name} is held at 0. Give it another "
                 "value with explain.at."
             )
         ratios = usable[:, axis.place] / usable[:, axis.per]
-        reach = np.sort(space.limits[:, axis.place] / row[axis.per])
+        reach = np.sort(moves.limits[:, axis.place] / row[axis.per])
         low, high = ratios.min(), ratios.max()
         shared = {axis.place, axis.per} & {other.place, other.per}
         if not shared and reach[0] < high and reach[1] > low:
@@ -172,7 +172,7 @@ def _values(space: Space, axis: Axis, other: Axis, row: np.ndarray, points: int)
     return np.linspace(low, high, points)
 
 
-def _grid(space: Space, row: np.ndarray, axes: dict[Axis, np.ndarray]) -> np.ndarray:
+def _grid(moves: Moves, row: np.ndarray, axes: dict[Axis, np.ndarray]) -> np.ndarray:
     """(points, features). A ratio sets its numerator, unless the other axis has done so."""
     first, second = axes
     values: dict[int, Any] = {}
@@ -184,4 +184,4 @@ def _grid(space: Space, row: np.ndarray, axes: dict[Axis, np.ndarray]) -> np.nda
                 values[axis.per] = np.where(axes[axis], values[axis.place] / axes[axis], np.nan)
         else:
             values[axis.place] = axes[axis] * values.setdefault(axis.per, row[0, axis.per])
-    return space.assign(row.repeat(len(axes[first]), axis=0), values)
+    return moves.assign(row.repeat(len(axes[first]), axis=0), values)

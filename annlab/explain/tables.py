@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annlab.data.columns import match_each
 from annlab.data.conform import conform
 from annlab.data.encoding import Encoding, Input
+from annlab.io.columns import match_each
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 

@@ -6,8 +6,8 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from annlab.explain.factors import Factor
-from annlab.explain.space import Space
+from annlab.constraints.factors import Factor
+from annlab.constraints.moves import Moves
 from annlab.explain.tables import long_table, shares
 from annlab.model.model import Model
 
@@ -20,8 +20,8 @@ def garson(model: Model) -> pd.DataFrame:
     Each hidden unit divides its |output weight| among its inputs by their |weights|. With more
     layers, each unit passes on what it received in the same way.
     """
-    space = Space.of(model)
-    return long_table(model.targets, {"input": space.names}, value=garson_values(model, space))
+    moves = Moves.of(model)
+    return long_table(model.targets, {"input": moves.names}, value=garson_values(model, moves))
 
 
 def olden(model: Model) -> pd.DataFrame:
@@ -29,19 +29,19 @@ def olden(model: Model) -> pd.DataFrame:
 
     It is in the networks' scaled units. A category has no sign, and is given as positive.
     """
-    space = Space.of(model)
-    return long_table(model.targets, {"input": space.names}, value=olden_values(model, space))
+    moves = Moves.of(model)
+    return long_table(model.targets, {"input": moves.names}, value=olden_values(model, moves))
 
 
-def garson_values(model: Model, space: Space) -> np.ndarray:
+def garson_values(model: Model, moves: Moves) -> np.ndarray:
     """(factors, targets)"""
 
     def of_members(layers: Layers) -> np.ndarray:
         first = [
             _contrast(factor, layers[0])
             if factor.levels
-            else abs(layers[0][:, factor.places]).sum(1)
-            for factor in space.factors
+            else abs(layers[0][:, factor.indices]).sum(1)
+            for factor in moves.factors
         ]
         sizes = [np.stack(first, axis=1), *map(np.abs, layers[1:])]
         return reduce(np.matmul, map(shares, sizes))
@@ -49,15 +49,15 @@ def garson_values(model: Model, space: Space) -> np.ndarray:
     return shares(_averaged(model, of_members))
 
 
-def olden_values(model: Model, space: Space) -> np.ndarray:
+def olden_values(model: Model, moves: Moves) -> np.ndarray:
     """(factors, targets). Tied numbers add up, with the sign of their tie to the first."""
     products = _averaged(model, lambda layers: reduce(np.matmul, layers))
     return np.array(
         [
             _contrast(factor, products)
             if factor.levels
-            else np.sign(factor.follow[0].round(12)) @ products[factor.places]
-            for factor in space.factors
+            else np.sign(factor.follow[0].round(12)) @ products[factor.indices]
+            for factor in moves.factors
         ]
     )
 
@@ -72,7 +72,7 @@ def _contrast(factor: Factor, weights: np.ndarray) -> np.ndarray:
         return np.zeros_like(weights[..., 0, :])
     states = factor.states - factor.states.min(axis=0)
     states = states / np.where(states.any(axis=0), states.max(axis=0), 1)
-    return np.sqrt(2) * (states @ weights[..., factor.places, :]).std(axis=-2, ddof=1)
+    return np.sqrt(2) * (states @ weights[..., factor.indices, :]).std(axis=-2, ddof=1)
 
 
 def _averaged(model: Model, of_members: Callable[[Layers], np.ndarray]) -> np.ndarray:
@@ -81,5 +81,5 @@ def _averaged(model: Model, of_members: Callable[[Layers], np.ndarray]) -> np.nd
     for ensemble in model.ensembles:
         values = of_members([weights.numpy() for weights, _ in ensemble.network.layers()])
         to_targets = np.eye(len(model.targets))[list(ensemble.targets)]
-        total = total + np.tensordot(ensemble.shares, values, 1) @ to_targets
+        total = total + np.tensordot(ensemble.ensemble_weights, values, 1) @ to_targets
     return np.asarray(total)

@@ -1,1 +1,1 @@
-"""A fitted model: fitting, validation, intervals and its file."""
+"""A fitted model: prediction, intervals, its run and their files."""

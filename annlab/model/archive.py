@@ -1,8 +1,8 @@
 """Dataclasses of arrays go to a safetensors file and back. Nothing is ever unpickled.
 
-The arrays are the file's tensors, and one more holds the rest as JSON, by field name. So the
-names of the stored classes' fields are the format. A new field needs a default. If an older annlab
-would predict wrongly without it, it needs a new format number too, as does any other change.
+The arrays are the file's tensors, and one more holds the rest as JSON, under the keys in keys.py.
+A new key needs a default. If an older annlab would predict wrongly without it, it needs a new
+format number too, as does any other change.
 """
 
 import hashlib
@@ -17,8 +17,9 @@ import pandas as pd
 from safetensors import safe_open
 from safetensors.numpy import save
 
-from annlab.data.atomic import write_file
+from annlab.io.atomic import write_file
 from annlab.model.calibration import concealed
+from annlab.model.keys import KEYS
 from annlab.settings.errors import UserError
 
 FORMAT = 2
@@ -76,9 +77,18 @@ def _checksum(arrays: Arrays) -> str:
     return digest.hexdigest()
 
 
+def _keys(kind: Any) -> dict[str, str]:
+    """Each stored key's field."""
+    if kind.__module__.startswith("annlab.settings"):
+        return {field.name: field.name for field in fields(kind)}
+    return KEYS[kind]
+
+
 def _pack(value: Any, arrays: Arrays) -> Any:
     if is_dataclass(value):
-        return {field.name: _pack(getattr(value, field.name), arrays) for field in fields(value)}
+        return {
+            key: _pack(getattr(value, name), arrays) for key, name in _keys(type(value)).items()
+        }
     if isinstance(value, pd.DataFrame):
         columns = [[name, _pack(column.to_numpy(), arrays)] for name, column in value.items()]
         return {"index": _pack(value.index.to_numpy(), arrays), "columns": columns}
@@ -103,8 +113,8 @@ def _unpack(outline: Any, kind: Any, arrays: Arrays) -> Any:
     if origin in (Union, UnionType):
         return _unpack(outline, next(a for a in arguments if a is not NoneType), arrays)
     if isinstance(kind, type) and is_dataclass(kind):
-        hints = get_type_hints(kind)
-        return kind(**{k: _unpack(v, hints[k], arrays) for k, v in outline.items() if k in hints})
+        hints, stored = get_type_hints(kind), [p for p in _keys(kind).items() if p[0] in outline]
+        return kind(**{name: _unpack(outline[key], hints[name], arrays) for key, name in stored})
     if kind is pd.DataFrame:
         columns = {name: _unpack(item, np.ndarray, arrays) for name, item in outline["columns"]}
         return pd.DataFrame(columns, _unpack(outline["index"], np.ndarray, arrays))

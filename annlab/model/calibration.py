@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from annlab.data.dataset import Dataset
-from annlab.data.labels import as_label
+from annlab.io.labels import as_label
 from annlab.settings.errors import UserError
 
 MOST_ERRORS = 2000
@@ -20,15 +20,15 @@ class Errors:
     """One target's |error| / deviation on rows that the networks did not see, in rising order."""
 
     ratios: np.ndarray
-    units: int  # the independent rows or groups that they came from
+    clusters: int  # the independent rows or groups that they came from
 
     @classmethod
-    def of(cls, ratios: np.ndarray, units: np.ndarray) -> "Errors":
+    def of(cls, ratios: np.ndarray, clusters: np.ndarray) -> "Errors":
         seen = np.isfinite(ratios)
         ratios = np.sort(ratios[seen])
         if len(ratios) > MOST_ERRORS:
             ratios = np.quantile(ratios, np.arange(1, MOST_ERRORS + 1) / (MOST_ERRORS + 1))
-        return cls(ratios, len(np.unique(units[seen])))
+        return cls(ratios, len(np.unique(clusters[seen])))
 
     def multiplier(self, level: float) -> float:
         """The conformal quantile. Beyond what so few errors can show, a normal tail goes on."""
@@ -47,7 +47,7 @@ class Errors:
 class Experiments:
     """The experiments that a model has seen, by their labels or, for curves, their settings."""
 
-    places: np.ndarray  # the features that stay constant along each curve
+    indices: np.ndarray  # the features that stay constant along each curve
     settings: np.ndarray  # (experiments, places)
     column: str | None  # their identifier, if they have one
     salt: str
@@ -65,7 +65,7 @@ class Experiments:
             grouping.groups[rows], return_index=True, return_inverse=True
         )
         steady = (features == features[first][group]).all(axis=0)
-        places = np.flatnonzero(steady & (np.ptp(features, axis=0) > 0) & bool(grouping.along))
+        indices = np.flatnonzero(steady & (np.ptp(features, axis=0) > 0) & bool(grouping.along))
         labels = [grouping.labels[code] for code in seen] if grouping.column else []
         # A group's label may stand for several experiments, as "a + b" or "a + b + c + ...".
         if grouping.column in dataset.table:
@@ -73,17 +73,17 @@ class Experiments:
             labels += map(as_label, cells.dropna().unique())
         else:
             labels += [part for label in labels for part in label.split(" + ")]
-        return cls(places, features[first][:, places], grouping.column, **concealed(labels, seed))
+        return cls(indices, features[first][:, indices], grouping.column, **concealed(labels, seed))
 
     def known(self, features: np.ndarray, labels: np.ndarray | None = None) -> np.ndarray:
         """(rows,) whether each row is a further point of one of them."""
         if labels is not None:
-            distinct, places = np.unique(labels.astype(str), return_inverse=True)
-            return np.isin([_hashed(self.salt, label) for label in distinct], self.hashes)[places]
-        if not len(self.places):
+            distinct, indices = np.unique(labels.astype(str), return_inverse=True)
+            return np.isin([_hashed(self.salt, label) for label in distinct], self.hashes)[indices]
+        if not len(self.indices):
             return np.zeros(len(features), bool)
-        both = np.vstack([self.settings, features[:, self.places]]).astype(np.float32) + 0.0
-        keys = np.ascontiguousarray(both).view(f"V{4 * len(self.places)}")[:, 0]
+        both = np.vstack([self.settings, features[:, self.indices]]).astype(np.float32) + 0.0
+        keys = np.ascontiguousarray(both).view(f"V{4 * len(self.indices)}")[:, 0]
         return np.isin(keys[len(self.settings) :], keys[: len(self.settings)])
 
 

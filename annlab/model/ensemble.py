@@ -19,7 +19,9 @@ class Ensemble:
     inputs: Scaling
     outputs: Scaling
     targets: tuple[int, ...]  # which of the model's targets its outputs are
-    shares: np.ndarray  # (members,); over a model's ensembles they sum to 1 for each target
+    ensemble_weights: (
+        np.ndarray
+    )  # (members,); over a model's ensembles they sum to 1 for each target
     noise: np.ndarray | None = None  # (outputs,) deviation of a measurement, in scaled units
     draws: np.ndarray | None = None  # (members, draws, size) weight errors, by Laplace
 

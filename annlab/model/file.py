@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from annlab.data.atomic import write_file
-from annlab.data.read import read_rows
-from annlab.data.write import write_table
+from annlab.io.atomic import write_file
+from annlab.io.read import read_rows
+from annlab.io.write import write_table
 from annlab.model.archive import read_archive, write_archive
 from annlab.model.model import Model
 from annlab.model.run import Run

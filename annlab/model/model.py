@@ -10,11 +10,11 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from annlab.constraints.domain import Domain
 from annlab.data.conform import conform
 from annlab.data.encoding import Encoding
-from annlab.data.labels import as_label
+from annlab.io.labels import as_label
 from annlab.model.calibration import Calibration
-from annlab.model.domain import Domain
 from annlab.model.ensemble import Ensemble
 from annlab.model.outlier import Outlier
 from annlab.optim.cores import own_threads, spread
@@ -54,11 +54,11 @@ class Model:
         """
         values, changes = zip(*(e.linearised(features) for e in self.ensembles))
         mean = self._average(list(values))
-        doubts, noises = [], []
+        epistemics, noises = [], []
         for ensemble, value, change in zip(self.ensembles, values, changes):
-            doubts.append((value - mean[:, ensemble.targets]) ** 2 + change.square().mean(1))
+            epistemics.append((value - mean[:, ensemble.targets]) ** 2 + change.square().mean(1))
             noises.append((ensemble.outputs.slope(value) * value.new_tensor(ensemble.noise)) ** 2)
-        return self._bounded(mean), self._average(doubts), self._average(noises)
+        return self._bounded(mean), self._average(epistemics), self._average(noises)
 
     def band(
         self, features: Tensor, level: float = 0.95, labels: np.ndarray | None = None
@@ -67,9 +67,9 @@ class Model:
         if self.calibration is None:
             mean = self.forward(features)
             return mean, torch.full_like(mean, torch.nan), torch.full_like(mean, torch.nan)
-        mean, doubt, noise = self.moments(features)
+        mean, epistemic, noise = self.moments(features)
         multipliers = self.calibration.multipliers(features.detach().numpy(), level, labels)
-        half = torch.from_numpy(multipliers) * (doubt + noise).sqrt()
+        half = torch.from_numpy(multipliers) * (epistemic + noise).sqrt()
         lower, upper = self._bounded(mean - half), self._bounded(mean + half)
         for outlier in self.outliers:
             own = torch.tensor([name == outlier.target for name in self.targets])
@@ -100,8 +100,8 @@ class Model:
         """The prediction, and a new measurement's deviation from it before calibration."""
 
         def work(rows: slice) -> tuple[Tensor, Tensor]:
-            mean, doubt, noise = self.moments(torch.tensor(features[rows]))
-            return mean, (doubt + noise).sqrt()
+            mean, epistemic, noise = self.moments(torch.tensor(features[rows]))
+            return mean, (epistemic + noise).sqrt()
 
         return self.in_blocks(work, features)
 
@@ -203,7 +203,7 @@ class Model:
         """Each ensemble's (members, rows, outputs) -> (rows, targets), by the members' shares."""
         total = values[0].new_zeros((values[0].shape[1], len(self.targets)))
         for ensemble, value in zip(self.ensembles, values):
-            weighted = torch.tensordot(value.new_tensor(ensemble.shares), value, 1)
+            weighted = torch.tensordot(value.new_tensor(ensemble.ensemble_weights), value, 1)
             total = total.index_add(1, torch.tensor(ensemble.targets), weighted)
         return total
 

@@ -11,7 +11,7 @@ RANGES = {"minmax": (-1.0, 1.0), "unit": (0.0, 1.0)}
 
 @dataclass(frozen=True)
 class Scaling:
-    """scaled = (warp(x) - offset) / unit, for each column.
+    """scaled = (warp(x) - offset) / scale, for each column.
 
     warp(x) is asinh(x / knee) where the knee is positive, and x where it is zero. Above its knee
     asinh is a logarithm, but it is finite at zero and below.
@@ -19,7 +19,7 @@ class Scaling:
 
     knee: np.ndarray
     offset: np.ndarray
-    unit: np.ndarray
+    scale: np.ndarray
 
     @classmethod
     def standard(cls, values: np.ndarray, knee: np.ndarray, numeric: np.ndarray) -> "Scaling":
@@ -38,14 +38,16 @@ class Scaling:
         """From each column's range onto low..high. A constant column goes to the middle."""
         warped = _warp(torch.from_numpy(values), knee).numpy()
         least, most = np.nanmin(warped, axis=0), np.nanmax(warped, axis=0)
-        unit = np.where(most > least, (most - least) / (high - low), np.where(most, abs(most), 1.0))
-        return cls(knee, (least + most) / 2 - unit * (low + high) / 2, unit)
+        scale = np.where(
+            most > least, (most - least) / (high - low), np.where(most, abs(most), 1.0)
+        )
+        return cls(knee, (least + most) / 2 - scale * (low + high) / 2, scale)
 
     def apply(self, x: Tensor) -> Tensor:
-        return (_warp(x, self.knee) - x.new_tensor(self.offset)) / x.new_tensor(self.unit)
+        return (_warp(x, self.knee) - x.new_tensor(self.offset)) / x.new_tensor(self.scale)
 
     def invert(self, scaled: Tensor) -> Tensor:
-        warped = scaled * scaled.new_tensor(self.unit) + scaled.new_tensor(self.offset)
+        warped = scaled * scaled.new_tensor(self.scale) + scaled.new_tensor(self.offset)
         if not self.knee.any():
             return warped
         knee = scaled.new_tensor(self.knee)
@@ -54,7 +56,7 @@ class Scaling:
     def slope(self, x: Tensor) -> Tensor:
         """The user's units per scaled unit, at x in the user's units."""
         knee = x.new_tensor(self.knee)
-        return x.new_tensor(self.unit) * torch.where(
+        return x.new_tensor(self.scale) * torch.where(
             knee > 0, torch.hypot(x, knee + (knee == 0)), 1
         )
 

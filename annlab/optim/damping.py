@@ -29,14 +29,14 @@ class GainRatio(PerMember):
         # How far each member is above its lowest point, and for how many steps it has been.
         self.excess, self.idle = np.zeros(len(count)), np.zeros(len(count), int)
 
-    def judge(self, before: np.ndarray, after: np.ndarray, foretold: np.ndarray) -> np.ndarray:
+    def judge(self, before: np.ndarray, after: np.ndarray, predicted: np.ndarray) -> np.ndarray:
         """Which steps are taken. Where one could not be computed, `after` is NaN."""
         accepted = after < before
         if self.uphill:
-            accepted |= (after < before + self.uphill * foretold) & (self.idle < PATIENCE)
+            accepted |= (after < before + self.uphill * predicted) & (self.idle < PATIENCE)
             excess = self.excess + np.where(accepted, after - before, 0)
             self.excess, self.idle = np.maximum(excess, 0), np.where(excess < 0, 0, self.idle + 1)
-        self.update(accepted, (before - after) / foretold)
+        self.update(accepted, (before - after) / predicted)
         return accepted
 
     def update(self, accepted: np.ndarray, ratio: np.ndarray) -> None:

@@ -28,9 +28,9 @@ class Prior:
     A loose tie lets the data switch an input or a connection off; None shares the variance.
     """
 
-    input_tie: float = 0.2
-    first_layer_tie: float | None = None
-    later_tie: float | None = None
+    input_strength: float = 0.2
+    first_layer_strength: float | None = None
+    later_strength: float | None = None
     later_variance: float | None = None  # if fixed and large, the units stay in their linear range
     # The evidence trusts a linear model of the network, and so overfits. These two correct that:
     smoothing: float = 2.0  # multiplies the penalty on the inputs' weights
@@ -56,15 +56,15 @@ class Evidence(PerMember):
         first = first.unflatten(2, (inputs, units))
         gamma = sums[1].sum(1, keepdim=True)
         if prior.later_variance:
-            common = _tied(first.sum((2, 3)).unsqueeze(2), 0.01, 0.01)
+            common = _pooled(first.sum((2, 3)).unsqueeze(2), 0.01, 0.01)
             later_variance = torch.full_like(common, prior.later_variance)
         else:
-            common = later_variance = _tied(sums.sum(2, keepdim=True), 0.1, 0.01)
-        by_input = _tied(first.sum(3, keepdim=True), common.unsqueeze(2), prior.input_tie)
+            common = later_variance = _pooled(sums.sum(2, keepdim=True), 0.1, 0.01)
+        by_input = _pooled(first.sum(3, keepdim=True), common.unsqueeze(2), prior.input_strength)
         variance = torch.cat(
             (
-                _tied(first, by_input, prior.first_layer_tie).flatten(1) / prior.smoothing,
-                _tied(later, later_variance, prior.later_tie),
+                _pooled(first, by_input, prior.first_layer_strength).flatten(1) / prior.smoothing,
+                _pooled(later, later_variance, prior.later_strength),
             ),
             1,
         )
@@ -74,11 +74,11 @@ class Evidence(PerMember):
         self.effective = gamma[:, 0].cpu().numpy()
 
 
-def _tied(sums: Tensor, above: Tensor | float, tie: float | None) -> Tensor:
+def _pooled(sums: Tensor, above: Tensor | float, strength: float | None) -> Tensor:
     """|weights|^2 / gamma, under an inverse-gamma hyperprior centred on the variance above."""
-    if tie is None:
+    if strength is None:
         return torch.as_tensor(above).expand_as(sums[0])
-    return (sums[0] + tie * above) / (sums[1] + tie)
+    return (sums[0] + strength * above) / (sums[1] + strength)
 
 
 class MatlabEvidence(Evidence):

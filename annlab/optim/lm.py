@@ -102,16 +102,16 @@ class LevenbergMarquardt(Method):
     def attempt(self) -> None:
         system, weights, rule = self.linearised(), self.weights, self.damping
         damping = torch.from_numpy(rule.value[:, None]).to(weights.device)
-        step, foretold = self._step(system, damping)
+        step, predicted = self._step(system, damping)
         trial = weights - step
         evaluation = self._evaluate(trial)
         objective = dot(evaluation[0], evaluation[0])
         if self.evidence:
             objective += dot(self.evidence.penalty * trial, trial)
-        before, after, foretold = to_host(self.objective, objective, foretold)
-        self.moved = rule.judge(before, after, foretold)
+        before, after, predicted = to_host(self.objective, objective, predicted)
+        self.moved = rule.judge(before, after, predicted)
         if self.tolerance:
-            self.calm = np.where(foretold < self.tolerance * before, self.calm + 1, 0)
+            self.calm = np.where(predicted < self.tolerance * before, self.calm + 1, 0)
         if self.moved.all():
             self.weights, self.evaluation, self.system = trial, evaluation, None
         elif self.moved.any():
@@ -120,7 +120,7 @@ class LevenbergMarquardt(Method):
         self.steps += 1
         if self.shortcuts.gram == torch.float32 and (self.steps % 3 == 0 or np.isnan(after).any()):
             least = self._penalised(damping)
-            safe = self.shortcuts.still_safe(system, weights, step, least, foretold)
+            safe = self.shortcuts.still_safe(system, weights, step, least, predicted)
             if safe != self.shortcuts:
                 self.shortcuts, self.system, self.evaluation = safe, None, None
 
@@ -132,7 +132,7 @@ class LevenbergMarquardt(Method):
         solve = system.solver(self._penalised(damping))
         step = solve(None, self.pull)
         length = squared_length(step, damping)
-        foretold = dot(self.gradient, step) + length
+        predicted = dot(self.gradient, step) + length
         if rule.geodesic and (close := self.error < CLOSE_FIT * self.first_error).any():
             probe = torch.add(self.weights, step, alpha=-PROBE).to(self.shortcuts.network)
             change = self.problem.residuals(probe) - system.residuals
@@ -142,7 +142,7 @@ class LevenbergMarquardt(Method):
             step = torch.addcmul(step, share.unsqueeze(1), bend)
         if rule.length is not None:
             step = step * step.new_tensor(rule.length[:, None])
-        return step, foretold
+        return step, predicted
 
     def stalled(self) -> np.ndarray:
         return self.damping.exhausted()

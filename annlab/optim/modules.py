@@ -19,7 +19,7 @@ from annlab.optim.lm import LevenbergMarquardt
 from annlab.optim.metric import LargestCurvature
 from annlab.optim.population import batch_slices
 from annlab.optim.problem import in_chunks, network_problem
-from annlab.optim.training import Limits, Outcome, train
+from annlab.optim.training import Outcome, Stopping, train
 from annlab.settings.errors import UserError
 
 
@@ -60,7 +60,7 @@ def fit_least_squares(
         raise UserError(
             f"x and y need the same number of rows, all finite. They have {len(x)} and {len(y)}."
         )
-    y, limits = y.double().reshape(len(y), -1), Limits(max_epochs, goal=goal)
+    y, stopping = y.double().reshape(len(y), -1), Stopping(max_epochs, goal=goal)
 
     shapes: dict[tuple[Architecture, torch.dtype], dict[int, Recognised]] = {}
     fits: dict[int, Fit] = {}
@@ -70,9 +70,9 @@ def fit_least_squares(
                 key = network.architecture, network.parameters[0].dtype
                 shapes.setdefault(key, {})[place] = network
             else:
-                fits[place] = _fits(_fit_any(each, x, y, limits))[0]
+                fits[place] = _fits(_fit_any(each, x, y, stopping))[0]
         for networks in shapes.values():
-            fits.update(zip(networks, _fit_networks(list(networks.values()), x, y, limits)))
+            fits.update(zip(networks, _fit_networks(list(networks.values()), x, y, stopping)))
     return fits[0] if alone else [fits[place] for place in range(len(modules))]
 
 
@@ -85,31 +85,33 @@ def _trainable(module: nn.Module) -> list[Tensor]:
     return [parameter for parameter in module.parameters() if parameter.requires_grad]
 
 
-def _fit_networks(networks: list[Recognised], x: Tensor, y: Tensor, limits: Limits) -> list[Fit]:
+def _fit_networks(
+    networks: list[Recognised], x: Tensor, y: Tensor, stopping: Stopping
+) -> list[Fit]:
     architecture = networks[0].architecture
     if (x.shape[1], y.shape[1]) != (architecture.sizes[0], architecture.sizes[-1]):
         raise UserError(
             f"The network is {architecture}, but x has {x.shape[1]} columns and y has {y.shape[1]}."
         )
-    outcomes = train_population(architecture, read_weights(networks), x, y, limits)
+    outcomes = train_population(architecture, read_weights(networks), x, y, stopping)
     write_weights(networks, torch.cat([outcome.weights for outcome in outcomes]))
     return [fit for outcome in outcomes for fit in _fits(outcome)]
 
 
 def train_population(
-    architecture: Architecture, weights: Tensor, x: Tensor, y: Tensor, limits: Limits
+    architecture: Architecture, weights: Tensor, x: Tensor, y: Tensor, stopping: Stopping
 ) -> list[Outcome]:
     """LM for weights (members, size) on the same rows; an outcome for each batch in turn."""
 
     def work(part: slice) -> Outcome:
         start = weights[part]
         problem = network_problem(architecture, x.double(), y.expand(len(start), -1, -1))
-        return train(plain_lm(architecture, problem, start, uphill=10), limits)
+        return train(plain_lm(architecture, problem, start, uphill=10), stopping)
 
     return list(spread(work, batch_slices(architecture, len(weights), y.numel(), x.device, True)))
 
 
-def _fit_any(module: nn.Module, x: Tensor, y: Tensor, limits: Limits) -> Outcome:
+def _fit_any(module: nn.Module, x: Tensor, y: Tensor, stopping: Stopping) -> Outcome:
     twin = deepcopy(module).double().eval()
     free = {name: p for name, p in twin.named_parameters() if p.requires_grad}
     if not free:
@@ -128,7 +130,7 @@ def _fit_any(module: nn.Module, x: Tensor, y: Tensor, limits: Limits) -> Outcome
     with one_thread():  # `functional_call` changes the module while it runs
         weights, metric = start[None], LargestCurvature(start[None])
         method = LevenbergMarquardt(problem, weights, GainRatio(1e-3), metric=metric, exact=True)
-        outcome = train(method, limits)
+        outcome = train(method, stopping)
     for parameter, values in zip(_trainable(module), outcome.weights[0].split(sizes)):
         parameter.detach().copy_(values.view_as(parameter))
     return outcome

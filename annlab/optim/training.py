@@ -27,7 +27,7 @@ class Stop(Enum):
 
 
 @dataclass(frozen=True)
-class Limits:
+class Stopping:
     max_epochs: int = 1000
     max_fail: int = 6  # epochs without a new best validation error
     goal: float | np.ndarray = 0.0  # a mean squared error, for all members or for each
@@ -56,7 +56,7 @@ def mean_squared_error(problem: Problem, weights: Tensor) -> np.ndarray:
 @np.errstate(all="ignore")  # a failed step is NaN by design
 def train(
     method: Method,
-    limits: Limits,
+    stopping: Stopping,
     subsets: dict[str, Problem] | None = None,
     watch: Watcher | None = None,
     interrupt: Event | None = None,
@@ -73,7 +73,7 @@ def train(
     if method.penalty is not None:
         outcome.penalty = method.penalty.clone()
     # The rest has one entry for each member that is still training.
-    members, goal = np.arange(total), np.broadcast_to(limits.goal, total)
+    members, goal = np.arange(total), np.broadcast_to(stopping.goal, total)
     epoch, fails, best_epoch = np.full(total, -1), np.zeros(total, int), np.zeros(total, int)
     best_error, best = np.full(total, np.inf), method.weights
 
@@ -100,10 +100,10 @@ def train(
             [
                 ~np.isfinite(seen["train"]),
                 seen["train"] <= goal,
-                epoch >= limits.max_epochs,
-                seen["gradient"] <= limits.min_gradient,
+                epoch >= stopping.max_epochs,
+                seen["gradient"] <= stopping.min_gradient,
                 method.stalled(),
-                fails >= limits.max_fail,
+                fails >= stopping.max_fail,
                 method.settled(),
                 np.full(len(members), interrupt is not None and interrupt.is_set()),
             ]

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from annlab.data.dataset import Dataset
-from annlab.report.unseen import by_groups
 from annlab.settings.shell import typed
+from annlab.validation.held_out import by_groups
 
 if TYPE_CHECKING:
     from annlab.model.run import Run

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from annlab.data.atomic import writing
-from annlab.data.outputs import check_replaceable, is_ours, recorded, replace_files
+from annlab.io.atomic import writing
+from annlab.io.outputs import check_replaceable, is_ours, recorded, replace_files
 from annlab.settings.explain import FORMATS, ExplainSettings
 
 PAGE, IMPORTANCE, INDEX = "report.html", "importance.csv", "figures/captions.csv"

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 from PIL import Image
 
-from annlab.data.write import table_bytes
+from annlab.io.write import table_bytes
 from annlab.report.failures import Failures
 from annlab.report.figures.plot import Plot
 from annlab.report.folder import INDEX

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import isfinite
 
-from annlab.data.units import is_unit
+from annlab.io.units import is_unit
 
 # Endings that can only be a unit.
 UNITS = {

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annlab.constraints.moves import Moves
 from annlab.explain.derivatives import derivatives
 from annlab.explain.held import given_values, held_values
 from annlab.explain.importance import importances, ranking
 from annlab.explain.interactions import interactions
 from annlab.explain.linear import regression
 from annlab.explain.profiles import profiles
-from annlab.explain.space import Space
 from annlab.explain.surfaces import surfaces
 from annlab.model.run import Run
 from annlab.report.failures import Failures
@@ -48,12 +48,12 @@ class Learnt:
         found = {
             name: failures.attempt(f"The explanation {name}", work) for name, work in wanted.items()
         }
-        space = failures.attempt("The list of ties", Space.of, model, model.encoding.encode(x))
+        moves = failures.attempt("The list of ties", Moves.of, model, model.encoding.encode(x))
         return cls(
             {name: table for name, table in found.items() if table is not None},
             held or {},
-            {factor.name: factor.inputs for factor in space.factors} if space else {},
-            space.notes() if space else [],
+            {factor.name: factor.inputs for factor in moves.factors} if moves else {},
+            moves.notes() if moves else [],
         )
 
     def about(self, target: str, method: str) -> pd.DataFrame | None:

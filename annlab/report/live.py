@@ -5,7 +5,7 @@ from threading import Event, Thread
 from time import monotonic
 from typing import Self
 
-from annlab.model.fitting import Observer
+from annlab.fitting.fit import Observer
 from annlab.report.tensorboard import Board
 
 PATIENCE = 2.0  # seconds of silence before the first line

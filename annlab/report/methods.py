@@ -5,10 +5,10 @@ from importlib.metadata import version
 
 import numpy as np
 
-from annlab.model.extremes import WEIGHT
+from annlab.fitting.extremes import WEIGHT
 from annlab.model.run import Run
 from annlab.report.labels import counted, listed, number, plain, plain_names
-from annlab.report.unseen import is_rescored
+from annlab.validation.held_out import is_rescored
 
 _LM = "the Levenberg–Marquardt method"
 OPTIMIZERS = {
@@ -80,7 +80,10 @@ def _networks(run: Run) -> str:
         )
     else:
         equal = all(
-            np.ptp(np.concatenate([e.shares for e in model.ensembles if e.targets == part])) < 1e-9
+            np.ptp(
+                np.concatenate([e.ensemble_weights for e in model.ensembles if e.targets == part])
+            )
+            < 1e-9
             for part in sets
         )
         text = f"The model is {'an' if equal else 'a weighted'} average of {count} feed-forward "

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from annlab.model.findings import AS_GOOD
 from annlab.model.run import Run
 from annlab.report.labels import counted, fixed, listed, number, plain, plain_names, unit
 from annlab.report.learnt import Learnt
 from annlab.report.subject import Subject
-from annlab.report.unseen import by_groups, is_rescored, units_of
+from annlab.validation.findings import AS_GOOD
+from annlab.validation.held_out import by_groups, clusters_of, is_rescored
 
 FEW_TESTS = 20  # independent rows or groups, under which a score is rough
 WEAK_FIT = 0.5  # an R² under which explanations say more of the model than of the data
@@ -116,7 +116,7 @@ def cautions(run: Run, learnt: Learnt) -> list[str]:
     ]
     if run.folds and not is_rescored(run):
         tested = np.concatenate([fold.test for fold in run.folds])
-        if (count := len(np.unique(units_of(run)[tested]))) < FEW_TESTS:
+        if (count := len(np.unique(clusters_of(run)[tested]))) < FEW_TESTS:
             held = counted(count, "group" if by_groups(run) else "distinct row")
             found.append(f"The score rests on only {held}, so take it as rough.")
     return [*found, *learnt.notes, ALWAYS]

@@ -11,8 +11,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from annlab.data.atomic import write_files
-from annlab.data.write import table_bytes
+from annlab.io.atomic import write_files
+from annlab.io.write import table_bytes
 from annlab.report.style import GREY
 from annlab.report.ticks import make_room
 

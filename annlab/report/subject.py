@@ -10,7 +10,7 @@ import pandas as pd
 from annlab.explain.tables import sample
 from annlab.model.run import Run
 from annlab.report.labels import label, plain, unit
-from annlab.report.unseen import is_rescored
+from annlab.validation.held_out import is_rescored
 
 MOST_POINTS = 3000  # of a subset in a figure; more would only hide each other
 WORST_POINTS = 100  # of those, the ones with the largest errors

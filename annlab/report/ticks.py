@@ -97,9 +97,9 @@ class _Stamped(Axis):
         if len(ticks):
             edge = np.zeros(len(ticks))
             along = panel.get_yaxis_transform() if upright else panel.get_xaxis_transform()
-            places = np.column_stack((edge, ticks) if upright else (ticks, edge))
+            indices = np.column_stack((edge, ticks) if upright else (ticks, edge))
             mark: Any = TICKLEFT if upright else TICKDOWN
-            marks = Line2D(*places.T, linestyle="", marker=mark,
+            marks = Line2D(*indices.T, linestyle="", marker=mark,
                            color=rcParams["xtick.color"], markersize=length, transform=along,
                            markeredgewidth=rcParams["xtick.major.width"])  # fmt: skip
             text = Text(
@@ -109,9 +109,9 @@ class _Stamped(Axis):
                 figure=panel.figure,
             )
             marks.draw(renderer)
-            places = along.transform(places) - ((extent, 0) if upright else (0, extent))
+            indices = along.transform(indices) - ((extent, 0) if upright else (0, extent))
             labels = self.get_major_formatter().format_ticks(ticks)  # type: ignore[arg-type]
-            for place, label in zip(places, labels):
+            for place, label in zip(indices, labels):
                 text.set_position(place)
                 text.set_text(label)
                 text.draw(renderer)

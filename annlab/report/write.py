@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment
 
-from annlab.data.write import table_bytes
 from annlab.exchange.profiler import profiler_html
+from annlab.io.write import table_bytes
 from annlab.model.run import Run
 from annlab.report import tables
 from annlab.report.failures import Failures

@@ -6,16 +6,17 @@ from numbers import Integral, Real
 from typing import Any
 
 from annlab.settings.activations import activation_name
+from annlab.settings.choices import FAMILIES, OPTIMIZERS
 from annlab.settings.dataset import DatasetSettings
 from annlab.settings.errors import UserError, unknown
 from annlab.settings.explain import ExplainSettings
 
-OPTIMIZERS = ("bayes", "lm", "gauss_newton", "scg", "adam", "trainlm", "trainbr", "trainscg")
 SPLITS = ("auto", "kfold", "holdout", "matlab", "none")
 
 
 @dataclass
 class ModelSettings:
+    name: str = "auto"  # the family
     hidden: Any = "auto"  # `auto`, the units of one layer, or a list of layers
     activation: Any = "tanh"  # one name, or one for each hidden layer
     output_activation: str = "linear"
@@ -25,6 +26,9 @@ class ModelSettings:
     effort: float = 1.0  # multiplies the time that `auto` may spend
     shared: bool = False  # one network for all targets, instead of networks for each
     outliers: str = "auto"  # `keep` fits every value
+    replicates: str = "mean"  # rows with equal inputs are fitted as their mean, or `separate`
+    _target_: Any = None  # for the family `module`: the user's class, or its dotted name
+    options: dict[str, Any] = field(default_factory=dict)  # keywords for the family's class
 
     @property
     def layers(self) -> tuple[int, ...] | None:
@@ -47,6 +51,19 @@ class ModelSettings:
         return tuple(activation_name(str(name)) for name in [*names, self.output_activation])
 
     def check(self) -> None:
+        _one_of("model", self.name, tuple(FAMILIES))
+        if (self.name == "module") != (self._target_ is not None):
+            raise UserError(
+                "model=module and model._target_ go together, as in: model=module "
+                "model._target_=my_package.MyNet"
+            )
+        if self.name not in ("auto", "mlp"):
+            for key in ("hidden", "activation", "output_activation"):
+                if getattr(self, key) != getattr(ModelSettings, key):
+                    raise UserError(
+                        f"model.{key} is for model=mlp, not {self.name}. Leave one out."
+                    )
+        _one_of("model.replicates", self.replicates, ("mean", "separate"))
         self.activations(1 if self.layers is None else len(self.layers))
         if self.members != "auto":
             _whole("model.members", self.members, 1, "auto or 10")
@@ -70,7 +87,7 @@ class OptimizerSettings:
         return self.name not in ("bayes", "trainbr")
 
     def check(self) -> None:
-        _one_of("optimizer", self.name, OPTIMIZERS)
+        _one_of("optimizer", self.name, tuple(OPTIMIZERS))
         if self.max_epochs is not None:
             _whole("optimizer.max_epochs", self.max_epochs, 0, "1000")
         _whole("optimizer.max_fail", self.max_fail, 1, "6")

@@ -8,7 +8,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from annlab.cli.arguments import parse
 from annlab.cli.values import read_value
-from annlab.data.columns import setting_line
+from annlab.io.columns import setting_line
 from annlab.settings.errors import UserError
 
 

@@ -8,9 +8,9 @@ import pytest
 from annlab.cli.main import main
 from annlab.data.frames import dataset_from_frames
 from annlab.model.file import save_model, save_run
-from annlab.model.validation import train_run
 from annlab.settings.explain import ExplainSettings
 from annlab.settings.training import ModelSettings, OptimizerSettings, Settings
+from annlab.validation.train import train_run
 
 
 def table(seed):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from annlab.data.write import write_table
+from annlab.io.write import write_table
 from annlab.settings.runs import CHECKSUMS, TYPED_IN
 
 VERBS = ["predict input=new.csv", "optimize maximize=y candidates=1", "export format=weights"]
@@ -156,7 +156,7 @@ class TestExplain:
         cli("explain run=run explain.formats=pdf")
         before = contents()
         monkeypatch.setattr(Path, "replace", replace)
-        monkeypatch.setattr("annlab.data.atomic.PAUSES", [0])
+        monkeypatch.setattr("annlab.io.atomic.PAUSES", [0])
         error = cli("explain run=run explain.methods=olden explain.formats=svg", status=2).err
         assert f"{held}: Access is denied" in error
         assert contents() == before

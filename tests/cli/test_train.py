@@ -9,7 +9,7 @@ import pytest
 
 import annlab
 from annlab.cli.folders import LOCK, claim
-from annlab.data.write import write_table
+from annlab.io.write import write_table
 from annlab.model.file import load_run
 from annlab.report import live
 from annlab.settings.errors import UserError
@@ -83,7 +83,7 @@ def test_runs_that_start_together_get_a_folder_each(cli, quick, tmp_path):
 
 
 def test_an_unwritable_folder_is_refused_before_training(cli, quick, monkeypatch):
-    monkeypatch.setattr("annlab.model.validation.train_run", None)
+    monkeypatch.setattr("annlab.validation.train.train_run", None)
     assert "Cannot write" in cli(f"{quick} hydra.run.dir=lab.csv/run", status=2).err
 
 
@@ -95,7 +95,7 @@ def test_a_failed_run_leaves_its_folder_free(cli, quick):
 
 
 def test_a_mistyped_explanation_is_refused_before_training(cli, quick, monkeypatch):
-    monkeypatch.setattr("annlab.model.validation.train_run", None)
+    monkeypatch.setattr("annlab.validation.train.train_run", None)
     assert "'z'" in cli(f"{quick} explain.at.z=1", status=2).err
 
 

@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 
 from annlab.data.builtin import BUILTIN, pet_concrete
-from annlab.data.identifiers import is_identifier
 from annlab.data.splits import kfold
-from annlab.model.baselines import baselines
-from annlab.model.metrics import score
+from annlab.io.identifiers import is_identifier
+from annlab.validation.baselines import baselines
+from annlab.validation.scores import score
 
 SHAPES = {
     "concrete": (1030, 9),

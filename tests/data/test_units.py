@@ -13,8 +13,8 @@ import annlab
 from annlab.data.conform import conform
 from annlab.data.encoding import Encoding, Input
 from annlab.data.load import load_dataset
-from annlab.data.read import read_rows
-from annlab.data.units import FRACTIONS
+from annlab.io.read import read_rows
+from annlab.io.units import FRACTIONS
 from annlab.settings.dataset import DatasetSettings
 from annlab.settings.errors import UserError
 

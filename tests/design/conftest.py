@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from annlab.data.frames import dataset_from_frames
-from annlab.model.validation import train_run
 from annlab.settings.training import ModelSettings, OptimizerSettings, Settings, SplitSettings
+from annlab.validation.train import train_run
 
 
 @pytest.fixture(scope="session")

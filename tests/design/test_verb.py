@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from annlab.cli import optimize, predict
-from annlab.data.read import read_table
+from annlab.data.table import read_table
 from annlab.model.file import save_model
 from annlab.settings.errors import UserError
 

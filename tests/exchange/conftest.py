@@ -6,16 +6,16 @@ import pandas as pd
 import pytest
 
 from annlab.cli.main import main
+from annlab.constraints.domain import Domain
 from annlab.data.encoding import Encoding
 from annlab.data.load import load_dataset
-from annlab.model.domain import Domain
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
 from annlab.model.scaling import Scaling
-from annlab.model.validation import train_run
 from annlab.nn.mlp import Architecture
 from annlab.settings.activations import ACTIVATIONS
 from annlab.settings.training import Settings
+from annlab.validation.train import train_run
 
 FRACTIONS = ["PE %", "</script><!--$x_1", "=1+1"]
 TARGETS = ["yield (%) {{a}}", "σ_c & '''co\"\"\"\\"]
@@ -110,7 +110,10 @@ def annlab(capsys, monkeypatch, tmp_path):
 def single(varied):
     """One network for each target, the second with two hidden layers and a compressed target."""
     linear, deep = varied.ensembles[-2:]
-    ensembles = [replace(linear, shares=np.array([0.0, 0, 1])), replace(deep, shares=np.ones(1))]
+    ensembles = [
+        replace(linear, ensemble_weights=np.array([0.0, 0, 1])),
+        replace(deep, ensemble_weights=np.ones(1)),
+    ]
     return replace(varied, ensembles=ensembles, bounds=np.array([[0.5, -np.inf], [np.inf, 9]]))
 
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from annlab.constraints.domain import Domain
 from annlab.exchange.profiler import profiler_html
-from annlab.model.domain import Domain
 from annlab.model.outlier import Outlier
 
 sync_api = pytest.importorskip("playwright.sync_api")

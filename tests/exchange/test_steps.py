@@ -10,5 +10,5 @@ def test_every_activation_has_a_formula():
 
 def test_a_network_without_a_share_is_left_out(varied):
     shares = [step.share for step in steps_of(varied) if isinstance(step, Share)]
-    assert len(shares) == sum(len(each.shares) for each in varied.ensembles) - 1
+    assert len(shares) == sum(len(each.ensemble_weights) for each in varied.ensembles) - 1
     assert sum(shares) == pytest.approx(1.5)

@@ -6,15 +6,15 @@ import pandas as pd
 import pytest
 import torch
 
+from annlab.constraints.domain import Domain
 from annlab.data.encoding import Encoding
 from annlab.data.frames import dataset_from_frames
-from annlab.model.domain import Domain
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
 from annlab.model.scaling import Scaling
-from annlab.model.validation import train_run
 from annlab.nn.mlp import Architecture
 from annlab.settings.training import ModelSettings, OptimizerSettings, Settings, SplitSettings
+from annlab.validation.train import train_run
 
 
 def plain(count):

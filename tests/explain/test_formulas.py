@@ -6,7 +6,7 @@ import pytest
 import torch
 
 from annlab import explain
-from annlab.explain.space import Space
+from annlab.constraints.moves import Moves
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +61,6 @@ def test_held_values_keep_the_ratio(spied, at):
 
 def test_they_share_an_importance_but_not_a_regression(spied, mixes):
     model, _ = spied
-    assert Space.of(model).names == ["cement & water & ratio", "age"]
-    assert "ratio in dataset.ignore" in Space.of(model).notes()[-1]
+    assert Moves.of(model).names == ["cement & water & ratio", "age"]
+    assert "ratio in dataset.ignore" in Moves.of(model).notes()[-1]
     assert {"ratio", "cement", "water"} < set(explain.regression(model, mixes)["input"])

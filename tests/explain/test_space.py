@@ -2,18 +2,18 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from annlab.constraints.moves import Moves
 from annlab.explain.derivatives import derivatives
 from annlab.explain.held import held_values
 from annlab.explain.interactions import interactions
 from annlab.explain.permutation import permutation
 from annlab.explain.profiles import profiles
 from annlab.explain.shapley import shapley_values
-from annlab.explain.space import Space
 from annlab.explain.surfaces import surfaces
 
 
 def names(make, x):
-    return Space.of(make.formula(x, lambda f: f[0])).names
+    return Moves.of(make.formula(x, lambda f: f[0])).names
 
 
 @pytest.mark.parametrize("method", [permutation, shapley_values, profiles, interactions])
@@ -34,9 +34,9 @@ def test_a_surface_of_two_fractions_is_outside_where_they_exceed_the_total(watch
 
 
 def test_ties_are_named(watched):
-    space = Space.of(watched[0])
-    assert space.names == ["pp", "ps", "pe", "iron & acid", "heat"]
-    tied, fractions = space.notes()
+    moves = Moves.of(watched[0])
+    assert moves.names == ["pp", "ps", "pe", "iron & acid", "heat"]
+    tied, fractions = moves.notes()
     assert "iron and acid" in tied
     assert "pp, ps and pe" in fractions
 
@@ -49,7 +49,7 @@ def test_two_fractions_are_one_factor(make):
 def test_a_total_follows_its_parts(make):
     x = make.uniform(30, "abc").assign(total=lambda x: x.a + x.b)
     model = make.formula(x, lambda f: f[0] + 10 * f[3])
-    assert Space.of(model).names == ["a & b & total", "c"]
+    assert Moves.of(model).names == ["a & b & total", "c"]
     means = derivatives(model).groupby("input")["derivative"].mean()
     assert means.to_dict() == pytest.approx({"a": 11, "b": 10, "c": 0})
     for at in ({"total": 0.5}, {"total": 0.5, "a": 0.4}):
@@ -61,7 +61,7 @@ def test_inputs_in_step_move_along_their_curve(make):
     x = make.uniform(200, "b").assign(dose=np.geomspace(1, 100, 200))
     x["inverse"] = 1 / x.dose
     model = make.formula(x, lambda f: f[1] * f[2])  # always 1 on the curve
-    assert Space.of(model).names == ["b", "dose & inverse"]
+    assert Moves.of(model).names == ["b", "dose & inverse"]
     assert profiles(model)["predicted"].to_numpy() == pytest.approx(1, abs=1e-3)
     assert derivatives(model)["derivative"].abs().max() < 0.03
     assert held_values(model, at={"inverse": 0.5})["dose"] == pytest.approx(2, abs=1e-3)

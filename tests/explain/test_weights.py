@@ -63,7 +63,9 @@ def test_deep_networks_against_a_sum_over_paths(make):
 
 def test_members_count_by_their_shares(make):
     one, two = (make.network(columns(2), [np.array(w)]) for w in ([[3.0], [1]], [[0.0], [-2]]))
-    ensembles = [replace(m.ensembles[0], shares=np.array([s])) for m, s in ((one, 0.8), (two, 0.2))]
+    ensembles = [
+        replace(m.ensembles[0], ensemble_weights=np.array([s])) for m, s in ((one, 0.8), (two, 0.2))
+    ]
     model = replace(one, ensembles=ensembles)
     assert garson(model)["value"].tolist() == pytest.approx([0.6, 0.4])
     assert olden(model)["value"].tolist() == pytest.approx([2.4, 0.4])

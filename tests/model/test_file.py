@@ -1,4 +1,5 @@
 import json
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,9 @@ from safetensors.numpy import load_file, save_file
 import annlab
 from annlab.data.frames import dataset_from_frames
 from annlab.model.file import load_run, save_model, save_run
-from annlab.model.validation import train_run
+from annlab.model.keys import KEYS
 from annlab.settings.training import ModelSettings, Settings
+from annlab.validation.train import train_run
 
 HERE = Path(__file__).parent  # format_N holds a run of simulated rows, as that format wrote it
 STORED = HERE / "format_1"
@@ -108,3 +110,8 @@ def test_a_newer_or_foreign_file_is_named_so(tmp_path, metadata, words):
     save_file(load_file(STORED / "model.safetensors"), tmp_path / "model.safetensors", metadata)
     with pytest.raises(annlab.UserError, match=words):
         annlab.load(tmp_path)
+
+
+def test_every_stored_field_has_a_key():
+    for kind, keys in KEYS.items():
+        assert sorted(keys.values()) == sorted(field.name for field in fields(kind)), kind

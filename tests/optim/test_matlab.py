@@ -13,7 +13,7 @@ from annlab.nn.mlp import Architecture
 from annlab.optim.choose import method_for
 from annlab.optim.evidence import Prior
 from annlab.optim.problem import network_problem
-from annlab.optim.training import Limits, Stop, mean_squared_error, train
+from annlab.optim.training import Stop, Stopping, mean_squared_error, train
 from annlab.settings.training import OptimizerSettings
 
 
@@ -43,14 +43,14 @@ def replay(run, optimizer, skipped):
         subsets["train"] = np.append(subsets["train"], subsets.pop("validation"))
     inputs, outputs = (Scaling.onto(v, np.zeros(v.shape[1]), -1, 1) for v in (x, y))
     x, y = inputs.apply(torch.tensor(x))[None], outputs.apply(torch.tensor(y))[None]
-    units = torch.full_like(y, outputs.unit[0])
+    units = torch.full_like(y, outputs.scale[0])
     problems = {
         k: network_problem(shape, x[:, r], y[:, r], units[:, r]) for k, r in subsets.items()
     }
     settings, record = OptimizerSettings(optimizer), {}
     method = method_for(settings, shape, Prior(), problems.pop("train"), torch.tensor(start)[None])
-    limits = Limits(min_gradient=1e-7)
-    outcome = train(method, limits, problems, lambda _, s: record.setdefault(s["epoch"][0], s))
+    stopping = Stopping(min_gradient=1e-7)
+    outcome = train(method, stopping, problems, lambda _, s: record.setdefault(s["epoch"][0], s))
     return start, outcome, record, mean_squared_error(problems["all"], outcome.weights)[0]
 
 

@@ -7,7 +7,6 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from annlab.data.load import load_dataset
-from annlab.model.validation import train_run
 from annlab.report.failures import Failures
 from annlab.report.figures.agreement import by_row
 from annlab.report.figures.plot import input_panels
@@ -19,6 +18,7 @@ from annlab.report.subject import MOST_POINTS, Subject, drawn
 from annlab.settings.dataset import DatasetSettings
 from annlab.settings.explain import ExplainSettings
 from annlab.settings.training import ModelSettings, Settings, SplitSettings
+from annlab.validation.train import train_run
 
 
 def builtin(name, **explain):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from annlab.report.leaderboard import Leaderboard
-from annlab.report.standing import relative_error
+from annlab.validation.selection_score import relative_error
 
 
 def read(tmp_path, *jobs):

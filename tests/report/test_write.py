@@ -11,10 +11,9 @@ import pytest
 from PIL import Image
 
 from annlab.data.load import load_dataset
-from annlab.data.read import read_rows
 from annlab.explain.new_rows import run_on
-from annlab.model.fitting import Observer
-from annlab.model.validation import train_run
+from annlab.fitting.fit import Observer
+from annlab.io.read import read_rows
 from annlab.report import write
 from annlab.report.figures import residuals
 from annlab.report.learnt import Learnt
@@ -26,6 +25,7 @@ from annlab.settings.dataset import DatasetSettings
 from annlab.settings.errors import UserError
 from annlab.settings.explain import ExplainSettings
 from annlab.settings.training import ModelSettings, OptimizerSettings, Settings, SplitSettings
+from annlab.validation.train import train_run
 
 SCRIPT, COST = "<script>alert(1)</script>", "cost $a$_%"
 BRIEF = ExplainSettings(methods=["permutation", "profiles"])
@@ -241,5 +241,7 @@ def test_the_methods_tell_of_unequal_shares_and_values_left_out(plain):
     assert "outlying" not in methods(plain)
     one = plain.model.ensembles[0]
     for shares, words in (([0.5, 0.5], "an average of 2"), ([0.8, 0.2], "a weighted average of 2")):
-        pair = [replace(one, weights=one.weights[:1], shares=np.array([s])) for s in shares]
+        pair = [
+            replace(one, weights=one.weights[:1], ensemble_weights=np.array([s])) for s in shares
+        ]
         assert words in methods(replace(plain, model=replace(plain.model, ensembles=pair)))

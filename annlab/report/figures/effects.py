@@ -78,9 +78,9 @@ def profiles(subject: Subject, learnt: Learnt) -> Plot | None:
             panel.plot(rug, 0.02 + 0 * rug, "|", color=GREY, markeredgewidth=0.6, scaley=False,
                        transform=panel.get_xaxis_transform())  # fmt: skip
         near = _near_outlier(rows)
-        places = rows["x"].to_numpy() if rows["x"].notna().any() else np.arange(len(rows))
+        indices = rows["x"].to_numpy() if rows["x"].notna().any() else np.arange(len(rows))
         if near.any():
-            panel.plot(places[near], rows["predicted"][near], **CROSS)
+            panel.plot(indices[near], rows["predicted"][near], **CROSS)
         name_axes(panel, factor_label(learnt, name))
     # Far from the data the band can be so wide that it would flatten every curve.
     ends = table.loc[table["in_domain"], ["lower", "upper"]]
@@ -113,10 +113,10 @@ def _outlier_key(subject: Subject, rows: pd.DataFrame) -> tuple[dict[str, Line2D
 
 
 def _levels(panel: Axes, rows: pd.DataFrame) -> None:
-    places, inside = np.arange(len(rows)), rows["in_domain"].to_numpy()
-    panel.vlines(places, rows["lower"], rows["upper"], SKY, alpha=0.4, linewidth=2.5)
-    panel.plot(places[inside], rows["predicted"][inside], "o", color=BLUE, markersize=3.5)
-    panel.plot(places[~inside], rows["predicted"][~inside], "o", color="white", markersize=3,
+    indices, inside = np.arange(len(rows)), rows["in_domain"].to_numpy()
+    panel.vlines(indices, rows["lower"], rows["upper"], SKY, alpha=0.4, linewidth=2.5)
+    panel.plot(indices[inside], rows["predicted"][inside], "o", color=BLUE, markersize=3.5)
+    panel.plot(indices[~inside], rows["predicted"][~inside], "o", color="white", markersize=3,
                markeredgecolor=GREY, markeredgewidth=0.7)  # fmt: skip
 
 

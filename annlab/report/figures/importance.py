@@ -52,7 +52,7 @@ def importance(subject: Subject, learnt: Learnt) -> Plot | None:
     left = 0.2 + 0.95 * LETTER * max(map(len, texts))
     figure, axes = panels(len(methods), 3, 0.15 * len(names) + 0.1, left=left, between=0.22,
                           below=0.62, width=PAGE)  # fmt: skip
-    places = np.arange(len(names))
+    indices = np.arange(len(names))
     for panel, method in zip(axes, methods):
         rows = table[table["method"] == method].set_index("input").reindex(names)
         percent = 100 if method in ("pad", "garson") else 1
@@ -60,7 +60,7 @@ def importance(subject: Subject, learnt: Learnt) -> Plot | None:
         bars = [[(0, y - 0.36), (v, y - 0.36), (v, y + 0.36), (0, y + 0.36)]
                 for y, v in enumerate(np.nan_to_num(value))]  # fmt: skip
         panel.add_collection(PolyCollection(bars, facecolors=np.where(value < 0, ORANGE, SKY)))
-        panel.hlines(places, low, high, INK, linewidth=0.8)
+        panel.hlines(indices, low, high, INK, linewidth=0.8)
         rule(panel, x=0)
         limits = (-1.03, 1.03) if method == "pearson" else padded([0, *value, *low, *high])
         panel.set(xlim=limits, ylim=(len(names) - 0.4, -0.6))

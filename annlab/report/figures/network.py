@@ -16,8 +16,8 @@ MOST_NODES = 24  # drawn of a layer
 
 def network(run: Run) -> Plot:
     model = run.model
-    ensemble = max(model.ensembles, key=lambda e: e.shares.max())
-    member, architecture = ensemble.shares.argmax(), ensemble.architecture
+    ensemble = max(model.ensembles, key=lambda e: e.ensemble_weights.max())
+    member, architecture = ensemble.ensemble_weights.argmax(), ensemble.architecture
     layers = [(w[member].numpy(), b[member].numpy()) for w, b in ensemble.network.layers()]
     features = [
         f"{column.name} = {level}" if column.levels else column.name

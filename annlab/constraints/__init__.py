@@ -1,0 +1,1 @@
+"""What the inputs obey: equalities, inequalities and the domain, and how to move within them."""

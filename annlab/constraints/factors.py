@@ -1,0 +1,192 @@
+"""The things that can be given an importance: an input, or several that only change together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from annlab.constraints.formula import Formula
+from annlab.constraints.linear import Relation
+from annlab.data.curves import equal_rows, fingerprints
+from annlab.data.encoding import Encoding
+
+TWINS = 0.995  # the correlation from which two numbers are as good as one
+IN_STEP = 0.999  # the same for ranks, as of a dose and its logarithm
+FEWEST_ROWS = 8  # of evidence, before a tie that is not a relation is believed
+
+
+@dataclass(frozen=True)
+class Factor:
+    """Numbers have `follow`; a category, with all that its level decides, has `states`."""
+
+    inputs: tuple[str, ...]  # the first one leads
+    indices: np.ndarray  # among the features
+    free: np.ndarray  # the places of the numbers that can be set apart from each other
+    follow: np.ndarray  # (free, places) how each place changes per unit of each free one
+    states: np.ndarray  # (levels, places) the features at each level that occurs
+    frequencies: np.ndarray  # (levels,) they sum to 1
+    levels: tuple[str, ...] = ()
+    marks: tuple[int, ...] = ()  # the place of the feature that is 1 at each level
+    curve: np.ndarray | None = None  # (points, places) if tied numbers follow no straight line
+    formulas: tuple[Formula, ...] = ()  # of the numbers that are computed from the others
+
+    @property
+    def name(self) -> str:
+        return " & ".join(self.inputs)
+
+    @property
+    def regressors(self) -> list[int]:
+        """The places of the features that say all that there is to say of it."""
+        return list(self.marks if self.levels else self.free)
+
+    def level_of(self, features: np.ndarray) -> np.ndarray:
+        """(rows,) each row's index among `levels`."""
+        return features[:, self.marks].argmax(axis=1)
+
+
+def find_factors(
+    encoding: Encoding,
+    rows: np.ndarray,
+    relations: list[Relation],
+    formulas: Sequence[Formula] = (),
+    near: bool = True,
+) -> tuple[list[Factor], list[np.ndarray]]:
+    """The factors of these rows (rows, features), and the places of each set of fractions.
+
+    With `near`, numbers that are all but perfectly correlated, or in step, are one factor too, and
+    so are those of a formula. A regression does without that: its standard errors show how little
+    they can be told apart.
+    """
+    names = encoding.names
+    relations = [r for r in relations if near or r.kind != "linear" or _is_tight(r, rows)]
+    indices = {name: np.arange(s.start, s.stop) for name, s in encoding.slices.items()}
+    sums = [
+        r.inputs
+        for r in relations
+        if r.kind == "sum"
+        and len(r.inputs) > 2
+        and r.constant > 0
+        and (rows[:, r.coefficients != 0] >= 0).all()
+    ]
+    ties = [r.inputs for r in relations if r.inputs not in sums]
+    ties += _twins(encoding, rows) if near else []
+    decided = _decided(encoding, rows)
+    fixed = {name for tie in decided for name in tie}
+    formulas = [f for f in formulas if near and fixed.isdisjoint(f.inputs)]
+    ties += [formula.inputs for formula in formulas]
+    computed = {formula.subject for formula in formulas}
+    # Fractions stay apart unless one of them is bound by something else as well.
+    bound = [name for tie in [*ties, *sums, *decided] for name in tie]
+    mixtures = [tie for tie in sums if all(bound.count(name) == 1 for name in tie)]
+    ties += [tie for tie in sums if tie not in mixtures]
+
+    sets = {name: {name} for name in names}
+    for tie in ties + decided:
+        merged = set().union(*(sets[name] for name in tie))
+        sets |= dict.fromkeys(merged, merged)
+    groups = dict.fromkeys(tuple(n for n in names if n in sets[name]) for name in names)
+    levels = {column.name: column.levels for column in encoding.inputs}
+    factors = []
+    for group in groups:
+        inputs = tuple(sorted(group, key=lambda n: (-len(levels[n]), indices[n][0] in computed)))
+        own = np.concatenate([indices[name] for name in inputs])
+        factors.append(
+            _category(inputs, own, rows[:, own], levels[inputs[0]])
+            if levels[inputs[0]]
+            else _numbers(inputs, own, rows[:, own], [f for f in formulas if f.subject in own])
+        )
+    return factors, [np.concatenate([indices[name] for name in tie]) for tie in mixtures]
+
+
+def _is_tight(relation: Relation, rows: np.ndarray) -> bool:
+    terms = rows * relation.coefficients
+    return bool(terms.sum(axis=1).std() < 0.01 * terms.std(axis=0).max())
+
+
+def _numbers(
+    inputs: tuple[str, ...], indices: np.ndarray, values: np.ndarray, formulas: list[Formula]
+) -> Factor:
+    """An input is free if the ones before it leave more than a tenth of its spread open.
+
+    The subjects of the `formulas` come last, and are never free.
+    """
+    plain = Factor(inputs, indices, indices[:1], np.ones((1, 1)), values[:0], np.empty(0))
+    if len(indices) == 1:
+        return plain
+    spread, free = values.std(axis=0), [0]
+    standard = (values - values.mean(axis=0)) / spread
+    in_step = (abs(_rank_correlation(values)) > IN_STEP).all()
+    for place in range(1, len(indices) + 1):
+        slopes = np.linalg.lstsq(standard[:, free], standard)[0]
+        left_over = (standard - standard[:, free] @ slopes).std(axis=0)
+        if place < len(indices) - len(formulas) and left_over[place] > 0.1 and not in_step:
+            free.append(place)
+    curve = None
+    if in_step and left_over.max() > 0.02:
+        rising = np.sort(values, axis=0)
+        first = np.unique(rising[:, 0], return_index=True)[1]
+        curve = np.where(slopes[0] > 0, rising, rising[::-1])[first]
+    follow = slopes * spread / spread[free, None]
+    exact = () if in_step else tuple(formulas)
+    return replace(plain, free=indices[free], follow=follow, curve=curve, formulas=exact)
+
+
+def _category(
+    inputs: tuple[str, ...], indices: np.ndarray, values: np.ndarray, levels: tuple[str, ...]
+) -> Factor:
+    if not len(values):
+        values = np.eye(len(levels))
+    codes = values[:, : len(levels)].argmax(axis=1)
+    seen, first, counts = np.unique(codes, return_index=True, return_counts=True)
+    return Factor(
+        inputs,
+        indices,
+        indices[:0],
+        np.empty((0, len(indices))),
+        values[first],
+        counts / len(values),
+        tuple(levels[code] for code in seen),
+        tuple(indices[seen]),
+    )
+
+
+def _twins(encoding: Encoding, rows: np.ndarray) -> list[tuple[str, ...]]:
+    """Pairs such as two thermometers in one bath."""
+    if len(rows) < FEWEST_ROWS:
+        return []
+    names = encoding.owners
+    usable = encoding.numeric & (np.ptp(rows, axis=0) > 0)
+    values = rows[:, usable]
+    if values.shape[1] < 2:
+        return []
+    ranks = abs(_rank_correlation(values))
+    # One far row can make any two inputs correlate, so their ranks must agree as well.
+    close = (abs(np.corrcoef(values.T)) > TWINS) & (ranks > 0.95) | (ranks > IN_STEP)
+    return [tuple(names[usable][pair].tolist()) for pair in np.argwhere(np.triu(close, 1))]
+
+
+def _rank_correlation(values: np.ndarray) -> np.ndarray:
+    """Of the ranks among distinct values, so that many shared zeros do not make a tie."""
+    ranks = [np.unique(column, return_inverse=True)[1] for column in values.T]
+    return np.asarray(np.corrcoef(ranks))
+
+
+def _decided(encoding: Encoding, rows: np.ndarray) -> list[tuple[str, ...]]:
+    """Each category with the inputs that never change within a level, as a material's density."""
+    ties: list[tuple[str, ...]] = []
+    for column in sorted(encoding.inputs, key=lambda column: -len(column.levels)):
+        taken = {name for tie in ties for name in tie}
+        if not column.levels or column.name in taken or not len(rows):
+            continue
+        codes = equal_rows(fingerprints(rows[:, encoding.slices[column.name]].T))
+        _, first, level = np.unique(codes, return_index=True, return_inverse=True)
+        steady = (rows == rows[first][level]).all(axis=0)
+        varied = np.ptp(rows, axis=0) > 0
+        tie = tuple(
+            name
+            for name, place in encoding.slices.items()
+            if steady[place].all() and varied[place].any() and name not in taken
+        )
+        if len(tie) > 1 and len(rows) - len(first) >= FEWEST_ROWS:
+            ties.append(tie)
+    return ties

@@ -1,0 +1,235 @@
+"""Finds the inputs that were computed from others: formulas are proposed, and then judged."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+from math import comb, e, log
+
+import numpy as np
+
+from annlab.constraints.formula import Formula
+from annlab.constraints.linear import BY_CHANCE, TYPED, Relation, explaining, rounding_step
+from annlab.data.curves import equal_rows, fingerprints, first_rows
+from annlab.data.encoding import Encoding
+
+MOST_INPUTS = 100  # a wider table holds spectra or descriptors, not recipes
+PROPOSING, JUDGING = 64, 2000  # rows
+BEAM = 16  # ratios that are grown further
+MOST_PARTS = 12  # of a ratio's two sums together
+MOST_FACTORS, HIGHEST_POWER = 5, 4
+QUOTIENT = np.array([1.0, -1.0])  # its powers
+NEAR = 0.04  # a misfit, as a share of the input's value and of its spread
+NEW = 0.1  # the share of a formula's slope that earlier equations must leave unexplained
+# The share of rows that must fit. A plain ratio is a definition, and a compiled table breaks it
+# wherever a source counted otherwise. Anything else may be a habit that some rows left on purpose.
+PLAIN, OTHER = 0.4, 0.98
+
+
+def find_formulas(
+    rows: np.ndarray, encoding: Encoding, relations: Sequence[Relation]
+) -> list[Formula]:
+    """The formulas of these distinct rows that add to the relations and to each other."""
+    varied = encoding.numeric & (np.ptp(rows, axis=0) > 0)
+    if not 1 < varied.sum() <= MOST_INPUTS:
+        return []
+    sample = rows[np.random.default_rng(0).permutation(len(rows))[:JUDGING]]
+    usable = np.flatnonzero(varied & (rows.min(axis=0) >= 0))
+    found: list[Formula] = []
+    for subject in np.flatnonzero(varied).tolist():
+        few = sample[sample[:, subject] != 0][:PROPOSING]
+        others = usable[(usable != subject) & (few[:, usable] != few[:1, usable]).any(axis=0)]
+        if len(others) and np.ptp(few[:, subject]) > 0:
+            ways = (
+                (_products, _quotient, _ratios, _weighted)
+                if few[:, subject].min() > 0
+                else (_products,)
+            )
+            proposed = (formula for way in ways for formula in way(few, subject, others))
+            step = rounding_step(sample[:, subject])
+            found += filter(None, (_fitted(f, sample, step, len(usable)) for f in proposed))
+
+    names = encoding.owners.tolist()
+    formulas: list[Formula] = []
+    for formula in _ranked(found, sample, len(usable)):
+        if _is_new(formula, relations, formulas, sample):
+            formulas.append(_finished(formula, rows, names))
+    return formulas
+
+
+def _products(rows: np.ndarray, subject: int, others: np.ndarray) -> Iterator[Formula]:
+    """A product of powers is linear in logarithms. The powers must be halves or thirds."""
+    others, own = others[rows[:, others].min(axis=0) > 0], rows[:, subject]
+    logs = np.log(rows[:, others])
+    forms = [(own, (10.0, e))] + ([(np.log(own), (0.0,))] if own.min() > 0 else [])
+    for values, bases in forms if len(others) else ():
+        every = _sparse_fit(logs, values)
+        # Among few distinct points, inputs that play no part can take up the rounding.
+        closest = np.abs(np.corrcoef(logs.T, values)[-1, :-1]).argmax()
+        alone = np.eye(len(others))[closest] * _sparse_fit(logs[:, [closest]], values)
+        for slopes, base in product((every, alone), bases):
+            powers = np.round(6 * slopes * (log(base) if base else 1)) / 6
+            chosen = np.flatnonzero(powers)
+            linear = not base and powers[chosen].tolist() == [1]
+            simple = 0 < len(chosen) <= MOST_FACTORS and np.abs(powers).max() <= HIGHEST_POWER
+            if simple and not linear:
+                yield Formula(subject, np.eye(len(rows.T))[:, others[chosen]], powers[chosen], base)
+
+
+def _quotient(rows: np.ndarray, subject: int, others: np.ndarray) -> Iterator[Formula]:
+    """The two inputs whose plain ratio is the subject in most rows, whatever the rest hold."""
+    logs = np.log10(np.where(rows > 0, rows, np.nan)).T.astype(np.float32)
+    factors = (logs[subject] - logs[others])[:, None] + logs[others]  # (above, below, rows)
+    hits = (np.abs(factors - factors.round()) < NEAR / 4).mean(axis=2) * (1 - np.eye(len(others)))
+    if hits.max() >= PLAIN:
+        pair = others[list(np.unravel_index(hits.argmax(), hits.shape))]
+        yield Formula(subject, np.eye(len(rows.T))[:, pair], QUOTIENT)
+
+
+def _ratios(rows: np.ndarray, subject: int, others: np.ndarray) -> Iterator[Formula]:
+    """One sum of inputs over another, by a beam search that adds an input to either at a time."""
+    values, own = rows[:, others].T, rows[:, subject] / rows[:, subject].mean()
+    additions = np.eye(2 * len(others), dtype=bool).reshape(-1, 2, len(others))
+    beam, misfits = np.zeros((1, 2, len(others)), bool), np.array([np.inf])
+    for _ in range(MOST_PARTS):
+        grown = (beam[:, None] | additions).reshape(-1, *beam.shape[1:])
+        above, below = (
+            side @ values + ~side.any(1, keepdims=True) for side in grown.swapaxes(0, 1)
+        )
+        ratios = above / np.where(below > 0, below, np.inf)
+        misfit = np.abs(ratios / (ratios.mean(axis=1, keepdims=True) + 1e-300) - own).mean(axis=1)
+        # An input that hardly helps would fill the beam with copies of one ratio.
+        helps = np.flatnonzero(misfit < 0.95 * misfits.repeat(len(additions)))
+        misfits, order = (a[:BEAM] for a in np.unique(misfit[helps], return_index=True))
+        beam = grown[helps[order]]
+        for sides in beam[np.all(beam.any(axis=2), axis=1) & (misfits < 0.5 * own.std())][:3]:
+            yield Formula(subject, np.eye(len(rows.T))[:, others] @ sides.T, QUOTIENT)
+
+
+def _weighted(rows: np.ndarray, subject: int, others: np.ndarray) -> Iterator[Formula]:
+    """An input over a weighted sum, as water / (cement + 0.4 ash): input / subject is linear."""
+    values, alone = rows[:, others], np.eye(len(rows.T))[:, others]
+    wholes = values / rows[:, [subject]]
+    misfits = (wholes - values @ np.linalg.lstsq(values, wholes)[0]).std(axis=0)
+    for above in np.argsort(misfits / wholes.mean(axis=0))[:2]:
+        weights = _sparse_fit(values, wholes[:, above])
+        if np.count_nonzero(weights) > 1 and weights.min() >= 0 and not weights[above]:
+            weights = np.round(20 * weights / weights[(weights * values.mean(0)).argmax()]) / 20
+            sums = np.column_stack([alone[:, above], alone @ weights])
+            yield Formula(subject, sums, QUOTIENT)
+
+
+def _sparse_fit(columns: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """(columns,) the slopes of the few that give the values, and zero for the rest."""
+    slopes, count = np.zeros(columns.shape[1]), columns.shape[1]
+    if values.std() > 1e-9 * np.abs(values).max():
+        correlation = np.corrcoef(columns.T, values)
+        chosen = explaining(correlation, count, np.arange(count + 1) < count, len(values))
+        centred = columns[:, chosen] - columns[:, chosen].mean(axis=0)
+        slopes[chosen] = np.linalg.lstsq(centred, values - values.mean())[0]
+    return slopes
+
+
+def _fitted(formula: Formula, rows: np.ndarray, step: np.ndarray, inputs: int) -> Formula | None:
+    """The formula with its factor, if enough rows fit it. `step` is the subject's rounding."""
+    own, value = rows[:, formula.subject], formula.value(rows)
+    used = (own != 0) & (value != 0)
+    undefined = ((rows @ formula.sums == 0) & (formula.powers < 0)).any(axis=1)
+    if not used.any() or own[undefined].any():
+        return None
+    if formula.base:
+        factor = formula.base ** np.clip(np.median((own - value)[used]), -99, 99)
+    else:
+        factor = np.median(own[used] / value[used])
+    if not 0 < factor < np.inf:
+        return None
+    size = own.std() if formula.base else np.minimum(own.std(), np.abs(own))
+    near = np.maximum(NEAR * size, np.minimum(0.75 * step, 0.3 * own.std()))
+    typical = float(np.median(np.abs(own[used])))
+    definition = np.abs(formula.powers).tolist() == [1, 1] and not formula.base
+    for tried, least in ((_plain(factor), PLAIN if definition else OTHER), (float(factor), OTHER)):
+        fitted = replace(formula, factor=tried, typical=typical)
+        fits = np.abs(fitted.misfit(rows)) <= near
+        enough = min(fits.mean(), fits[used].mean()) >= least
+        if enough and _beyond_chance(fitted, rows[used], fits[used], inputs):
+            return fitted
+    return None
+
+
+def _beyond_chance(formula: Formula, rows: np.ndarray, fits: np.ndarray, inputs: int) -> bool:
+    """Whether so many distinct points would hardly fit one among all formulas of this length.
+
+    A point fits by luck with odds of about the misfit over the spread. Inputs with few levels also
+    coincide exactly; repeats of a point speak against that only if no row is an exception.
+    """
+    points = first_rows(equal_rows(fingerprints(rows[:, formula.indices].T)))
+    fitting, spread = rows[points[fits[points]]], rows[points, formula.subject].std()
+    if len(fitting) < 3 or not spread:
+        return False
+    levels = max(len(np.unique(rows[:, place])) for place in formula.indices)
+    share = np.abs(formula.misfit(fitting)).mean() / spread
+    log_odds = max(
+        (len(fitting) - 1) * log(2 * share + 1e-3),
+        (1 - len(rows if fits.all() else fitting)) * log(levels),
+    )
+    choices = _length(formula, inputs) + log(comb(len(points), len(fitting)))
+    return log_odds + choices < log(BY_CHANCE)
+
+
+def _length(formula: Formula, inputs: int) -> float:
+    """The logarithm of the number of formulas with as many parts and fitted numbers."""
+    weights = formula.sums[formula.sums != 0]
+    fitted = (weights != 1).sum() + (formula.factor != _plain(formula.factor))
+    return len(weights) * log(2 * inputs) + fitted * log(20)
+
+
+def _plain(factor: float) -> float:
+    """The nearest power of ten, as for a percentage or a change of unit."""
+    return 10.0 ** round(np.log10(factor))
+
+
+def _ranked(formulas: list[Formula], rows: np.ndarray, inputs: int) -> list[Formula]:
+    """By how briefly each describes its subject (Rissanen, 1978), which weighs fit against length.
+
+    If a = b / c fits about as well as c = b / a, the smaller subject is taken for the ratio.
+    """
+    costs, kinds = [], [(_length(formula, inputs), *formula.indices) for formula in formulas]
+    least = dict.fromkeys(kinds, np.inf)
+    for formula, kind in zip(formulas, kinds):
+        shares = np.abs(formula.misfit(rows)) / rows[:, formula.subject].std()
+        misfit = np.minimum(shares, 0.5).mean()  # a typing error counts only so much
+        costs.append(len(rows) * log(misfit + NEAR / 20) + kind[0])
+        least[kind] = min(least[kind], costs[-1])
+    ranks = [
+        (least[kind], cost > least[kind] + len(rows) / 3, formula.typical)
+        for formula, kind, cost in zip(formulas, kinds, costs)
+    ]
+    return [formulas[place] for place in sorted(range(len(ranks)), key=ranks.__getitem__)]
+
+
+def _is_new(
+    formula: Formula, relations: Sequence[Relation], formulas: list[Formula], rows: np.ndarray
+) -> bool:
+    """Whether it has a subject of its own, and ties the inputs in a direction of its own."""
+    for other in formulas:
+        shared = np.intersect1d(other.indices, formula.indices)
+        restated = other.subject in shared and len(shared) >= min(3, len(other.indices))
+        if restated or other.subject == formula.subject:
+            return False
+    centre = rows.mean(axis=0, keepdims=True)
+    for each in (*formulas, formula):
+        centre[:, each.subject] = each.value(centre)
+    equations: list[Relation | Formula] = [*relations, *formulas, formula]
+    slopes = np.vstack([equation.slopes(centre) for equation in equations]) * rows.std(axis=0)
+    known, own = slopes[:-1], slopes[-1]
+    rest = own - own @ np.linalg.pinv(known) @ known
+    return bool(np.linalg.norm(rest) > NEW * np.linalg.norm(own))
+
+
+def _finished(formula: Formula, rows: np.ndarray, names: list[str]) -> Formula:
+    departure = formula.departure(rows) * (1.5 + 10 / len(rows))  # with room for fresh rows
+    return replace(
+        formula,
+        limits=(min(departure.min(), -TYPED), max(departure.max(), TYPED)),
+        inputs=tuple(names[place] for place in formula.indices),
+        description=f"{names[formula.subject]} is {formula.written(names)}",
+    )

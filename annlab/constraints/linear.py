@@ -1,0 +1,190 @@
+"""Linear constraints that the inputs obey within rounding, such as fractions that sum to 1."""
+
+from dataclasses import dataclass
+from math import comb, log
+
+import numpy as np
+
+from annlab.data.curves import equal_rows, fingerprints, first_rows
+from annlab.data.encoding import Encoding
+
+MOST_INPUTS = 30  # that one input is explained by
+LOOSEST = 0.1  # the misfit, as a share of an input's spread, beyond which it is only correlated
+EXACT = 1e-12  # a share of variance that is lost in the arithmetic
+BY_CHANCE = 1e-3  # the accepted odds of a relation in unrelated inputs
+TYPED = 0.011  # three thirds typed as 0.33 miss their total by a hundredth
+
+
+@dataclass(frozen=True)
+class Relation:
+    """|features @ coefficients - constant| <= tolerance on every row, in the user's units."""
+
+    coefficients: np.ndarray  # (features,), zero for those that take no part
+    constant: float
+    tolerance: float
+    inputs: tuple[str, ...]
+    kind: str  # "sum" (coefficients of 1), "proportional" (two inputs, no constant) or "linear"
+    description: str
+
+    @property
+    def indices(self) -> np.ndarray:
+        """Of the features that take part."""
+        return np.flatnonzero(self.coefficients)
+
+    def misfit(self, features: np.ndarray) -> np.ndarray:
+        """(rows,)"""
+        return features @ self.coefficients - self.constant
+
+    def slopes(self, features: np.ndarray) -> np.ndarray:
+        """(rows, features) of the misfit."""
+        return np.broadcast_to(self.coefficients, features.shape)
+
+    def holds(self, features: np.ndarray) -> np.ndarray:
+        """(rows,) whether each row obeys the relation."""
+        return np.abs(self.misfit(features)) <= self.tolerance
+
+
+def find_relations(features: np.ndarray, encoding: Encoding) -> list[Relation]:
+    """Independent relations among the numeric inputs, each with as few inputs as it needs."""
+    indices = np.flatnonzero(encoding.numeric & (np.ptp(features, axis=0) > 0))
+    if len(indices) < 2:
+        return []
+    names = encoding.owners
+    centred = features[:, indices] - features[:, indices].mean(axis=0)
+    centred /= np.linalg.norm(centred, axis=0)
+    correlation = centred.T @ centred
+    # 1 / the inverse's diagonal is the share of each input's variance that the others leave over.
+    left_over = 1 / np.diag(np.linalg.inv(correlation + 1e-9 * np.eye(len(indices))))
+    suspects = np.flatnonzero(left_over < LOOSEST**2)
+    if not len(suspects):
+        return []
+    rows = features[first_rows(equal_rows(fingerprints(features[:, indices].T)))]
+    free = np.ones(len(indices), bool)
+    relations = []
+    for subject in suspects[::-1]:
+        free[subject] = False
+        others = explaining(correlation, subject, free, len(rows))
+        involved = indices[[*others, subject]]
+        found = _relation(rows, involved, names, len(indices)) if others else None
+        if found:
+            relations.append(found)
+        else:
+            free[subject] = True
+    return relations[::-1]
+
+
+def explaining(correlation: np.ndarray, subject: int, free: np.ndarray, rows: int) -> list[int]:
+    """The few free inputs that give `subject`, by stepwise regression; none if they do not."""
+    chosen: list[int] = []
+    factor = np.zeros((0, len(free)))  # the chosen inputs' rows of a Cholesky factor
+    variance, covariance = np.ones(len(free)), correlation[subject].copy()
+    while variance[subject] > EXACT and len(chosen) < min(MOST_INPUTS, 3 * rows // 4):
+        usable = free & (variance > 100 * EXACT)
+        if not usable.any():
+            break
+        gain = np.where(usable, covariance**2 / np.maximum(variance, EXACT), -1)
+        best = int(np.argmax(gain >= gain.max() * (1 - EXACT)))  # of equals, the first
+        row = (correlation[best] - factor[:, best] @ factor) / np.sqrt(variance[best])
+        factor = np.vstack([factor, row])
+        variance -= row**2
+        covariance -= row * row[subject]
+        chosen.append(best)
+    if variance[subject] > LOOSEST**2:
+        return []
+    while len(chosen) > 1:
+        inverse = np.linalg.inv(correlation[np.ix_(chosen, chosen)])
+        slopes = inverse @ correlation[chosen, subject]
+        misfit = max(1 - slopes @ correlation[chosen, subject], EXACT)
+        loss = slopes**2 / np.diag(inverse)  # what the misfit would grow by without each
+        # An input stays if it halves the misfit, and by more than luck could with these few rows.
+        if loss.min() > misfit * max(1, 30 / max(rows - len(chosen) - 1, 1)):
+            break
+        del chosen[int(loss.argmin())]
+    return sorted(chosen)
+
+
+def _relation(
+    rows: np.ndarray, involved: np.ndarray, names: np.ndarray, inputs: int
+) -> Relation | None:
+    """The simplest relation that gives the last of the `involved` features from the others."""
+    values = rows[:, involved]
+    subject = values[:, -1]
+    steps = np.column_stack([rounding_step(column) for column in values.T])
+    for kind, coefficients, constant, fitted in _forms(values):
+        misfit = np.abs(values @ coefficients - constant)
+        # Rounding moves a value by up to half a step, evenly: its mean square is step^2 / 12.
+        rounding = steps * np.abs(coefficients)
+        typed = TYPED * constant if kind == "sum" and constant in (1, 100) else 0
+        within = misfit.max() <= typed or (
+            misfit.max() <= 0.6 * rounding.sum(axis=1).max()
+            and np.mean(misfit**2) <= 3 * np.mean((rounding**2).sum(axis=1)) / 12
+        )
+        share = np.sqrt(np.mean(misfit**2)) / subject.std()
+        if within and share < LOOSEST and _beyond_chance(values, share, fitted, inputs):
+            spread = np.zeros(rows.shape[1])
+            spread[involved] = coefficients
+            tolerance = max(1.5 * misfit.max(), typed, TYPED * np.ptp(subject))
+            text = _describe(kind, names[involved].tolist(), coefficients, constant)
+            members = tuple(names[np.sort(involved)].tolist())
+            return Relation(spread, float(constant), float(tolerance), members, kind, text)
+    return None
+
+
+def _forms(values: np.ndarray) -> list[tuple[str, np.ndarray, float, int]]:
+    """Kind, coefficients, constant and count of fitted numbers of each form, simplest first."""
+    others, subject = values[:, :-1], values[:, -1]
+    ones = np.ones(values.shape[1])
+    total = float(np.median(values.sum(axis=1)))
+    forms = [("sum", ones, whole, 0) for whole in (1.0, 100.0) if abs(total / whole - 1) < 0.02]
+    forms.append(("sum", ones, float(f"{total:.12g}"), 1))
+    if others.shape[1] == 1:
+        ratio = others[:, 0] @ subject / (others[:, 0] @ others[:, 0])
+        forms.append(("proportional", np.array([-ratio, 1]), 0.0, 1))
+    scale = others.std(axis=0)
+    standard = (others - others.mean(axis=0)) / scale
+    slopes = np.linalg.lstsq(standard, subject - subject.mean())[0] / scale
+    constant = float(np.mean(subject - others @ slopes))
+    if abs(constant) < 1e-9 * subject.std():
+        constant = 0.0
+    return [*forms, ("linear", np.append(-slopes, 1), constant, len(ones))]
+
+
+def rounding_step(column: np.ndarray) -> np.ndarray:
+    """(rows,) the last printed place, whether a column keeps its decimals or its leading digits."""
+    size = np.abs(column)
+    leading = 10 ** np.floor(np.log10(np.where(size > 0, size, size[size > 0].min())))
+
+    def coarsest(values: np.ndarray, steps: np.ndarray) -> float:
+        multiples = values[:: len(values) // 500 + 1, None] / steps
+        fits = np.all(np.abs(multiples - np.round(multiples)) <= 2e-7 * multiples, axis=0)
+        return steps[fits.argmax()] if fits.any() else steps[-1]
+
+    decimal = coarsest(size, min(1, leading.max()) * 10.0 ** -np.arange(8))
+    return np.maximum(decimal, leading * coarsest(size / leading, 10.0 ** -np.arange(2, 7)))
+
+
+def _beyond_chance(values: np.ndarray, share: float, fitted: int, inputs: int) -> bool:
+    """Whether so good a fit is unlikely among all the sets of this many inputs.
+
+    Each distinct point beyond those that the fitted numbers use up lands this close with odds of
+    about `share`. Inputs with few levels also coincide exactly, as often as two rows share a level.
+    """
+    points = len(np.unique(equal_rows(fingerprints(values.T))))
+    counts = np.unique(values[:, -1], return_counts=True)[1]
+    coincidence = np.sum((counts / len(values)) ** 2)
+    log_odds = max(
+        (points - fitted) * log(max(2 * share, EXACT)), (len(values) - fitted) * log(coincidence)
+    )
+    return log_odds + log(comb(inputs, values.shape[1])) < log(BY_CHANCE)
+
+
+def _describe(kind: str, names: list[str], coefficients: np.ndarray, constant: float) -> str:
+    if kind == "sum":
+        return f"{', '.join(names[:-1])} and {names[-1]} sum to {constant:.6g}"
+    terms = [
+        (-c, f"{abs(c):.4g} × {n}".removeprefix("1 × ")) for c, n in zip(coefficients, names[:-1])
+    ]
+    if constant:
+        terms.append((constant, f"{abs(constant):.5g}"))
+    right = " ".join(f"{'-' if value < 0 else '+'} {text}" for value, text in terms)
+    return f"{names[-1]} is always {right.removeprefix('+ ')}"

@@ -1,0 +1,1 @@
+"""Candidates are trained in batches, and weighed into a model."""

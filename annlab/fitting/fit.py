@@ -1,0 +1,102 @@
+"""Several models are fitted at once: folds, repeats, targets and members are all one population."""
+
+from dataclasses import replace
+from threading import Event, Semaphore
+
+import torch
+
+from annlab.fitting.batches import Batch
+from annlab.fitting.selection import Selection
+from annlab.fitting.task import Task
+from annlab.model.model import Model
+from annlab.optim.cores import one_thread, own_threads, spread
+from annlab.optim.population import choose_device
+from annlab.settings.training import Settings
+
+DRAWS = 64  # from the weights' posterior, over all the networks for a target
+
+
+class Observer:
+    """Hears how fitting goes, from any thread, and can interrupt it."""
+
+    def __init__(self) -> None:
+        self.interrupt = Event()
+
+    def progress(self, done: float) -> None:
+        """`done` is the share of the work, in 0..1."""
+
+    def epoch(self, target: str, record: dict[str, float]) -> None:
+        """One epoch of the network that is followed for this target."""
+
+
+def fit(tasks: list[Task], settings: Settings, blank: Model, observer: Observer) -> None:
+    """Fill in each task's ensembles, for the inputs and targets of `blank`."""
+    indices = tuple(range(len(blank.targets)))
+    target_sets = [indices] if settings.model.shared else [(place,) for place in indices]
+    with own_threads():
+        selections = [
+            Selection(
+                task,
+                targets,
+                ", ".join(blank.targets[t] for t in targets),
+                blank.encoding.numeric,
+                settings,
+            )
+            for task in sorted(tasks, key=lambda task: task.scorers)  # in case of an interruption
+            for targets in target_sets
+        ]
+        groups: dict[object, Batch] = {}
+        for selection in selections:
+            if selection.task.followed:
+                _follow(selection, observer)
+            draws = -(
+                -DRAWS // sum(len(population.networks) for population in selection.populations)
+            )
+            for population in selection.populations:
+                key = (
+                    population.architecture,
+                    replace(population.candidate, members=0),
+                    selection.task.scorers,
+                )
+                fresh = Batch(population.architecture, population.candidate, [], draws)
+                groups.setdefault(key, fresh).networks.extend(population.networks)
+        _train(list(groups.values()), settings, observer)
+        for selection in selections:
+            selection.settle()
+
+
+def _follow(selection: Selection, observer: Observer) -> None:
+    history = selection.task.history.setdefault(selection.name, [])
+
+    def record(seen: dict[str, float]) -> None:
+        if not history or seen["epoch"] > history[-1]["epoch"]:
+            history.append(seen)
+            observer.epoch(selection.name, seen)
+
+    selection.populations[0].networks[0].record = record
+
+
+def _train(groups: list[Batch], settings: Settings, observer: Observer) -> None:
+    total, done = sum(population.seconds for population in groups) or 1.0, 0.0
+    device = choose_device(settings.device, total)
+    batches = [batch for population in groups for batch in population.cut(device, len(groups) == 1)]
+    # The followed networks start at once, beside the saved model's first, so that curves are live.
+    batches[1:] = sorted(batches[1:], key=lambda b: not any(n.record for n in b.networks))
+
+    # Small batches are mostly Python, which threads cannot share: 16 take twice as long as 2.
+    at_once = Semaphore(max(round(total**0.5), 2))
+
+    def work(batch: Batch) -> float:
+        with at_once, torch.inference_mode(False), torch.enable_grad():
+            if batch is batches[0] or not observer.interrupt.is_set():
+                batch.train(settings.optimizer, device, observer.interrupt)
+        return batch.seconds
+
+    try:
+        with one_thread(device.type == "cuda"):
+            for amount in spread(work, batches):
+                done += amount
+                observer.progress(min(done / total, 1.0))
+    except BaseException:
+        observer.interrupt.set()  # or the other threads would train on
+        raise

@@ -1,0 +1,35 @@
+"""One model to fit: the saved one, or one that scores it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from annlab.fitting.batches import Network
+from annlab.fitting.samples import Samples
+from annlab.model.ensemble import Ensemble
+
+
+@dataclass(eq=False)
+class Task:
+    rows: Samples
+    subsets: dict[str, np.ndarray]  # positions among the rows: "train", "validation", "test"
+    seed: int
+    size: int  # the table's distinct rows, so that all its models have the same architectures
+    scorers: int = 0  # how many models share the work of scoring; 0 for the saved model
+    start: np.ndarray | None = None  # MATLAB's starting weights; then all rows set the scaling
+    followed: bool = False  # whether one network's epochs are recorded
+
+    ensembles: list[Ensemble] = field(init=False, default_factory=list)
+    networks: list[Network] = field(init=False, default_factory=list)
+    history: dict[str, list[dict[str, float]]] = field(init=False, default_factory=dict)
+    left_out: np.ndarray = field(init=False)  # (rows, targets) training rows, each without itself
+    outliers: np.ndarray = field(init=False)  # (rows, targets) the values that were set aside
+    extremes: np.ndarray = field(init=False)  # likewise, those as odd that were kept
+
+    def __post_init__(self) -> None:
+        self.left_out = np.full(self.rows.y.shape, np.nan)
+        self.outliers, self.extremes = np.zeros((2, *self.rows.y.shape), bool)
+
+    def adopt(self, twin: "Task") -> None:
+        """Take the networks of a task that was fitted to these rows in another way."""
+        self.ensembles, self.networks, self.left_out = twin.ensembles, twin.networks, twin.left_out

@@ -1,0 +1,47 @@
+"""The keys under which each class's fields are stored. They are the file format, and never change.
+
+A field is named only where it differs from its key, as `key=field`. So renaming one in the code
+changes a word here, and no file. The settings are stored under the names that users type.
+"""
+
+from annlab.constraints.domain import Domain
+from annlab.constraints.formula import Formula
+from annlab.constraints.inequalities import Balance
+from annlab.constraints.linear import Relation
+from annlab.data.dataset import Dataset, Grouping
+from annlab.data.encoding import Encoding, Input
+from annlab.model.calibration import Calibration, Errors, Experiments
+from annlab.model.ensemble import Ensemble
+from annlab.model.model import Model
+from annlab.model.outlier import Outlier
+from annlab.model.run import Fold, Predictions, Run
+from annlab.model.scaling import Scaling
+from annlab.nn.mlp import Architecture
+
+_KEYS: dict[type, str] = {
+    Model: "encoding targets ensembles bounds domain calibration simulated scaled outliers "
+    "target_units",
+    Encoding: "inputs",
+    Input: "name levels unit",
+    Ensemble: "architecture weights inputs outputs targets shares=ensemble_weights noise draws",
+    Architecture: "sizes activations",
+    Scaling: "knee offset unit=scale",
+    Domain: "low high relations anchors radius scale bands band_limits formulas balances",
+    Relation: "coefficients constant tolerance inputs kind description",
+    Formula: "subject sums powers base factor typical limits inputs description",
+    Balance: "direction least greatest inputs",
+    Calibration: "new known experiments",
+    Errors: "ratios units=clusters",
+    Experiments: "places=indices settings column salt hashes",
+    Outlier: "target row measured set_aside features reach",
+    Run: "settings dataset model split subsets folds predictions metrics history findings command",
+    Dataset: "table x y grouping bounds row_numbers weights source simulated notes external units "
+    "spreadsheet",
+    Grouping: "replicates groups labels column along description",
+    Fold: "model train test",
+    Predictions: "predicted lower upper",
+}
+KEYS = {
+    kind: {word.partition("=")[0]: word.rpartition("=")[2] for word in words.split()}
+    for kind, words in _KEYS.items()
+}

@@ -1,0 +1,23 @@
+"""What can be chosen by name, and where each choice is defined. See docs/extending.md.
+
+They are imported on first use, so that a mistyped name is answered before torch loads.
+"""
+
+FAMILIES = {
+    "auto": "annlab.nn.network:MLP",
+    "mlp": "annlab.nn.network:MLP",
+    "linear": "annlab.nn.polynomial:Linear",
+    "quadratic": "annlab.nn.polynomial:Quadratic",
+    "gp": "annlab.nn.gaussian_process:GaussianProcess",
+    "module": "annlab.nn.user_module:UserModule",
+}
+OPTIMIZERS = {
+    "bayes": "annlab.optim.optimizers:BAYES",
+    "lm": "annlab.optim.optimizers:LM",
+    "gauss_newton": "annlab.optim.optimizers:GAUSS_NEWTON",
+    "scg": "annlab.optim.optimizers:SCG",
+    "adam": "annlab.optim.optimizers:ADAM",
+    "trainlm": "annlab.optim.optimizers:TRAINLM",
+    "trainbr": "annlab.optim.optimizers:TRAINBR",
+    "trainscg": "annlab.optim.optimizers:SCG",
+}

@@ -1,0 +1,1 @@
+"""A model is scored on rows that it did not see, and its intervals are calibrated."""

@@ -1,0 +1,123 @@
+"""What a reader of the scores must know, in plain sentences."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from annlab.data.dataset import Dataset
+from annlab.data.wild_inputs import wild_values
+from annlab.model.run import Run
+from annlab.validation.scores import score
+
+RIVALS = {"mean": "The mean alone", "linear": "A linear fit", "quadratic": "A quadratic fit"}
+AS_GOOD = 1.03  # a simpler fit whose RMSE is within this factor
+NEAR_ZERO = 0.1  # an R2 under which the RMSE is within about 5% of the standard deviation
+
+
+def findings_of(run: Run) -> list[str]:
+    metrics, found = run.metrics, []
+    if run.dataset.simulated:
+        found.append("The data are simulated: they show how annlab works, and reproduce no paper.")
+    if metrics["interrupted"]:
+        found.append("Training was interrupted. The model holds the best weights found by then.")
+    if run.headline == "train":
+        found.append(
+            "No rows were held out, so no score here tells how well new data is predicted."
+        )
+    if run.split == "matlab":
+        found.append(
+            "This is MATLAB's protocol: it scales on all rows, and scores on a single split that "
+            "ignores replicates and curves. Run without it for a score that can be relied on."
+        )
+    found += odd_cells(run)
+    for target in _compared(metrics):
+        errors = _errors(metrics, target)
+        # The simplest fit that is about as good as the best.
+        rival = next(name for name in errors if errors[name] <= AS_GOOD * min(errors.values()))
+        if rival in ("linear", "quadratic"):
+            found.append(_comparison(target, rival, errors))
+    return [*found, *no_better_than_mean(metrics)]
+
+
+def odd_cells(run: Run) -> Iterator[str]:
+    """The targets that were set aside or are extreme, and the inputs that look mistyped."""
+    for key in ("outliers", "extremes"):
+        for target, rows in run.metrics[key].items():
+            yield _odd_values(run, target, rows, key == "outliers")
+    yield from _wild_inputs(run.dataset)
+
+
+def no_better_than_mean(metrics: dict[str, Any]) -> list[str]:
+    """A warning for each target of which the model has learnt next to nothing."""
+    found = []
+    for target in _compared(metrics):
+        errors, r2 = _errors(metrics, target), metrics["targets"][target][metrics["headline"]]["r2"]
+        if errors["mean"] <= AS_GOOD * errors["networks"]:
+            found.append(_comparison(target, "mean", errors))
+        elif r2 is not None and r2 < NEAR_ZERO:
+            found.append(
+                f"The networks predict {target} hardly better than the mean alone (R2 {r2:.2f})."
+            )
+    return found
+
+
+def _compared(metrics: dict[str, Any]) -> list[str]:
+    """The targets that have rivals. An extreme value swamps every fit's score alike."""
+    swamped = metrics.get("outliers", {}) | metrics.get("extremes", {})
+    return [
+        target
+        for target in metrics["baselines"]
+        if target not in swamped and None not in _errors(metrics, target).values()
+    ]
+
+
+def _errors(metrics: dict[str, Any], target: str) -> dict[str, float]:
+    """Each fit's RMSE on the same unseen rows, simplest first."""
+    rivals = {rival: metrics["baselines"][target][rival]["rmse"] for rival in RIVALS}
+    return rivals | {"networks": metrics["targets"][target][metrics["headline"]]["rmse"]}
+
+
+def _comparison(target: str, rival: str, errors: dict[str, float]) -> str:
+    theirs, ours = errors[rival], errors["networks"]
+    verdict = "better than" if AS_GOOD * theirs < ours else "about as well as"
+    return (
+        f"{RIVALS[rival]} predicts {target} {verdict} the networks do "
+        f"(RMSE {theirs:.3g} against {ours:.3g})."
+    )
+
+
+def _odd_values(run: Run, target: str, numbers: list[int], set_aside: bool) -> str:
+    place, measured = run.model.targets.index(target), run.dataset.y[target].to_numpy()
+    odd, expected = np.isin(run.dataset.row_numbers, numbers), run.predictions["all"].predicted
+    rows = "; ".join(
+        f"row {run.dataset.row_numbers[row]} has {measured[row]:.4g} where the model gives "
+        f"{expected[row, place]:.3g}"
+        for row in np.flatnonzero(odd)[:10]
+    )
+    rows += f" (metrics.json lists all {len(numbers)})" if len(numbers) > 10 else ""
+    held = run.predictions[run.headline].predicted[:, place]
+    scores = "The scores count such values"
+    if (rest := score(np.where(odd | np.isnan(held), np.nan, measured), held)["rmse"]) is not None:
+        scores += f"; without them the {run.headline} RMSE is {rest:.3g}"
+    if set_aside:
+        return (
+            f"Set aside as an outlier of {target}, since no row near it bears it out: {rows}. "
+            f"Predictions near it say so. {scores}. If it is mistyped, correct it; if it is real, "
+            "add model.outliers=keep."
+        )
+    missed = any(each.target == target and not each.set_aside for each in run.model.outliers)
+    reach = " Where the networks cannot fit one, predictions near it say so." * missed
+    return f"Kept as measured, though extreme for {target}: {rows}.{reach} {scores}."
+
+
+def _wild_inputs(dataset: Dataset) -> Iterator[str]:
+    for name, column in dataset.x.select_dtypes(float).items():
+        if (wild := wild_values(values := column.to_numpy())).any():
+            cells = zip(dataset.row_numbers[wild], values[wild])
+            rows = "; ".join(f"row {number} has {value:g}" for number, value in cells)
+            yield (
+                f"The input {name} may be mistyped: {rows}, where the others run from "
+                f"{values[~wild].min():g} to {values[~wild].max():g}. It was used as it stands, "
+                "and can spoil the fit. If it is wrong, correct it and train again."
+            )

@@ -1,0 +1,137 @@
+"""A data set and settings become a run: a model, and scores on rows that it did not see."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from annlab.constraints.domain import Domain
+from annlab.data.dataset import Dataset
+from annlab.data.encoding import Encoding
+from annlab.fitting.extremes import outliers_of, settle_extremes
+from annlab.fitting.fit import Observer, fit
+from annlab.fitting.samples import Samples
+from annlab.model.model import Model
+from annlab.model.run import Fold, Predictions, Run
+from annlab.optim.cores import own_threads
+from annlab.settings.training import Settings
+from annlab.validation.findings import findings_of
+from annlab.validation.protocol import HELD_OUT, Protocol, protocol_for
+from annlab.validation.scores import score
+from annlab.validation.scoring import (
+    Scores,
+    baseline_scores,
+    calibration_of,
+    over_repeats,
+    predict_subsets,
+    scores_of,
+)
+
+
+def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = None) -> Run:
+    """After an interruption, the run holds the model so far and no score that would mislead."""
+    settings.check()
+    observer = observer or Observer()
+    encoding, names = Encoding.of(dataset.x, dataset.units), tuple(dataset.y.columns)
+    bounds = np.array([dataset.bounds[name] for name in names], float).T
+    units = {name: dataset.units.get(name, "") for name in names}
+    blank = Model(encoding, names, [], bounds, simulated=dataset.simulated, target_units=units)
+    weights = np.ones(len(dataset.y)) if dataset.weights is None else dataset.weights
+    rows = Samples(encoding.encode(dataset.x), dataset.y.to_numpy(float, copy=True), weights)
+
+    seeds = list(range(settings.seed, settings.seed + settings.repeats))
+    main, *repeats = (protocol_for(rows, dataset.grouping, settings, seed) for seed in seeds)
+    repeats = [protocol.for_scores_only() for protocol in repeats]
+    scrambled = []
+    if settings.split.scramble:
+        shuffled = replace(rows, y=np.random.default_rng(settings.seed).permutation(rows.y))
+        scrambled = [protocol_for(shuffled, dataset.grouping, settings, seeds[0]).for_scores_only()]
+    main.scorers[main.headline][0][0].followed = True
+    tasks = [task for protocol in (main, *repeats, *scrambled) for task in protocol.tasks]
+
+    with own_threads():
+        fit(tasks, settings, blank, observer)
+        if settings.optimizer.name == "bayes" and not observer.interrupt.is_set():
+            settle_extremes(tasks, settings, blank, observer)
+        if interrupted := observer.interrupt.is_set():
+            if len({t for ensemble in main.saved.ensembles for t in ensemble.targets}) < len(names):
+                raise KeyboardInterrupt
+            main, repeats, scrambled = main.for_saved_model_only(), [], []
+        run = _scored(dataset, settings, main, blank)
+        run.metrics["interrupted"] = interrupted
+        if repeats:
+            others = [scores_of(p, predict_subsets(p, blank), blank) for p in repeats]
+            spreads = over_repeats([run.metrics["targets"], *others])
+            run.metrics["repeats"] = {"seeds": seeds, "targets": spreads}
+        for protocol in scrambled:
+            scores = scores_of(protocol, predict_subsets(protocol, blank), blank)
+            run.metrics["scrambled"] = {name: scores[name][protocol.headline] for name in names}
+    return replace(run, findings=findings_of(run))
+
+
+def _scored(dataset: Dataset, settings: Settings, protocol: Protocol, blank: Model) -> Run:
+    saved, predicted = protocol.saved, predict_subsets(protocol, blank)
+    model = replace(
+        blank,
+        ensembles=saved.ensembles,
+        domain=Domain.of(saved.rows.features[protocol.seen], blank.encoding),
+        calibration=calibration_of(protocol, predicted, dataset),
+    )
+    model = replace(model, outliers=outliers_of(saved, model, dataset.row_numbers))
+    predictions = {}
+    for subset, (mean, deviation) in predicted.items():
+        errors = getattr(model.calibration, "new" if subset in HELD_OUT else "known", [])
+        half = deviation * ([e.multiplier(0.95) for e in errors] or np.nan)
+        predictions[subset] = Predictions(mean, *np.clip([mean - half, mean + half], *model.bounds))
+    scores = scores_of(protocol, predicted, blank)
+    if dataset.external:
+        found = Predictions(*model.interval(model.encoding.encode(dataset.external.x)))
+        predictions["external"] = found
+        for name, values in zip(model.targets, found.predicted.T):
+            measured = np.where(np.isnan(values), np.nan, dataset.external.y[name])
+            scores[name]["external"] = score(measured, values)
+
+    held = protocol.scorers[protocol.headline] if protocol.headline in HELD_OUT else []
+    followed = next((task for task in protocol.tasks if task.followed), saved)
+    return Run(
+        settings,
+        dataset,
+        model,
+        protocol.name,
+        protocol.subsets,
+        [Fold(replace(blank, ensembles=t.ensembles), t.subsets["train"], rows) for t, rows in held],
+        predictions,
+        _metrics(dataset, protocol, model, scores),
+        {name: pd.DataFrame(epochs) for name, epochs in followed.history.items() if epochs},
+    )
+
+
+def _metrics(dataset: Dataset, protocol: Protocol, model: Model, scores: Scores) -> dict[str, Any]:
+    saved, networks = protocol.saved, protocol.saved.networks
+
+    def numbers(cells: np.ndarray) -> dict[str, list[int]]:
+        marked = zip(model.targets, cells.T)
+        return {name: dataset.row_numbers[rows].tolist() for name, rows in marked if rows.any()}
+
+    return {
+        "format": 1,
+        "headline": protocol.headline,
+        "simulated": dataset.simulated,
+        "source": dataset.source,
+        "split": protocol.name,
+        "grouping": dataset.grouping.description,
+        "targets": scores,
+        "baselines": baseline_scores(protocol, model) if protocol.headline in HELD_OUT else {},
+        "outliers": numbers(saved.outliers),
+        "extremes": numbers(saved.extremes),
+        "model": {
+            "description": model.describe(),
+            "networks": len(networks),
+            "weights": sum(ensemble.weights.size for ensemble in model.ensembles),
+            "epochs": max(network.epochs for network in networks),
+            "best_epoch": max(network.best_epoch for network in networks),
+            "stops": dict(Counter(network.stop.value for network in networks if network.stop)),
+        },
+    }

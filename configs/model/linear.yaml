@@ -1,0 +1,2 @@
+# A plane, by ordinary least squares.
+name: linear

@@ -1,0 +1,2 @@
+# Tanh networks alone.
+name: mlp

@@ -1,0 +1,2 @@
+# The full quadratic in the numeric inputs, by ordinary least squares.
+name: quadratic

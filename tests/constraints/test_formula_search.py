@@ -1,0 +1,109 @@
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from annlab.constraints.formula_search import find_formulas
+from annlab.constraints.linear import find_relations
+from annlab.data.encoding import Encoding
+
+
+def simulated_mixes(count, seed=0):
+    """Rounded as a laboratory would; slag, ash and plasticiser are often left out."""
+    rng = np.random.default_rng(seed)
+    masses = rng.uniform([250, 30, 20, 150, 650, 900], [500, 180, 120, 210, 900, 1150], (count, 6))
+    masses *= rng.random((count, 6)) < [1, 0.6, 0.6, 1, 1, 1]
+    x = pd.DataFrame(masses.round(), columns=["cement", "slag", "ash", "water", "sand", "stone"])
+    return x.assign(
+        sp=(rng.uniform(1, 8, count) * (rng.random(count) < 0.8)).round(1),
+        age=rng.choice([3.0, 7, 28, 90], count),
+        dose=(10 ** rng.uniform(-1, 2, count)).round(2),
+    )
+
+
+def formulas_of(x):
+    x = pd.DataFrame(x).add_prefix("x") if isinstance(x, np.ndarray) else x
+    encoding = Encoding.of(x)
+    rows = encoding.encode(x.drop_duplicates())
+    found = find_formulas(rows, encoding, find_relations(rows, encoding))
+    assert all(formula.holds(rows).all() for formula in found)
+    return found
+
+
+@pytest.mark.parametrize("rows", [50, 500])
+@pytest.mark.parametrize(
+    ("text", "decimals"),
+    [
+        ("water / cement", 2),
+        ("water / (cement + slag + ash)", 2),
+        ("water / (cement + 0.4 × ash)", 3),
+        ("100 × ash / (cement + slag + ash)", 0),
+        ("100 × sand / (sand + stone)", 1),
+        ("(sand + stone) / (cement + slag + ash)", 2),
+        ("100 × sp / cement", 2),
+        ("sp × dose", 1),
+        ("log10(dose)", 2),
+        ("ln(age)", 2),
+        ("age^0.5", 2),
+    ],
+)
+def test_a_computed_column(text, decimals, rows):
+    x = simulated_mixes(rows + 300)
+    typed = text.replace("×", "*").replace("^", "**").replace("ln", "log")
+    x.insert(2, "z", x.eval(typed).round(decimals))
+    (found,) = formulas_of(x[:rows])
+    assert found.description == f"z is {text}"
+    fresh = x[rows:].to_numpy()
+    assert found.holds(fresh).mean() > 0.99
+    wrong = x.assign(z=x["z"] + 0.7 * x["z"].std()).to_numpy()
+    assert not found.holds(wrong).any()
+
+    points = fresh[(fresh > 0).all(axis=1)][:5]
+    steps = 1e-6 * np.eye(points.shape[1])
+    slopes = [(found.misfit(points + h) - found.misfit(points - h)) / 2e-6 for h in steps]
+    np.testing.assert_allclose(found.slopes(points), np.transpose(slopes), rtol=1e-4, atol=1e-7)
+
+
+def test_several_ratios_beside_a_total_and_a_typing_error():
+    x = simulated_mixes(80).eval("binder = cement + slag + ash")
+    x = x.assign(wc=x.eval("water / cement").round(2), wb=x.eval("water / binder").round(2))
+    x.loc[7, "wc"] *= 10
+    found = {formula.description for formula in formulas_of(x)}
+    assert found == {"wc is water / cement", "wb is water / binder"}
+
+
+def test_a_compiled_table_whose_sources_do_not_all_agree(reference):
+    x = pd.read_csv(reference / "field/concrete_rubber_li.csv").iloc[:, 1:11]
+    (found,) = formulas_of(x)
+    assert found.description == "wb_ratio is water_kg_m3 / cement_kg_m3"
+    # Some sources count more than cement as binder, but none counts less.
+    assert not found.holds(
+        x.assign(wb_ratio=1.15 * x["water_kg_m3"] / x["cement_kg_m3"]).values
+    ).any()
+
+
+def test_a_proportion_that_some_rows_leave_on_purpose_is_no_formula():
+    x = simulated_mixes(100)
+    x.loc[20:, "water"] = (0.45 * x["cement"]).round()
+    assert formulas_of(x) == []
+
+
+UNRELATED = {
+    "mixes": lambda r: simulated_mixes(30, r),
+    "correlated": lambda r: (5 + r.normal(size=(85, 1)) + 0.1 * r.normal(size=(85, 4))).round(3),
+    "fractions": lambda r: (100 * r.dirichlet([9] * 4, 60)).round(1),
+    "wide": lambda r: r.uniform(1, 3, (12, 20)).round(1),
+    "skewed": lambda r: r.lognormal(0, 3, (60, 6)),
+    "few levels": lambda r: 2.0 ** r.integers(0, 3, (12, 8)),
+    "factorial": lambda r: np.array(list(product([1.0, 2, 4], repeat=4))),
+    "rare additives": lambda r: (r.random((60, 12)) < 0.06) * r.uniform(1, 9, (60, 12)).round(1),
+    "four curves": lambda r: np.c_[np.repeat(r.random((4, 6)).round(3), 30, 0), np.arange(120)],
+    "two rows": lambda r: r.random((2, 3)),
+}
+
+
+@pytest.mark.parametrize("kind", UNRELATED)
+def test_no_false_formulas(kind):
+    for seed in range(8):
+        assert formulas_of(UNRELATED[kind](np.random.default_rng(seed))) == []

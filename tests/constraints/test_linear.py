@@ -1,0 +1,92 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from annlab.constraints.linear import find_relations
+from annlab.data.builtin import BUILTIN
+from annlab.data.encoding import Encoding
+
+
+def relations_of(x):
+    x = pd.DataFrame(x).add_prefix("x") if isinstance(x, np.ndarray) else x
+    encoding = Encoding.of(x)
+    features = encoding.encode(x)
+    found = find_relations(features, encoding)
+    assert all(relation.holds(features).all() for relation in found)
+    return found
+
+
+@pytest.fixture
+def random():
+    return np.random.default_rng(0)
+
+
+@pytest.mark.parametrize(("total", "decimals"), [(1, 2), (1, 3), (1, 17), (100, 0), (100, 1)])
+@pytest.mark.parametrize(("parts", "others"), [(2, 3), (4, 3), (8, 3), (3, 60)])
+def test_fractions(random, total, decimals, parts, others):
+    fractions = (total * random.dirichlet(np.ones(parts), 40)).round(decimals)
+    (found,) = relations_of(np.hstack([fractions, random.random((40, others))]))
+    assert (found.kind, found.constant) == ("sum", total)
+    assert found.coefficients.tolist() == [1] * parts + [0] * others
+    assert 0.01 <= found.tolerance / total <= 0.05
+
+
+def test_two_compositions_are_kept_apart_and_a_trace_is_counted(random):
+    oxides = (100 * random.dirichlet([30, 20, 10, 0.3], 60)).round(2)
+    found = relations_of(np.hstack([random.dirichlet(np.ones(3), 60).round(3), oxides]))
+    assert [relation.description for relation in found] == [
+        "x0, x1 and x2 sum to 1",
+        "x3, x4, x5 and x6 sum to 100",
+    ]
+
+
+def test_blends_as_printed():
+    (found,) = relations_of(BUILTIN["plastic_blends"].table().iloc[:, 1:-1])
+    assert (found.kind, found.constant, len(found.inputs)) == ("sum", 1, 4)
+
+
+def test_proportional_doses_at_three_levels():
+    found = relations_of(BUILTIN["phenol_fenton"].table().iloc[:, 1:-2])
+    assert [(relation.kind, relation.description) for relation in found] == [
+        ("proportional", "ferrous_sulphate_mg_l is always 0.22 × phenol_mg_l"),
+        ("proportional", "goethite_g_l is always 0.02 × phenol_mg_l"),
+    ]
+
+
+def test_tiny_doses_printed_to_three_digits(random):
+    doses = 10 ** random.uniform(-12, -9, (30, 1)) * [1, 0.2237]
+    (found,) = relations_of(np.vectorize(lambda dose: float(f"{dose:.3g}"))(doses))
+    assert found.coefficients == pytest.approx([-0.2237, 1], rel=0.005)
+
+
+def test_copies_and_conversions_beside_a_category_and_a_constant(random):
+    celsius, mass = random.uniform(10, 90, (2, 30)).round(1)
+    x = pd.DataFrame({"gas": list("abc") * 10, "c": celsius, "m": mass, "fixed": 2.0})
+    found = relations_of(x.assign(k=celsius + 273.15, copy=mass))
+    assert [relation.description for relation in found] == [
+        "k is always c + 273.15",
+        "copy is always m",
+    ]
+    assert found[0].coefficients == pytest.approx([0, 0, 0, -1, 0, 0, 1, 0])
+
+
+def test_the_surface_of_a_building(reference):
+    (found,) = relations_of(pd.read_csv(reference / "benchmarks/energy_efficiency.csv").iloc[:, :8])
+    assert found.inputs == ("surface_area_m2", "wall_area_m2", "roof_area_m2")
+
+
+UNRELATED = {
+    "correlated": lambda r: (r.normal(size=(85, 1)) + 0.02 * r.normal(size=(85, 4))).round(3),
+    "wide": lambda r: r.normal(size=(12, 30)).round(1),
+    "square": lambda r: r.normal(size=(20, 20)),
+    "few levels": lambda r: r.integers(0, 3, (8, 10)).astype(float),
+    "rare additives": lambda r: (r.random((60, 30)) < 0.04) * r.uniform(1, 9, (60, 30)).round(1),
+    "four curves": lambda r: np.c_[np.repeat(r.random((4, 6)).round(3), 30, 0), np.arange(120)],
+    "two rows": lambda r: r.random((2, 3)),
+}
+
+
+@pytest.mark.parametrize("kind", UNRELATED)
+def test_no_false_relations(kind):
+    for seed in range(8):
+        assert relations_of(UNRELATED[kind](np.random.default_rng(seed))) == []
