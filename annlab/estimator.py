@@ -28,7 +28,7 @@ from annlab.validation.train import train_run
 
 
 class Regressor(RegressorMixin, BaseEstimator):
-    """An average of small networks, validated as it is fitted. The settings are the command line's.
+    """A model that is validated as it is fitted. The settings are the command line's.
 
     X may be a DataFrame, whose text columns are categories. After `fit`, `metrics_` holds what
     metrics.json would, `model_` the model, and `run_` all that the explanations need.
@@ -37,6 +37,8 @@ class Regressor(RegressorMixin, BaseEstimator):
     def __init__(
         self,
         *,
+        model: Any = ModelSettings.name,  # a family's name, or a torch module's class
+        options: dict[str, Any] | None = None,
         hidden: Any = ModelSettings.hidden,
         activation: Any = ModelSettings.activation,
         output_activation: str = ModelSettings.output_activation,
@@ -46,6 +48,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         effort: float = ModelSettings.effort,
         shared: bool = ModelSettings.shared,
         outliers: str = ModelSettings.outliers,
+        replicates: str = ModelSettings.replicates,
         optimizer: str = OptimizerSettings.name,
         max_epochs: int | None = OptimizerSettings.max_epochs,
         max_fail: int = OptimizerSettings.max_fail,
@@ -107,13 +110,15 @@ class Regressor(RegressorMixin, BaseEstimator):
             warnings.warn(note, stacklevel=2)
         if given["inputs"] is None:
             _check_leaks(dataset, named)
-        given["transform"] = given["transforms"]
+        given |= {"transform": given["transforms"], "options": given["options"] or {}}
+        if isinstance(given["model"], type):
+            given |= {"model": "module", "_target_": given["model"]}
 
         def part(kind: type, **named: Any) -> Any:
             return kind(**{f.name: given[f.name] for f in fields(kind) if f.name in given}, **named)
 
         settings = Settings(
-            model=part(ModelSettings),
+            model=part(ModelSettings, name=given["model"]),
             optimizer=part(OptimizerSettings, name=given["optimizer"]),
             split=part(SplitSettings, name=given["split"]),
             seed=given["seed"],

@@ -60,7 +60,7 @@ def main(arguments: list[str]) -> None:
     print(f"Inputs: {', '.join(model.encoding.names)}")
     for ensemble in model.ensembles:
         names = ", ".join(model.targets[place] for place in ensemble.targets)
-        print(f"Target: {names} (layers: {', '.join(ensemble.architecture.activations)})")
+        print(f"Target: {names} (layers: {', '.join(name for *_, name in ensemble.layers(0))})")
     if model.simulated:
         print("It was fitted to simulated data.")
     if not model.scaled:

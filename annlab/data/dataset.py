@@ -21,6 +21,11 @@ class Grouping:
     along: str | None = None  # the input that runs along each group, if groups are curves
     description: str = ""  # a sentence for the console and the report
 
+    @property
+    def clusters(self) -> np.ndarray:
+        """(rows,) what is independent, and held out whole: a group, or else a set of replicates."""
+        return self.replicates if self.groups is None else self.groups
+
 
 @dataclass(frozen=True)
 class Dataset:

@@ -11,12 +11,14 @@ from annlab.data.encoding import Encoding
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
 from annlab.model.scaling import Scaling
+from annlab.nn.architecture import Architecture
 from annlab.nn.initial import random_weights
-from annlab.nn.mlp import Architecture
+from annlab.nn.mlp import MLP
 from annlab.optim.cores import own_threads
 from annlab.optim.modules import train_population
 from annlab.optim.training import Stopping
 from annlab.settings.errors import UserError
+from annlab.settings.exchange import MOST_UNITS
 
 SIZES = (2, 4, 6, 9, 13, 20)  # hidden units, tried in turn
 POINTS = 3000  # to fit on; as many choose among the fits, and as many measure the cost
@@ -26,10 +28,12 @@ OF_ERROR, OF_SPREAD = 0.3, 0.01
 
 
 def is_printable(model: Model) -> bool:
-    """Whether each target has only one network."""
-    return sum(
-        np.count_nonzero(e.ensemble_weights) * len(e.targets) for e in model.ensembles
-    ) == len(model.targets)
+    """Whether each target has only one member, and that no unit for each of many rows."""
+    members = sum(np.count_nonzero(e.ensemble_weights) * len(e.targets) for e in model.ensembles)
+    units = [
+        len(biases) for e in model.ensembles if not e.is_network for _, biases, _ in e.layers(0)
+    ]
+    return members == len(model.targets) and max(units, default=0) <= MOST_UNITS
 
 
 def distil(
@@ -66,7 +70,9 @@ def distil(
     small = replace(model, ensembles=ensembles, calibration=None)
     gaps = (small.evaluate(measuring) - model.evaluate(measuring)).T
     return small, [
-        _cost(target, ensemble.architecture, gap, errors.get(target))
+        _cost(
+            target, f"{fitting.shape[1]}-{len(ensemble.layers(0)[0][1])}-1", gap, errors.get(target)
+        )
         for target, ensemble, gap in zip(model.targets, ensembles, gaps)
     ]
 
@@ -113,7 +119,7 @@ def _fitted(
     with own_threads():
         outcomes = train_population(shape, starts, *rows, Stopping(EPOCHS))
     return [
-        Ensemble(shape, weights[None], inputs, outputs, (target,), np.ones(1))
+        Ensemble(MLP.of(shape), weights[None], inputs, outputs, (target,), np.ones(1))
         for weights in torch.cat([outcome.weights for outcome in outcomes]).numpy()
     ]
 
@@ -122,7 +128,7 @@ def _rms(values: np.ndarray) -> float:
     return float(np.sqrt(np.mean(values**2)))
 
 
-def _cost(target: str, shape: Architecture, gaps: np.ndarray, error: float | None) -> str:
+def _cost(target: str, shape: str, gaps: np.ndarray, error: float | None) -> str:
     sentence = (
         f"For {target}, one {shape} network was fitted to the model. On {len(gaps):,} other points "
         f"in the model's domain, they differ by {_rms(gaps):.3g} (RMS), and by at most "

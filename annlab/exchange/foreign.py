@@ -6,7 +6,8 @@ from annlab.constraints.domain import Domain
 from annlab.data.encoding import Encoding
 from annlab.model.ensemble import Ensemble
 from annlab.model.scaling import Scaling
-from annlab.nn.mlp import Architecture
+from annlab.nn.architecture import Architecture
+from annlab.nn.mlp import MLP
 
 
 def default_names(letter: str, count: int) -> list[str]:
@@ -26,7 +27,12 @@ def one_network(
     weights = np.concatenate([layer.ravel() for layer in layers])[None]
     targets = tuple(range(first, first + sizes[-1]))
     return Ensemble(
-        Architecture(sizes, tuple(activations)), weights, inputs, outputs, targets, np.ones(1)
+        MLP.of(Architecture(sizes, tuple(activations))),
+        weights,
+        inputs,
+        outputs,
+        targets,
+        np.ones(1),
     )
 
 

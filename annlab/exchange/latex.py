@@ -59,7 +59,7 @@ def _rounded(network: Model, digits: int) -> Model:
 
 def _equations(network: Model) -> Iterator[str]:
     steps = [step for step in steps_of(network) if not isinstance(step, Share)]
-    depth = len(network.ensembles[0].architecture.activations)
+    depth = len(network.ensembles[0].layers(0))
     lines, symbol, layer, spare = [], "x", 0, iter("uvpqrst")
     for step in steps:
         words = step.title.removeprefix("Network 1").lstrip(",: ").lower()

@@ -3,8 +3,8 @@
 Steps read and write variables that hold a vector for each row. `features` holds the inputs, with
 each category one-hot. `total` starts at zero and ends as the prediction.
 
-A formula uses + - * /, the functions tanh, exp, asinh, sinh, min and max, the value `x`, and
-named constants. That is valid in each of the languages once its names are replaced.
+A formula uses + - * /, the functions in FUNCTIONS, the value `x`, and named
+constants. That is valid in each of the languages once its names are replaced.
 """
 
 import re
@@ -17,7 +17,7 @@ from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
-FUNCTIONS = ("tanh", "exp", "asinh", "sinh", "min", "max")
+FUNCTIONS = ("tanh", "exp", "sqrt", "asinh", "sinh", "min", "max")
 ACTIVATION_FORMULAS = {
     "tanh": "tanh(x)",
     "sigmoid": "(1 + tanh(x / 2)) / 2",  # 1 / (1 + exp(-x)), which overflows in a spreadsheet
@@ -26,6 +26,8 @@ ACTIVATION_FORMULAS = {
     "satlin": "min(max(x, 0), 1)",
     "satlins": "min(max(x, -1), 1)",
     "gaussian": "exp(-x * x)",
+    "square": "x * x",
+    "matern": "(1 + sqrt(max(x, 0)) + x / 3) * exp(-sqrt(max(x, 0)))",
 }
 
 
@@ -105,13 +107,12 @@ def input_steps(ensemble: Ensemble) -> Iterator[Map]:
 
 def layer_steps(ensemble: Ensemble, member: int, name: str) -> Iterator[Layer | Map]:
     source = "scaled"
-    layers = zip(ensemble.network.layers(), ensemble.architecture.activations)
-    for number, ((weights, biases), activation) in enumerate(layers, 1):
+    for number, (weights, biases, activation) in enumerate(ensemble.layers(member), 1):
         title = f"{name}, layer {number}"
-        yield Layer(title, "signal", source, weights[member].numpy(), biases[member].numpy())
+        yield Layer(title, "signal", source, weights, biases)
         source = "signal"
         if (formula := ACTIVATION_FORMULAS[activation]) != "x":
-            every = np.ones(biases.shape[1], bool)
+            every = np.ones(len(biases), bool)
             yield _map(f"{title}: {activation}", source, source, formula, every)
 
 

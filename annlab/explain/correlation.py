@@ -8,6 +8,7 @@ import pandas as pd
 from annlab.constraints.factors import Factor
 from annlab.constraints.moves import Moves
 from annlab.explain.intervals import critical_t
+from annlab.explain.study import Estimate, Importance, Study
 from annlab.explain.tables import measured_rows
 from annlab.model.model import Model
 
@@ -89,3 +90,19 @@ def _correlation(factor: Factor, x: np.ndarray, y: np.ndarray, blocks: np.ndarra
             explained, fitted = np.einsum("bi,bij,bj->b", cross, inverse, cross), len(x)
         adjusted = 1 - (1 - explained / total) * (count - 1) / (count - 1 - fitted)
         return np.where(count - 1 > fitted, adjusted, np.nan)
+
+
+def _estimate(study: Study) -> Estimate:
+    found = correlations(study.model, study.moves, study.features, study.y, study.clusters)
+    r, low, high = found[["r", "low", "high"]].to_numpy().T.reshape(3, len(study.y.T), -1)
+    return r.T, low.T, high.T
+
+
+PEARSON = Importance(
+    _estimate,
+    "Pearson",
+    "r",
+    "Pearson's r, which is of the table and not of the model",
+    0,
+    signed=True,
+)

@@ -1,5 +1,7 @@
 """PaD: the partial derivatives of the prediction at each row, by autograd."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import torch
@@ -7,6 +9,8 @@ from torch import Tensor
 
 from annlab.constraints.factors import Factor
 from annlab.constraints.moves import Moves
+from annlab.explain.quick import quick
+from annlab.explain.study import Estimate, Importance, Study
 from annlab.explain.tables import long_table, sample, shares, usable_rows
 from annlab.model.model import Model
 
@@ -111,3 +115,37 @@ def lever_names(moves: Moves, factor: Factor) -> list[str]:
     """A name for each free number of a factor: the factor's own, unless there are several."""
     names = [moves.input_at[place] for place in factor.free]
     return [factor.name] if len(names) == 1 else names
+
+
+def _slopes(study: Study) -> tuple[np.ndarray, list[np.ndarray]]:
+    levels = sum(min(len(factor.levels), MOST_LEVELS) for factor in study.moves.factors)
+    rows = sample(len(study.features), max(10_000 // (10 + levels), 200), study.seed)
+    models = (study.model, *map(quick, study.refits.models))
+    return rows, [pad_terms(model, study.moves, study.features[rows]) for model in models]
+
+
+def _real_slopes(study: Study) -> np.ndarray:
+    return study.refits.real_part([terms[:, 0] for terms in study.once(_slopes)[1]])
+
+
+def _pad(study: Study) -> Estimate:
+    # The roots of the shares are about normal, even for an input that does nothing.
+    value, low, high = study.of_rows(*study.once(_slopes), lambda means: np.sqrt(shares(means[1])))
+    low -= value * (1 - study.once(_real_slopes))
+    return value**2, low.clip(0) ** 2, high.clip(0, 1) ** 2
+
+
+def _pad_mean(study: Study) -> Estimate:
+    value, low, high = study.of_rows(*study.once(_slopes), partial(mean_derivative, study.moves))
+    size = (low - value * (1 - study.once(_real_slopes))).clip(0)
+    return value, np.where(study.moves.categories[:, None], size, low), high
+
+
+PAD = Importance(
+    _pad,
+    "PaD",
+    "Share (%)",
+    "the share of the squared derivatives, each times its input's range",
+    3,
+)
+PAD_MEAN = Importance(_pad_mean, "", "", "the mean derivative", -1, signed=True)

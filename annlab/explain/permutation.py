@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from annlab.constraints.moves import Moves
+from annlab.explain.intervals import row_variance
 from annlab.explain.quick import quick
+from annlab.explain.study import Estimate, Importance, Study, around
 from annlab.explain.tables import long_table, measured_rows, sample, shares
 from annlab.model.model import Model
 
@@ -103,3 +105,45 @@ class Swaps:
         """The factors, by their share of the squared changes, added over the targets."""
         weight = shares((self.changes**2).mean(axis=1)).sum(axis=1)
         return np.argsort(-weight, kind="stable").tolist()
+
+
+def _estimate(study: Study) -> Estimate:
+    """Each row is predicted by the model that did not see it."""
+    folds, count = study.run.folds, len(study.moves.factors)
+    unseen = np.concatenate([fold.test for fold in folds])
+    chosen, repeats = study.effort(count, 12_000, 2, 24, len(unseen))
+    rows = unseen[chosen]
+    donors = draw_donors(len(study.features), rows, repeats, study.seed)
+
+    def predictions(model: Model, some: np.ndarray, repeats: int) -> tuple[np.ndarray, ...]:
+        given = study.features[donors[:repeats, some]]
+        return shuffled(quick(model), study.moves, study.features[rows[some]], given)
+
+    terms = np.empty((*donors.shape, 2 + count, study.y.shape[1]))
+    for fold in folds:
+        if (own := np.isin(rows, fold.test)).any():
+            predicted, changed = predictions(fold.model, own, repeats)
+            terms[:, own] = error_terms(predicted, changed, study.y[rows[own]])
+    terms = terms.reshape(-1, *terms.shape[2:])
+    means = terms.mean(axis=0)
+
+    # The other models have seen these rows. Had they not, each squared error would rise by
+    # about the square of the change in the prediction.
+    few, refitted = sample(len(rows), 100, study.seed), []
+    for model in study.refits.models:
+        predicted, changed = predictions(model, few, 2)
+        change = ((changed - predicted[:, None]) ** 2).mean(axis=(0, 1))
+        refitted.append(rise(np.vstack([means[:2], means[1] + means[0] * change])))
+    pairs = study.clusters[np.column_stack([np.tile(rows, len(donors)), donors.ravel()])]
+    variances = row_variance(terms, pairs, rise) + study.refits.variance(refitted)
+    return around(rise(means), variances)
+
+
+PERMUTATION = Importance(
+    _estimate,
+    "Permutation",
+    "Rise in RMSE ({unit})",
+    "the rise in RMSE on unseen rows when an input is shuffled",
+    trust=5,
+    applies=lambda run: bool(run.folds),
+)

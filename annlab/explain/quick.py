@@ -8,23 +8,25 @@ from torch import Tensor
 
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
-from annlab.nn.mlp import MLP
+from annlab.nn.family import Family
 
 
 class _Single(Ensemble):
     """Networks in single precision. Scaling stays in double, as an offset may dwarf a range."""
 
     @cached_property
-    def network(self) -> MLP:
-        return MLP(self.architecture, torch.tensor(self.weights, dtype=torch.float32))
+    def module(self) -> Family:
+        return self.family.holding(torch.tensor(self.weights, dtype=torch.float32))
 
     def forward(self, features: Tensor) -> Tensor:
-        return self.outputs.invert(self.network(self.inputs.apply(features).float()).double())
+        return self.outputs.invert(self.module(self.inputs.apply(features).float()).double())
 
 
 def quick(model: Model) -> Model:
-    ensembles: list[Ensemble] = [
+    ensembles = [
         _Single(**{field.name: getattr(e, field.name) for field in fields(e)})
+        if e.is_network
+        else e
         for e in model.ensembles
     ]
     return replace(model, ensembles=ensembles)

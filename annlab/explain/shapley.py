@@ -11,6 +11,8 @@ import pandas as pd
 
 from annlab.constraints.moves import Moves
 from annlab.explain.permutation import predict_mixed
+from annlab.explain.quick import quick
+from annlab.explain.study import Estimate, Importance, Study
 from annlab.explain.tables import long_table, sample, usable_rows
 from annlab.model.model import Model
 
@@ -125,3 +127,22 @@ def _enumerated(model: Model, moves: Moves, own: np.ndarray, other: np.ndarray) 
     signed = np.where(taken, 1, -1) * weight[taken.sum(axis=1, keepdims=True) - taken]
     coalitions = np.broadcast_to(taken, (len(own), *taken.shape))
     return signed.T @ predict_mixed(model, moves, other, own, coalitions)
+
+
+def _estimate(study: Study) -> Estimate:
+    rows, partners = study.effort(2 * len(study.moves.factors), 6_000, 2, 12)
+    values = [
+        ring_values(quick(model), study.moves, study.features[rows], partners, study.seed)
+        for model in (study.model, *study.refits.models)
+    ]
+    value, low, high = study.of_rows(rows, list(map(np.abs, values)), lambda means: means)
+    real = study.refits.real_part(values)
+    # Each further level is one more number fitted to noise. A category keeps the noise of one.
+    fitted = np.array([[max(len(factor.levels) - 1, 1)] for factor in study.moves.factors])
+    fair = value * np.sqrt(real**2 + (1 - real**2) / fitted)
+    return fair, (low - value * (1 - real)).clip(0), high
+
+
+SHAPLEY = Importance(
+    _estimate, "Shapley", "Mean |value| ({unit})", "the mean size of the Shapley values", 4
+)

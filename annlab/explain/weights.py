@@ -8,8 +8,12 @@ import pandas as pd
 
 from annlab.constraints.factors import Factor
 from annlab.constraints.moves import Moves
+from annlab.explain.study import Estimate, Importance, Study, around
 from annlab.explain.tables import long_table, shares
 from annlab.model.model import Model
+from annlab.model.run import Run
+from annlab.nn.mlp import MLP
+from annlab.settings.errors import UserError
 
 Layers = list[np.ndarray]  # each (members, inputs, units), without the biases
 
@@ -31,6 +35,16 @@ def olden(model: Model) -> pd.DataFrame:
     """
     moves = Moves.of(model)
     return long_table(model.targets, {"input": moves.names}, value=olden_values(model, moves))
+
+
+def only_networks(model: Model) -> str:
+    """Why these importances do not apply to a model; "" if they do."""
+    if all(ensemble.is_network for ensemble in model.ensembles):
+        return ""
+    return (
+        "Garson's and Olden's importances are read from a network's weights, so they do not "
+        f"apply to {model.describe()}."
+    )
 
 
 def garson_values(model: Model, moves: Moves) -> np.ndarray:
@@ -79,7 +93,37 @@ def _averaged(model: Model, of_members: Callable[[Layers], np.ndarray]) -> np.nd
     """(entries, targets) from each ensemble's (members, entries, outputs), by their shares."""
     total: np.ndarray | float = 0.0
     for ensemble in model.ensembles:
-        values = of_members([weights.numpy() for weights, _ in ensemble.network.layers()])
+        if not isinstance(family := ensemble.family, MLP):
+            raise UserError(only_networks(model))
+        layers = family.architecture.layers(ensemble.module.weights)
+        values = of_members([both[:, :-1].numpy() for both in layers])
         to_targets = np.eye(len(model.targets))[list(ensemble.targets)]
         total = total + np.tensordot(ensemble.ensemble_weights, values, 1) @ to_targets
     return np.asarray(total)
+
+
+def _estimate(study: Study, values: Callable[[Model, Moves], np.ndarray]) -> Estimate:
+    refitted = [values(model, study.moves) for model in study.refits.models]
+    return around(values(study.model, study.moves), study.refits.variance(refitted))
+
+
+def _garson(study: Study) -> Estimate:
+    value, low, high = _estimate(study, garson_values)
+    return value, low.clip(0), high.clip(0, 1)
+
+
+def _olden(study: Study) -> Estimate:
+    value, low, high = _estimate(study, olden_values)
+    return value, np.where(study.moves.categories[:, None], low.clip(0), low), high
+
+
+def _applies(run: Run) -> bool:
+    return not only_networks(run.model)
+
+
+GARSON = Importance(
+    _garson, "Garson", "Share (%)", "Garson's share of the weights", 2, applies=_applies
+)
+OLDEN = Importance(
+    _olden, "Olden", "Product of weights", "Olden's product of the weights", 1, True, _applies
+)

@@ -1,7 +1,7 @@
-"""Networks of one architecture are cut into batches, and each batch trains as one population."""
+"""Members of one form are cut into batches, and each batch trains as one population."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from threading import Event
 
 import numpy as np
@@ -10,23 +10,28 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from annlab.fitting.candidates import Candidate
-from annlab.nn.mlp import Architecture
-from annlab.optim.choose import MATLAB_TRAINERS, method_for
+from annlab.fitting.choose import optimizer_of
+from annlab.nn.family import Basis, Family
+from annlab.nn.mlp import MLP
+from annlab.optim.autodiff import module_problem
 from annlab.optim.laplace import posterior
+from annlab.optim.optimizers import Start
 from annlab.optim.population import batch_slices, epoch_seconds
 from annlab.optim.problem import Problem, network_problem
 from annlab.optim.training import Stop, Stopping, train
-from annlab.settings.training import OptimizerSettings
+from annlab.settings.training import Settings
+
+EPOCHS = 1000  # at most, unless the settings or the candidate say otherwise
 
 
 @dataclass
-class Network:
-    """One network to train and, afterwards, what became of it."""
+class Member:
+    """One set of weights to find and, afterwards, what became of it."""
 
-    subsets: dict[str, tuple[Tensor, Tensor, Tensor]]  # x, y and factors, as `Rows.scaled` gives
+    subsets: dict[str, tuple[Tensor, Tensor, Tensor]]  # x, y and factors, from `Samples.scaled`
     weights: np.ndarray
     seed: int
-    unit: float  # the user's squared units per squared residual
+    error_scale: float  # the user's squared units per squared residual
     record: Callable[[dict[str, float]], None] | None = None  # told of each epoch
 
     stop: Stop | None = None  # until it has trained
@@ -40,78 +45,81 @@ class Network:
 
 @dataclass
 class Batch:
-    architecture: Architecture
+    """Only networks train together, and on a GPU. Any other member is a batch of its own."""
+
+    family: Family
     candidate: Candidate
-    networks: list[Network]
+    members: list[Member]
     draws: int
 
     @property
     def seconds(self) -> float:
         """About how long it takes on one core."""
-        residuals = self.networks[0].subsets["train"][1].numel()
-        epochs = len(self.networks) * self.candidate.epochs
-        return epochs * epoch_seconds(self.architecture.size, residuals)
+        residuals = self.members[0].subsets["train"][1].numel()
+        epochs = 1 if isinstance(self.family, Basis) else self.candidate.epochs
+        return len(self.members) * epochs * epoch_seconds(self.family.size, residuals)
 
     def cut(self, device: torch.device, alone: bool) -> list["Batch"]:
-        residuals = max(network.subsets["train"][1].numel() for network in self.networks)
-        parts = batch_slices(self.architecture, len(self.networks), residuals, device, alone)
-        return [
-            Batch(self.architecture, self.candidate, self.networks[p], self.draws) for p in parts
-        ]
+        if not isinstance(self.family, MLP):
+            return [replace(self, members=[member]) for member in self.members]
+        residuals = max(member.subsets["train"][1].numel() for member in self.members)
+        parts = batch_slices(self.family.architecture, len(self.members), residuals, device, alone)
+        return [replace(self, members=self.members[part]) for part in parts]
 
-    def train(self, settings: OptimizerSettings, device: torch.device, interrupt: Event) -> None:
-        networks = self.networks
-        watched = {i: network for i, network in enumerate(networks) if network.record}
-        needed = {"train", "validation"} if settings.stops_early else {"train"}
-        names = needed.union(*(network.subsets for network in watched.values()))
+    def train(self, settings: Settings, device: torch.device, interrupt: Event) -> None:
+        members, optimizer, given = self.members, optimizer_of(settings), settings.optimizer
+        architecture = self.family.architecture if isinstance(self.family, MLP) else None
+        device = device if architecture else torch.device("cpu")
+        watched = {i: member for i, member in enumerate(members) if member.record}
+        needed = {"train", "validation"} if optimizer.stops_early else {"train"}
+        names = needed.union(*(member.subsets for member in watched.values()))
         problems = {
             name: self._problem(name, device)
             for name in sorted(names)
-            if any(name in network.subsets for network in networks)
+            if any(name in member.subsets for member in members)
         }
         problem = problems.pop("train")
 
-        def watch(members: np.ndarray, seen: dict[str, np.ndarray]) -> None:
-            for member, network in watched.items():
-                place = np.searchsorted(members, member)
-                if network.record and place < len(members) and members[place] == member:
-                    units = dict.fromkeys(network.subsets, network.unit)
-                    network.record({k: float(v[place]) * units.get(k, 1) for k, v in seen.items()})
+        def watch(training: np.ndarray, seen: dict[str, np.ndarray]) -> None:
+            for number, member in watched.items():
+                at = np.searchsorted(training, number)
+                if member.record and at < len(training) and training[at] == number:
+                    scales = dict.fromkeys(member.subsets, member.error_scale)
+                    member.record({k: float(v[at]) * scales.get(k, 1) for k, v in seen.items()})
 
-        start = torch.tensor(np.stack([network.weights for network in networks]), device=device)
-        goals = settings.goal / np.array([network.unit for network in networks])
-        least_gradient = MATLAB_TRAINERS.get(settings.name, 1e-12)
-        outcome = train(
-            method_for(settings, self.architecture, self.candidate.prior, problem, start),
-            Stopping(self.candidate.epochs, settings.max_fail, goals, least_gradient),
-            problems,
-            watch if watched else None,
-            interrupt,
+        first = torch.tensor(np.stack([member.weights for member in members]), device=device)
+        ridge = self.family.penalty if isinstance(self.family, Basis) else 0.0
+        start = Start(
+            problem, first, architecture, self.candidate.prior, given.learning_rate, ridge
         )
+        usual = self.candidate.epochs if optimizer.uses_prior else EPOCHS
+        epochs = usual if given.max_epochs is None else given.max_epochs
+        goals = given.goal / np.array([member.error_scale for member in members])
+        stopping = Stopping(epochs, given.max_fail, goals, optimizer.min_gradient)
+        watcher = watch if watched else None
+        outcome = train(optimizer.method(start), stopping, problems, watcher, interrupt)
 
-        seeds = [network.seed for network in networks]
+        seeds = [member.seed for member in members]
         found = posterior(problem, outcome.weights, outcome.penalty, seeds, self.draws)
-        weights, noise, draws, leverages, residuals = (
-            t.cpu()
-            for t in (
-                outcome.weights,
-                found.noise,
-                found.draws.float(),
-                problem.by_row(found.leverages),
-                problem.by_row(found.residuals),
-            )
-        )
-        for i, network in enumerate(networks):
-            _, y, factors = network.subsets["train"]
-            network.left_out = y + (residuals[i] / (1 - leverages[i]))[: len(y)] / factors
-            network.leverage = float(leverages[i].sum() / factors.count_nonzero())
-            network.weights, network.draws = weights[i].numpy(), draws[i].numpy()
-            network.stop, network.noise = outcome.stops[i], float(noise[i])
-            network.epochs, network.best_epoch = int(outcome.epochs[i]), int(outcome.best_epochs[i])
+        weights, noise, draws = outcome.weights.cpu(), found.noise.cpu(), found.draws.float().cpu()
+        leverages, residuals = (problem.by_row(t).cpu() for t in (found.leverages, found.residuals))
+        for i, member in enumerate(members):
+            _, y, factors = member.subsets["train"]
+            member.left_out = y + (residuals[i] / (1 - leverages[i]))[: len(y)] / factors
+            member.leverage = float(leverages[i].sum() / factors.count_nonzero())
+            member.weights, member.draws = weights[i].numpy(), draws[i].numpy()
+            member.stop, member.noise = outcome.stops[i], float(noise[i])
+            member.epochs, member.best_epoch = int(outcome.epochs[i]), int(outcome.best_epochs[i])
 
     def _problem(self, subset: str, device: torch.device) -> Problem:
         """Members with fewer rows are padded, by rows whose residuals count for nothing."""
-        empty = tuple(part[:0] for part in self.networks[0].subsets["train"])
-        parts = zip(*(network.subsets.get(subset, empty) for network in self.networks))
+        family, empty = self.family, tuple(part[:0] for part in self.members[0].subsets["train"])
+        parts = zip(*(member.subsets.get(subset, empty) for member in self.members))
         x, y, factors = (pad_sequence(list(part), batch_first=True).to(device) for part in parts)
-        return network_problem(self.architecture, x, y, factors)
+        if isinstance(family, MLP):
+            return network_problem(family.architecture, x, y, factors)
+        if isinstance(family, Basis):
+            return network_problem(family.head, family.basis(x[0]), y, factors)
+        return module_problem(
+            lambda w, rows: family.evaluate(w[None], rows)[0], x[0], y[0], factors[0], family.size
+        )

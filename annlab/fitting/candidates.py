@@ -1,17 +1,22 @@
-"""The kinds of network that are tried for a table, and how many of each the effort buys.
+"""The candidates that are tried for a table, and how many members of each the effort buys.
 
-No kind wins on every table, so several are trained and then weighed (see shares.py). The plan
-depends on the table's size alone, never on the machine: one seed gives one result.
+No network wins on every table, so several are trained and then weighed (see ensemble_weights.py).
+The plan depends on the table's size alone, never on the machine: one seed gives one result.
 """
 
 from dataclasses import dataclass, field, replace
+from inspect import signature
 
 import numpy as np
 
-from annlab.nn.mlp import Architecture
+from annlab.fitting.choose import family_of, optimizer_of
+from annlab.nn.architecture import Architecture
+from annlab.nn.family import Family
+from annlab.nn.mlp import MLP
 from annlab.optim.evidence import Prior
 from annlab.optim.population import epoch_seconds
-from annlab.settings.training import Settings
+from annlab.settings.errors import UserError
+from annlab.settings.training import ModelSettings, Settings
 
 SPARSE = Prior(first_layer_strength=0.3)  # each unit listens to few inputs: sums of simple effects
 DEEP = Prior(first_layer_strength=0.5, smoothing=1.5, caution=1.2)
@@ -21,7 +26,7 @@ PLANE = Prior(input_strength=5.0, later_variance=200.0, smoothing=1.0)  # all bu
 
 # Seconds of one core that the saved model may take for each target, by the table's rows.
 ROWS, SECONDS = (85, 1000, 10_000, 100_000), (0.4, 11.5, 55.0, 120.0)
-ESSENTIAL = 3  # kinds at the top of the menu that are trained whatever they cost
+ESSENTIAL = 3  # candidates at the top of the menu that are trained whatever they cost
 SCORING = 1.8  # all the models that score it may take this many times as long, together
 
 
@@ -56,42 +61,62 @@ class Shape:
 
 def candidates_for(settings: Settings, shape: Shape, scorers: int = 0) -> list[Candidate]:
     """For the saved model, or for one of several `scorers`, which have fewer members."""
-    model, epochs = settings.model, settings.optimizer.max_epochs
+    model, family = settings.model, family_of(settings)
     budget = model.effort * np.exp(np.interp(np.log(shape.rows), np.log(ROWS), np.log(SECONDS)))
-    bayes = settings.optimizer.name == "bayes"
-    candidates = []
-    for candidate in _menu(shape, model.effort) if bayes else [Candidate((10,), 1000)]:
-        if model.layers is not None:
-            candidate = replace(candidate, hidden=model.layers)
-        elif not isinstance(model.activation, str):
-            candidate = replace(candidate, hidden=candidate.hidden[:1])
-        while bayes and model.layers is None and shape.too_slow(candidate, budget):
-            candidate = replace(
-                candidate, hidden=tuple(max(int(0.9 * units), 3) for units in candidate.hidden)
-            )
-        if model.transform == "none":
-            candidate = replace(candidate, warp="none", warp_target=False)
-        candidates.append(candidate if epochs is None else replace(candidate, epochs=epochs))
-    candidates = list(dict.fromkeys(candidates))
-
-    if model.members != "auto" or not bayes:  # the best that many are kept
-        count = 1 if model.members == "auto" else model.members
-        return [
-            replace(candidate, members=-(-count // len(candidates))) for candidate in candidates
+    if family is MLP:
+        found = [_sized(each, model, shape, budget) for each in _menu(shape, model.effort)]
+    else:
+        found = [Candidate((), 200, warp=warp, members=family.starts) for warp in family.warps]
+        found += [replace(found[-1], warp_target=True)] * (shape.skewed and "all" in family.warps)
+    if model.transform == "none":
+        found = [replace(each, warp="none", warp_target=False) for each in found]
+    if model.members != "auto" and not optimizer_of(settings).uses_prior:
+        # Those that differ only in their priors are then one, and a single network stays single.
+        found = [
+            Candidate(each.hidden, 100, Prior(), each.warp, each.warp_target) for each in found
         ]
-    share = min(SCORING / scorers, 0.5) if scorers else 1.0
-    affordable = np.cumsum([shape.seconds(candidate) for candidate in candidates]) <= max(
-        share * budget, 1.0
-    )
-    candidates = candidates[: max(affordable.sum(), ESSENTIAL)]
-    each = budget / max(len(candidates) - 1.5, 1)  # the smallest kinds cost next to nothing
-    counts = [
-        min(each / shape.seconds(candidate), candidate.members * model.effort)
-        for candidate in candidates
-    ]
-    return [
-        replace(k, members=max(round(share * count), 1)) for k, count in zip(candidates, counts)
-    ]
+    found = list(dict.fromkeys(found))
+
+    if model.members != "auto" and family.starts > 1:  # the best that many are kept
+        return [replace(each, members=-(-model.members // len(found))) for each in found]
+    if family is not MLP:
+        return found
+    part = min(SCORING / scorers, 0.5) if scorers else 1.0
+    affordable = np.cumsum([shape.seconds(each) for each in found]) <= max(part * budget, 1.0)
+    found = found[: max(affordable.sum(), ESSENTIAL)]
+    seconds = budget / max(len(found) - 1.5, 1)  # the smallest cost next to nothing
+    counts = [min(seconds / shape.seconds(each), each.members * model.effort) for each in found]
+    return [replace(c, members=max(round(part * count), 1)) for c, count in zip(found, counts)]
+
+
+def built(settings: Settings, candidate: Candidate, shape: Shape) -> Family:
+    """The candidate's module, as yet without weights."""
+    model, family = settings.model, family_of(settings)
+    options = model.options | ({"_target_": model._target_} if model._target_ else {})
+    if family is MLP:
+        options |= {
+            "hidden": candidate.hidden,
+            "activations": model.activations(len(candidate.hidden)),
+        }
+    try:
+        signature(family).bind(shape.features, shape.outputs, **options)
+        if family.__init__ is Family.__init__ and options:
+            raise TypeError(f"it takes no {', '.join(options)}")
+    except TypeError as error:
+        raise UserError(f"model={model.name}: {error}. Leave out that +model key.") from None
+    return family(shape.features, shape.outputs, **options)
+
+
+def _sized(candidate: Candidate, model: ModelSettings, shape: Shape, budget: float) -> Candidate:
+    """With the user's layers, or else narrowed until it is affordable."""
+    if model.layers is not None:
+        return replace(candidate, hidden=model.layers)
+    if not isinstance(model.activation, str):
+        candidate = replace(candidate, hidden=candidate.hidden[:1])
+    while shape.too_slow(candidate, budget):
+        hidden = tuple(max(int(0.9 * units), 3) for units in candidate.hidden)
+        candidate = replace(candidate, hidden=hidden)
+    return candidate
 
 
 def _menu(shape: Shape, effort: float) -> list[Candidate]:

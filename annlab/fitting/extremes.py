@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from annlab.fitting.choose import optimizer_of
 from annlab.fitting.fit import Observer, fit
 from annlab.fitting.samples import Samples
 from annlab.fitting.task import Task
@@ -60,7 +61,7 @@ def settle_extremes(
 
     # The evidence takes a few extremes for noise, and the networks then meet them half-way.
     heavier = {}
-    for task in tasks:
+    for task in tasks if optimizer_of(settings).uses_prior else []:
         if _missed(task, blank, cells := _far_out(task)).any():
             task.extremes |= cells
             weights = task.rows.weights * np.where(cells.any(axis=1), WEIGHT, 1)

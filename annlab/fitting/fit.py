@@ -1,15 +1,20 @@
 """Several models are fitted at once: folds, repeats, targets and members are all one population."""
 
 from dataclasses import replace
+from itertools import product
 from threading import Event, Semaphore
 
 import torch
 
 from annlab.fitting.batches import Batch
+from annlab.fitting.choose import family_of, optimizer_of
 from annlab.fitting.selection import Selection
 from annlab.fitting.task import Task
 from annlab.model.model import Model
+from annlab.nn.family import Family
+from annlab.nn.mlp import MLP
 from annlab.optim.cores import one_thread, own_threads, spread
+from annlab.optim.optimizers import DIRECT
 from annlab.optim.population import choose_device
 from annlab.settings.training import Settings
 
@@ -33,33 +38,26 @@ def fit(tasks: list[Task], settings: Settings, blank: Model, observer: Observer)
     """Fill in each task's ensembles, for the inputs and targets of `blank`."""
     indices = tuple(range(len(blank.targets)))
     target_sets = [indices] if settings.model.shared else [(place,) for place in indices]
+
+    def selection_for(pair: tuple[Task, tuple[int, ...]]) -> Selection:
+        name = ", ".join(blank.targets[t] for t in pair[1])
+        with torch.inference_mode(False), torch.enable_grad():
+            return Selection(*pair, name, blank.encoding.numeric, settings)
+
     with own_threads():
-        selections = [
-            Selection(
-                task,
-                targets,
-                ", ".join(blank.targets[t] for t in targets),
-                blank.encoding.numeric,
-                settings,
-            )
-            for task in sorted(tasks, key=lambda task: task.scorers)  # in case of an interruption
-            for targets in target_sets
-        ]
+        tasks = sorted(tasks, key=lambda task: task.scorers)  # in case of an interruption
+        with one_thread(family_of(settings).prepare is Family.prepare):  # then it is all Python
+            selections = list(spread(selection_for, list(product(tasks, target_sets))))
         groups: dict[object, Batch] = {}
         for selection in selections:
-            if selection.task.followed:
+            if selection.task.followed and optimizer_of(settings) is not DIRECT:
                 _follow(selection, observer)
-            draws = -(
-                -DRAWS // sum(len(population.networks) for population in selection.populations)
-            )
-            for population in selection.populations:
-                key = (
-                    population.architecture,
-                    replace(population.candidate, members=0),
-                    selection.task.scorers,
-                )
-                fresh = Batch(population.architecture, population.candidate, [], draws)
-                groups.setdefault(key, fresh).networks.extend(population.networks)
+            draws = -(-DRAWS // sum(len(each.members) for each in selection.populations))
+            for each in selection.populations:
+                form = each.family.architecture if isinstance(each.family, MLP) else each.family
+                key = (form, replace(each.candidate, members=0), selection.task.scorers)
+                fresh = Batch(each.family, each.candidate, [], draws)
+                groups.setdefault(key, fresh).members.extend(each.members)
         _train(list(groups.values()), settings, observer)
         for selection in selections:
             selection.settle()
@@ -73,7 +71,7 @@ def _follow(selection: Selection, observer: Observer) -> None:
             history.append(seen)
             observer.epoch(selection.name, seen)
 
-    selection.populations[0].networks[0].record = record
+    selection.populations[0].members[0].record = record
 
 
 def _train(groups: list[Batch], settings: Settings, observer: Observer) -> None:
@@ -81,7 +79,7 @@ def _train(groups: list[Batch], settings: Settings, observer: Observer) -> None:
     device = choose_device(settings.device, total)
     batches = [batch for population in groups for batch in population.cut(device, len(groups) == 1)]
     # The followed networks start at once, beside the saved model's first, so that curves are live.
-    batches[1:] = sorted(batches[1:], key=lambda b: not any(n.record for n in b.networks))
+    batches[1:] = sorted(batches[1:], key=lambda b: not any(n.record for n in b.members))
 
     # Small batches are mostly Python, which threads cannot share: 16 take twice as long as 2.
     at_once = Semaphore(max(round(total**0.5), 2))
@@ -89,7 +87,7 @@ def _train(groups: list[Batch], settings: Settings, observer: Observer) -> None:
     def work(batch: Batch) -> float:
         with at_once, torch.inference_mode(False), torch.enable_grad():
             if batch is batches[0] or not observer.interrupt.is_set():
-                batch.train(settings.optimizer, device, observer.interrupt)
+                batch.train(settings, device, observer.interrupt)
         return batch.seconds
 
     try:

@@ -1,20 +1,21 @@
-"""For some targets of a task, networks of several kinds compete for shares in the model."""
+"""For some targets of a task, the candidates are set up, and afterwards weighed."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 
-from annlab.fitting.batches import Network
-from annlab.fitting.candidates import PLANE, Candidate, Shape, candidates_for
+from annlab.fitting.batches import Member
+from annlab.fitting.candidates import PLANE, Candidate, Shape, built, candidates_for
+from annlab.fitting.choose import optimizer_of
 from annlab.fitting.ensemble_weights import ensemble_weights, trusted
 from annlab.fitting.samples import scalings, skew
 from annlab.fitting.task import Task
 from annlab.model.ensemble import Ensemble
 from annlab.model.scaling import Scaling
-from annlab.nn.initial import nguyen_widrow, random_weights
-from annlab.nn.mlp import Architecture
-from annlab.optim.choose import MATLAB_TRAINERS
+from annlab.nn.family import Family
+from annlab.nn.initial import nguyen_widrow
+from annlab.nn.mlp import MLP
 from annlab.optim.population import check_memory
 from annlab.settings.errors import UserError
 from annlab.settings.training import Settings
@@ -22,18 +23,28 @@ from annlab.settings.training import Settings
 
 @dataclass
 class Population:
-    """The networks of one kind."""
+    """The members of one candidate."""
 
     candidate: Candidate
-    architecture: Architecture
+    family: Family
     inputs: Scaling
     outputs: Scaling
-    networks: list[Network]
+    members: list[Member]
 
-
-def architecture_of(settings: Settings, candidate: Candidate, shape: Shape) -> Architecture:
-    activations = settings.model.activations(len(candidate.hidden))
-    return Architecture((shape.features, *candidate.hidden, shape.outputs), activations)
+    def ensemble(self, targets: tuple[int, ...], weights: np.ndarray) -> Ensemble:
+        """Of the members whose ensemble weight is not zero."""
+        kept = [self.members[number] for number in np.flatnonzero(weights)]
+        variance = np.mean([member.noise**2 * member.error_scale for member in kept])
+        return Ensemble(
+            self.family,
+            np.stack([member.weights for member in kept]),
+            self.inputs,
+            self.outputs,
+            targets,
+            weights[weights > 0],
+            np.full(len(targets), np.sqrt(variance / np.mean(self.outputs.scale**2))),
+            np.stack([member.draws for member in kept]),
+        )
 
 
 class Selection:
@@ -45,7 +56,7 @@ class Selection:
         numeric: np.ndarray,
         settings: Settings,
     ) -> None:
-        """Set up the untrained teams. `numeric` marks the features that are numbers."""
+        """Set up the untrained populations. `numeric` marks the features that are numbers."""
         self.task, self.targets, self.name = task, targets, name
         self.numeric, self.settings = numeric, settings
         useful = {key: task.rows.useful(rows, targets) for key, rows in task.subsets.items()}
@@ -56,93 +67,68 @@ class Selection:
                 "it out of dataset.target, or try dataset.group=none."
             )
         self.trained, self.indices = useful["train"], np.arange(len(useful["train"]))
-        if settings.optimizer.name == "bayes":
+        if settings.model.replicates == "mean" and task.start is None:
             self.subsets["train"], self.indices = self.subsets["train"].merged()
 
         y = self.subsets["train"].y
         skewed = len(targets) == 1 and y.min() >= 0 and skew(y[:, 0]) > 1
         shape = Shape(task.size, len(numeric), len(targets), bool(skewed))
-        candidates = candidates_for(settings, shape, task.scorers)
-        self.populations = [
-            self._team(candidate, shape, index) for index, candidate in enumerate(candidates)
-        ]
+        candidates = enumerate(candidates_for(settings, shape, task.scorers))
+        self.populations = [self._population(each, shape, index) for index, each in candidates]
 
-    def _team(self, candidate: Candidate, shape: Shape, index: int) -> Population:
-        task, optimizer, basis = self.task, self.settings.optimizer.name, self.subsets["train"]
-        architecture = architecture_of(self.settings, candidate, shape)
-        check_memory(architecture, basis.y.size, candidate.members)
+    def _population(self, candidate: Candidate, shape: Shape, index: int) -> Population:
+        task, optimizer, basis = self.task, optimizer_of(self.settings), self.subsets["train"]
+        family = built(self.settings, candidate, shape)
+        architecture = family.architecture if isinstance(family, MLP) else None
+        if architecture:
+            check_memory(architecture, basis.y.size, candidate.members)
         if task.start is not None:
             basis = task.rows.take(np.arange(len(task.rows)), self.targets)
         inputs, outputs = scalings(basis, self.numeric, candidate, self.settings.model)
         scaled = {key: rows.scaled(inputs, outputs) for key, rows in self.subsets.items()}
-        unit = float(np.mean(outputs.scale**2))
-        if optimizer in ("trainlm", "trainbr") or task.start is not None:
-            units, unit = torch.from_numpy(outputs.scale), 1.0  # MATLAB's errors are not scaled
-            scaled = {key: (x, y, factors * units) for key, (x, y, factors) in scaled.items()}
+        family.prepare(*scaled["train"], self.numeric)
+        error_scale = float(np.mean(outputs.scale**2))
+        if optimizer.unscaled or (architecture and task.start is not None):
+            scale, error_scale = torch.from_numpy(outputs.scale), 1.0
+            scaled = {key: (x, y, factors * scale) for key, (x, y, factors) in scaled.items()}
 
-        networks = []
-        for member in range(candidate.members):
-            rng = np.random.default_rng([task.seed, index, member])
-            if task.start is not None and index == member == 0:
+        members = []
+        for number in range(candidate.members):
+            rng = np.random.default_rng([task.seed, index, number])
+            if architecture and task.start is not None and index == number == 0:
                 weights = task.start
-            elif optimizer in MATLAB_TRAINERS:
+            elif architecture and optimizer.nguyen_widrow:
                 ranges = torch.stack(scaled["train"][0].aminmax(dim=0), 1).numpy()
                 weights = nguyen_widrow(architecture, rng.random, ranges)
             else:
-                weights = random_weights(architecture, rng)
-            networks.append(Network(scaled, weights, int(rng.integers(2**31)), unit))
-        return Population(candidate, architecture, inputs, outputs, networks)
+                weights = family.start(rng)
+            members.append(Member(scaled, weights, int(rng.integers(2**31)), error_scale))
+        return Population(candidate, family, inputs, outputs, members)
 
     def settle(self) -> None:
-        """Weigh the trained networks, and give the task those that have a share."""
-        rows, task, members = self.subsets["train"], self.task, self.settings.model.members
-        for population in self.populations:  # an interruption leaves some untrained
-            population.networks = [network for network in population.networks if network.stop]
-        populations = [population for population in self.populations if population.networks]
-        if not populations:
+        """Weigh the trained members, and give the task those that count."""
+        rows, task, count = self.subsets["train"], self.task, self.settings.model.members
+        for each in self.populations:  # an interruption leaves some untrained
+            each.members = [member for member in each.members if member.stop]
+        if not (trained := [each for each in self.populations if each.members]):
             return
         left_out = [
-            population.outputs.invert(
-                torch.stack([network.left_out for network in population.networks])
-            ).numpy()
-            for population in populations
+            each.outputs.invert(torch.stack([member.left_out for member in each.members])).numpy()
+            for each in trained
         ]
-        factors = np.sqrt(rows.weights)[:, None] / populations[0].outputs.scale
-        leverages = [
-            np.array([network.leverage for network in population.networks])
-            for population in populations
-        ]
+        factors = np.sqrt(rows.weights)[:, None] / trained[0].outputs.scale
+        leverages = [np.array([member.leverage for member in each.members]) for each in trained]
         measured = np.isfinite(rows.y)
         errors = trusted([((v - rows.y) * factors)[:, measured] for v in left_out], leverages)
-        plane = next(
-            (i for i, population in enumerate(populations) if population.candidate.prior == PLANE),
-            None,
-        )
-        shares = ensemble_weights(errors, leverages, plane, None if members == "auto" else members)
+        plane = next((i for i, each in enumerate(trained) if each.candidate.prior == PLANE), None)
+        weights = ensemble_weights(errors, leverages, plane, None if count == "auto" else count)
 
         average = rows.y.copy()
         average[measured] += (
-            sum(s[s > 0] @ e[s > 0] for s, e in zip(shares, errors)) / factors[measured]
+            sum(w[w > 0] @ e[w > 0] for w, e in zip(weights, errors)) / factors[measured]
         )
         task.left_out[self.trained[:, None], self.targets] = average[self.indices]
-        for population, share in zip(populations, shares):
-            if kept := [population.networks[member] for member in np.flatnonzero(share)]:
-                variance = np.mean([network.noise**2 * network.unit for network in kept])
-                noise = np.full(
-                    len(self.targets), np.sqrt(variance / np.mean(population.outputs.scale**2))
-                )
-                weights = np.stack([network.weights for network in kept])
-                draws = np.stack([network.draws for network in kept])
-                scaling = (population.inputs, population.outputs)
-                task.networks += kept
-                task.ensembles.append(
-                    Ensemble(
-                        population.architecture,
-                        weights,
-                        *scaling,
-                        self.targets,
-                        share[share > 0],
-                        noise,
-                        draws,
-                    )
-                )
+        for each, own in zip(trained, weights):
+            if own.any():
+                task.members += [each.members[number] for number in np.flatnonzero(own)]
+                task.ensembles.append(each.ensemble(self.targets, own))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from annlab.fitting.batches import Network
+from annlab.fitting.batches import Member
 from annlab.fitting.samples import Samples
 from annlab.model.ensemble import Ensemble
 
@@ -20,7 +20,7 @@ class Task:
     followed: bool = False  # whether one network's epochs are recorded
 
     ensembles: list[Ensemble] = field(init=False, default_factory=list)
-    networks: list[Network] = field(init=False, default_factory=list)
+    members: list[Member] = field(init=False, default_factory=list)
     history: dict[str, list[dict[str, float]]] = field(init=False, default_factory=dict)
     left_out: np.ndarray = field(init=False)  # (rows, targets) training rows, each without itself
     outliers: np.ndarray = field(init=False)  # (rows, targets) the values that were set aside
@@ -32,4 +32,4 @@ class Task:
 
     def adopt(self, twin: "Task") -> None:
         """Take the networks of a task that was fitted to these rows in another way."""
-        self.ensembles, self.networks, self.left_out = twin.ensembles, twin.networks, twin.left_out
+        self.ensembles, self.members, self.left_out = twin.ensembles, twin.members, twin.left_out

@@ -7,20 +7,25 @@ format number too, as does any other change.
 
 import hashlib
 import json
-from dataclasses import fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from pathlib import Path
+from pkgutil import resolve_name
 from types import NoneType, UnionType
 from typing import Any, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 import pandas as pd
+import torch
 from safetensors import safe_open
 from safetensors.numpy import save
 
 from annlab.io.atomic import write_file
 from annlab.model.calibration import concealed
 from annlab.model.keys import KEYS
+from annlab.nn.family import Family
+from annlab.settings.choices import FAMILIES
 from annlab.settings.errors import UserError
+from annlab.settings.shell import typed
 
 FORMAT = 2
 Stored = TypeVar("Stored")
@@ -36,7 +41,8 @@ def write_archive(path: Path, value: Any) -> None:
     write_file(path, save(arrays, {"annlab": header}))
 
 
-def read_archive(path: Path, kind: type[Stored]) -> Stored:
+def read_archive(path: Path, kind: type[Stored], module: type | str | None = None) -> Stored:
+    """`module` is the class of a user's own module. What a file names is never imported."""
     if not path.is_file():
         raise UserError(f"There is no {path.name} in {path.parent}. Name the folder of a run.")
     try:
@@ -53,7 +59,7 @@ def read_archive(path: Path, kind: type[Stored]) -> Stored:
         outline = json.loads(arrays["outline"].tobytes())
         if header["format"] == 1:
             _from_format_1(outline)
-        return _unpack(outline, kind, arrays)
+        return _Reader(arrays, module).unpack(outline, kind)
     except UserError:
         raise
     except Exception as error:  # whatever a foreign file makes a parser raise
@@ -63,11 +69,20 @@ def read_archive(path: Path, kind: type[Stored]) -> Stored:
 
 
 def _from_format_1(outline: dict[str, Any]) -> None:
-    """Its models hold the experiments' labels in clear, and its runs call outliers typos."""
+    """It has only networks, holds the experiments' labels in clear, and calls outliers typos."""
+    for model in [outline, *(fold["model"] for fold in outline.get("folds", []))]:
+        for ensemble in model.get("ensembles", []):
+            shape = ensemble.pop("architecture")
+            inputs, *hidden, outputs = shape["sizes"]
+            options = {"hidden": hidden, "activations": shape["activations"]}
+            sizes = {"inputs": inputs, "outputs": outputs}
+            ensemble["family"] = {"name": "mlp", "options": sizes | options, "state": {}}
     if experiments := (outline.get("calibration") or {}).get("experiments"):
         experiments |= concealed(experiments.pop("labels"), 0)
     if metrics := outline.get("metrics"):
         metrics["outliers"] = metrics.pop("typos", {})
+        if outline["settings"]["optimizer"]["name"] != "bayes":  # then it chose these too
+            outline["settings"]["model"] |= {"replicates": "separate", "outliers": "keep"}
 
 
 def _checksum(arrays: Arrays) -> str:
@@ -85,6 +100,14 @@ def _keys(kind: Any) -> dict[str, str]:
 
 
 def _pack(value: Any, arrays: Arrays) -> Any:
+    if isinstance(value, type):
+        return f"{value.__module__}.{value.__qualname__}"
+    if isinstance(value, Family):
+        names = {path.replace(":", "."): name for name, path in FAMILIES.items()}
+        options = {"inputs": value.inputs, "outputs": value.outputs} | value.options
+        state = {key: tensor.numpy() for key, tensor in value.state_dict().items()}
+        name = names[_pack(type(value), arrays)]
+        return _pack({"name": name, "options": options, "state": state}, arrays)
     if is_dataclass(value):
         return {
             key: _pack(getattr(value, name), arrays) for key, name in _keys(type(value)).items()
@@ -97,7 +120,7 @@ def _pack(value: Any, arrays: Arrays) -> Any:
         return {"codes": _pack(codes, arrays), "labels": _pack(labels.tolist(), arrays)}
     if isinstance(value, np.ndarray):
         name = str(len(arrays))
-        arrays[name] = np.ascontiguousarray(value)
+        arrays[name] = np.asarray(value, order="C")
         return name
     if isinstance(value, dict):
         return {key: _pack(item, arrays) for key, item in value.items()}
@@ -106,24 +129,59 @@ def _pack(value: Any, arrays: Arrays) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _unpack(outline: Any, kind: Any, arrays: Arrays) -> Any:
-    origin, arguments = get_origin(kind), get_args(kind)
-    if outline is None:
-        return None
-    if origin in (Union, UnionType):
-        return _unpack(outline, next(a for a in arguments if a is not NoneType), arrays)
-    if isinstance(kind, type) and is_dataclass(kind):
-        hints, stored = get_type_hints(kind), [p for p in _keys(kind).items() if p[0] in outline]
-        return kind(**{name: _unpack(outline[key], hints[name], arrays) for key, name in stored})
-    if kind is pd.DataFrame:
-        columns = {name: _unpack(item, np.ndarray, arrays) for name, item in outline["columns"]}
-        return pd.DataFrame(columns, _unpack(outline["index"], np.ndarray, arrays))
-    if kind is np.ndarray and isinstance(outline, dict):
-        return np.array(outline["labels"], object)[arrays[outline["codes"]]]
-    if kind is np.ndarray:
-        return arrays[outline]
-    if origin is dict:
-        return {key: _unpack(item, arguments[1], arrays) for key, item in outline.items()}
-    if origin in (list, tuple):
-        return origin(_unpack(item, arguments[0], arrays) for item in outline)
-    return outline
+@dataclass
+class _Reader:
+    arrays: Arrays
+    module: type | str | None
+
+    def unpack(self, outline: Any, kind: Any) -> Any:
+        origin, arguments = get_origin(kind), get_args(kind)
+        if outline is None:
+            return None
+        if origin in (Union, UnionType):
+            return self.unpack(outline, next(a for a in arguments if a is not NoneType))
+        if kind is Family:
+            return self._family(**outline)
+        if isinstance(kind, type) and is_dataclass(kind):
+            hints, stored = (
+                get_type_hints(kind),
+                [p for p in _keys(kind).items() if p[0] in outline],
+            )
+            return kind(**{name: self.unpack(outline[key], hints[name]) for key, name in stored})
+        if kind is pd.DataFrame:
+            columns = {name: self.unpack(item, np.ndarray) for name, item in outline["columns"]}
+            return pd.DataFrame(columns, self.unpack(outline["index"], np.ndarray))
+        if kind is np.ndarray and isinstance(outline, dict):
+            return np.array(outline["labels"], object)[self.arrays[outline["codes"]]]
+        if kind is np.ndarray:
+            return self.arrays[outline]
+        if origin is dict:
+            return {key: self.unpack(item, arguments[1]) for key, item in outline.items()}
+        if origin in (list, tuple):
+            return origin(self.unpack(item, arguments[0]) for item in outline)
+        return outline
+
+    def _family(self, name: str, options: dict[str, Any], state: dict[str, str]) -> Family:
+        if name not in FAMILIES:
+            raise UserError(f"This model is of the family {name!r}, which this annlab lacks.")
+        if target := options.get("_target_"):
+            if self.module is None:
+                raise UserError(
+                    f"This model needs the class {target}, and opening a run never runs code "
+                    f"unasked. If you trust it, add {typed(f'model._target_={target}')}; in "
+                    "Python, use annlab.load(run, module=CLASS)."
+                )
+            options["_target_"] = self.module
+        family = resolve_name(FAMILIES[name])(**options)
+        tensors = family.state_dict(keep_vars=True)
+        stored = {key: torch.tensor(self.arrays[array]) for key, array in state.items()}
+        # A family's own buffers take their sizes from the rows, unlike a user's parameters.
+        if list(stored) != list(tensors) or (target and _shapes(stored) != _shapes(tensors)):
+            raise UserError(f"{self.module or name} is no longer as it was trained. Train again.")
+        for key, tensor in stored.items():
+            tensors[key].data = tensor
+        return family
+
+
+def _shapes(tensors: dict[str, torch.Tensor]) -> list[torch.Size]:
+    return [tensor.shape for tensor in tensors.values()]

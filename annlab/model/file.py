@@ -18,18 +18,18 @@ MODEL = "model.safetensors"
 VALIDATION = "validation.safetensors"  # the rows, folds and settings, for explaining it later
 
 
-def load(run: str | Path) -> Model:
-    """The model in a run's folder, or in a model file."""
+def load(run: str | Path, module: type | str | None = None) -> Model:
+    """The model in a run's folder, or in a model file. A user's `module` must be named again."""
     path = Path(run).expanduser()
-    return read_archive(path if path.is_file() else path / MODEL, Model)
+    return read_archive(path if path.is_file() else path / MODEL, Model, module)
 
 
 def save_model(model: Model, folder: Path) -> None:
     write_archive(folder / MODEL, model)
 
 
-def load_run(folder: Path) -> Run:
-    model, run = load(folder), read_archive(folder / VALIDATION, Run)
+def load_run(folder: Path, module: type | str | None = None) -> Run:
+    model, run = load(folder, module), read_archive(folder / VALIDATION, Run, module)
     dataset = replace(run.dataset, table=read_rows(folder / "data.csv", header=1, whole=True).table)
     return replace(run, model=model, dataset=dataset)
 

@@ -16,15 +16,13 @@ from annlab.model.model import Model
 from annlab.model.outlier import Outlier
 from annlab.model.run import Fold, Predictions, Run
 from annlab.model.scaling import Scaling
-from annlab.nn.mlp import Architecture
 
 _KEYS: dict[type, str] = {
     Model: "encoding targets ensembles bounds domain calibration simulated scaled outliers "
     "target_units",
     Encoding: "inputs",
     Input: "name levels unit",
-    Ensemble: "architecture weights inputs outputs targets shares=ensemble_weights noise draws",
-    Architecture: "sizes activations",
+    Ensemble: "family weights inputs outputs targets shares=ensemble_weights noise draws",
     Scaling: "knee offset unit=scale",
     Domain: "low high relations anchors radius scale bands band_limits formulas balances",
     Relation: "coefficients constant tolerance inputs kind description",

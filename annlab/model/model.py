@@ -1,4 +1,4 @@
-"""A fitted model: a weighted average of networks, in the user's units."""
+"""A fitted model: a weighted average of members, in the user's units."""
 
 import warnings
 from collections.abc import Callable
@@ -17,6 +17,7 @@ from annlab.io.labels import as_label
 from annlab.model.calibration import Calibration
 from annlab.model.ensemble import Ensemble
 from annlab.model.outlier import Outlier
+from annlab.nn.mlp import MLP
 from annlab.optim.cores import own_threads, spread
 from annlab.settings.errors import UserError
 
@@ -107,7 +108,7 @@ class Model:
 
     def in_blocks(self, work: Callable[[slice], Any], features: np.ndarray) -> list[np.ndarray]:
         """The tensors that `work` returns for some rows, for all, on all cores."""
-        widest = max(len(e.weights) * sum(e.architecture.sizes) for e in self.ensembles)
+        widest = max(len(e.weights) * e.family.width for e in self.ensembles)
         length = max(BLOCK_ENTRIES // widest, 64)
         blocks = [slice(start, start + length) for start in range(0, len(features) or 1, length)]
         with own_threads():
@@ -216,12 +217,14 @@ class Model:
     def describe(self) -> str:
         """Such as "an average of 12 tanh networks (8-12-1, 8-10-6-1)"."""
         count = sum(len(ensemble.weights) for ensemble in self.ensembles)
-        shapes = ", ".join(dict.fromkeys(str(e.architecture) for e in self.ensembles))
-        names = dict.fromkeys(a for e in self.ensembles for a in e.architecture.activations[:-1])
-        kind = "/".join(names) or "linear"
+        title, shapes = self.ensembles[0].family.title, ""
+        if found := [e.family.architecture for e in self.ensembles if isinstance(e.family, MLP)]:
+            names = dict.fromkeys(name for each in found for name in each.activations[:-1])
+            title = f"{'/'.join(names) or 'linear'} network"
+            shapes = f" ({', '.join(dict.fromkeys(map(str, found)))})"
         if count == len({ensemble.targets for ensemble in self.ensembles}):
-            return f"one {kind} network ({shapes})" + (" for each target" if count > 1 else "")
-        return f"an average of {count} {kind} networks ({shapes})"
+            return f"one {title}{shapes}" + " for each target" * (count > 1)
+        return f"an average of {count} {title}{'e' * title.endswith('s')}s{shapes}"
 
 
 def _joined(notes: np.ndarray, more: np.ndarray | str) -> np.ndarray:

@@ -29,7 +29,7 @@ class Outlier:
         return self.depth(torch.tensor(features)).numpy() > 0
 
     def __str__(self) -> str:
-        fate = "was set aside as an outlier" if self.set_aside else "the networks could not fit"
+        fate = "was set aside as an outlier" if self.set_aside else "the model could not fit"
         return f"training row {self.row}, whose {self.target} of {self.measured:.4g} {fate}"
 
 

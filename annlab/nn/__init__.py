@@ -1,1 +1,1 @@
-"""A population of multilayer perceptrons, and its derivatives. Tensors only."""
+"""The model families, each a torch module, and their derivatives. Tensors only."""

@@ -5,7 +5,7 @@ from math import isfinite
 
 import numpy as np
 
-from annlab.nn.mlp import Architecture
+from annlab.nn.architecture import Architecture
 from annlab.settings.activations import ACTIVATIONS
 
 

@@ -11,7 +11,7 @@ from functools import reduce
 import torch
 from torch import Tensor
 
-from annlab.nn.mlp import Architecture
+from annlab.nn.architecture import Architecture
 
 
 def gram_of(rows: Tensor) -> Tensor:

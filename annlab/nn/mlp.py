@@ -1,115 +1,52 @@
-"""A population of multilayer perceptrons of one shape."""
+"""Multilayer perceptrons of one shape."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import pairwise
-from typing import Any
+from collections.abc import Sequence
 
+import numpy as np
 import torch
-from torch import Tensor, nn
-from torch.nn import functional
+from torch import Tensor
+
+from annlab.nn.architecture import Architecture, as_columns
+from annlab.nn.family import Family, Layers
+from annlab.nn.initial import random_weights
+from annlab.nn.jacobian import LayerJacobian
 
 
-class QuickTanh(torch.autograd.Function):
-    """tanh n = 2 sigmoid(2n) - 1, which a CPU computes in half the time."""
+class MLP(Family):
+    title = "network"
 
-    @staticmethod
-    def forward(context: Any, n: Tensor) -> Tensor:
-        value = (n + n).sigmoid_().mul_(2).sub_(1)
-        context.save_for_backward(value)
-        return value
+    def __init__(
+        self, inputs: int, outputs: int, hidden: Sequence[int], activations: Sequence[str]
+    ) -> None:
+        super().__init__(inputs, outputs, hidden=hidden, activations=activations)
+        self.architecture = Architecture((inputs, *hidden, outputs), tuple(activations))
 
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> Tensor:
-        return torch.ops.aten.tanh_backward(gradient, *context.saved_tensors)
-
-
-def tanh(n: Tensor) -> Tensor:
-    return QuickTanh.apply(n) if n.nbytes > 200_000 and n.is_cpu else torch.tanh(n)
-
-
-FUNCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
-    "tanh": tanh,
-    "sigmoid": torch.sigmoid,
-    "linear": lambda n: n,
-    "relu": torch.relu,
-    "satlin": lambda n: functional.hardtanh(n, 0.0, 1.0),
-    "satlins": functional.hardtanh,
-    "gaussian": lambda n: torch.exp(-n * n),
-}
-
-
-@dataclass(frozen=True)
-class Architecture:
-    """The shape of a network whose weights are one flat vector.
-
-    The vector holds each layer in turn as an (inputs + 1, units) matrix, with the biases last.
-    """
-
-    sizes: tuple[int, ...]  # inputs, hidden units..., outputs
-    activations: tuple[str, ...]  # one for each layer
-
-    @cached_property
-    def shapes(self) -> list[tuple[int, int]]:
-        return [(inputs + 1, units) for inputs, units in pairwise(self.sizes)]
-
-    @cached_property
-    def counts(self) -> list[int]:
-        return [inputs * units for inputs, units in self.shapes]
+    @classmethod
+    def of(cls, architecture: Architecture) -> "MLP":
+        inputs, *hidden, outputs = architecture.sizes
+        return cls(inputs, outputs, hidden, architecture.activations)
 
     @property
     def size(self) -> int:
-        return sum(self.counts)
+        return self.architecture.size
 
-    def __str__(self) -> str:
-        return "-".join(map(str, self.sizes))
+    @property
+    def width(self) -> int:
+        return sum(self.architecture.sizes)
 
-    def layers(self, weights: Tensor) -> list[Tensor]:
-        """Views (members, inputs + 1, units) of weights (members, size)."""
-        parts = weights.split_with_sizes(self.counts, 1)
-        return [part.view(-1, *shape) for part, shape in zip(parts, self.shapes)]
+    def evaluate(self, weights: Tensor, x: Tensor) -> Tensor:
+        return self.architecture.propagate(weights, as_columns(x, len(weights)))[0].mT
 
-    def propagate(
-        self, weights: Tensor, columns: Tensor, track: bool = False
-    ) -> tuple[Tensor, list[Tensor], list[Tensor]]:
-        """The outputs (members, outputs, rows), and each layer's inputs and pre-activations.
+    def start(self, rng: np.random.Generator) -> np.ndarray:
+        return random_weights(self.architecture, rng)
 
-        `columns` comes from `as_columns`. With `track`, autograd follows the pre-activations.
-        """
-        inputs: list[Tensor] = []
-        sums: list[Tensor] = []
-        signal, ones = columns, columns.narrow(1, -1, 1)
-        for layer, activation in zip(self.layers(weights), self.activations):
-            inputs.append(torch.cat((signal, ones), 1) if inputs else signal)
-            sums.append(torch.bmm(layer.mT, inputs[-1]))  # (members, units, rows)
-            signal = FUNCTIONS[activation](sums[-1].requires_grad_() if track else sums[-1])
-        return signal, inputs, sums
+    def layers(self, weights: Tensor) -> Layers:
+        layers = zip(self.architecture.layers(weights[None]), self.architecture.activations)
+        return [(both[0, :-1], both[0, -1], activation) for both, activation in layers]
 
-
-def as_columns(x: Tensor, members: int) -> Tensor:
-    """([members,] rows, inputs) becomes (members, inputs + 1, rows), with ones for the biases.
-
-    Rows run along the last axis so that elementwise work is vectorised however narrow a layer is.
-    """
-    return functional.pad(x.mT, (0, 0, 0, 1), value=1.0).contiguous().expand(members, -1, -1)
-
-
-class MLP(nn.Module):
-    """Networks of one architecture, along a leading member axis."""
-
-    def __init__(self, architecture: Architecture, weights: Tensor) -> None:
-        super().__init__()
-        self.architecture = architecture
-        self.weights = nn.Parameter(weights, requires_grad=False)  # (members, size)
-
-    def __len__(self) -> int:
-        return len(self.weights)
-
-    def layers(self) -> list[tuple[Tensor, Tensor]]:
-        """Each layer's weights (members, inputs, units) and biases (members, units)."""
-        return [(both[:, :-1], both[:, -1]) for both in self.architecture.layers(self.weights)]
-
-    def forward(self, x: Tensor) -> Tensor:
-        """([members,] rows, inputs) -> (members, rows, outputs)"""
-        return self.architecture.propagate(self.weights, as_columns(x, len(self)))[0].mT
+    def linearised(self, weights: Tensor, draws: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
+        with torch.enable_grad():
+            traced = self.architecture.propagate(weights, as_columns(x, len(weights)), track=True)
+            jacobian = LayerJacobian.of(self.architecture, *traced, x.requires_grad)
+        changes = jacobian.times_many(draws).view(*draws.shape[:2], self.outputs, -1)
+        return traced[0].mT if x.requires_grad else traced[0].mT.detach(), changes.mT

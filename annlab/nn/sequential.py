@@ -9,7 +9,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from annlab.nn.mlp import Architecture
+from annlab.nn.architecture import Architecture
 
 NAMES: dict[type, str] = {nn.Tanh: "tanh", nn.Sigmoid: "sigmoid", nn.ReLU: "relu"}
 CLIPS = {(0.0, 1.0): "satlin", (-1.0, 1.0): "satlins"}

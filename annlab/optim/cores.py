@@ -37,7 +37,7 @@ def own_threads() -> Iterator[None]:
     _here.count = count
     _here.pool = ThreadPoolExecutor(count, initializer=_start_worker) if count > 1 else None
     try:
-        with _libraries().limit(stopping=1, user_api="blas"):
+        with _libraries().limit(limits=1, user_api="blas"):
             yield
     finally:
         pool = _here.__dict__.pop("pool")

@@ -12,7 +12,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from annlab.nn.mlp import Architecture
 from annlab.optim.members import PerMember
 from annlab.optim.systems import System
 
@@ -24,8 +23,9 @@ INTERVAL = 3  # steps between updates, each of which costs a factorisation and a
 class Prior:
     """A hierarchy of variances: of the network, of each input's weights, of each weight.
 
-    A tie is the number of weights' worth of belief that pulls a variance towards the one above it.
-    A loose tie lets the data switch an input or a connection off; None shares the variance.
+    A hyperprior's strength is the number of weights' worth of belief that pulls a variance towards
+    the one above it. A weak one lets the data switch an input or a connection off; None shares the
+    variance.
     """
 
     input_strength: float = 0.2
@@ -40,8 +40,8 @@ class Prior:
 class Evidence(PerMember):
     per_member: tuple[str, ...] = ("penalty", "effective")
 
-    def __init__(self, architecture: Architecture, prior: Prior, weights: Tensor) -> None:
-        self.prior, self.first_layer = prior, architecture.sizes[:2]
+    def __init__(self, first_layer: tuple[int, ...], prior: Prior, weights: Tensor) -> None:
+        self.prior, self.first_layer = prior, first_layer  # its inputs and units
         self.penalty = torch.full_like(weights, 0.15)  # suits a standardised target with R2 of 0.95
         self.effective = np.full(len(weights), np.nan)
 

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from annlab.nn.mlp import Architecture
+from annlab.nn.architecture import Architecture
 from annlab.optim.members import PerMember
 from annlab.optim.method import dot
 from annlab.optim.systems import System

@@ -9,16 +9,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils import parameters_to_vector
 
-from annlab.nn.mlp import Architecture
+from annlab.nn.architecture import Architecture
 from annlab.nn.sequential import Recognised, read_weights, recognise, write_weights
-from annlab.optim.autodiff import ModuleProblem
-from annlab.optim.choose import plain_lm
+from annlab.optim.autodiff import module_problem
 from annlab.optim.cores import one_thread, own_threads, spread
-from annlab.optim.damping import GainRatio
-from annlab.optim.lm import LevenbergMarquardt
-from annlab.optim.metric import LargestCurvature
+from annlab.optim.optimizers import Start, plain_lm
 from annlab.optim.population import batch_slices
-from annlab.optim.problem import in_chunks, network_problem
+from annlab.optim.problem import network_problem
 from annlab.optim.training import Outcome, Stopping, train
 from annlab.settings.errors import UserError
 
@@ -106,7 +103,7 @@ def train_population(
     def work(part: slice) -> Outcome:
         start = weights[part]
         problem = network_problem(architecture, x.double(), y.expand(len(start), -1, -1))
-        return train(plain_lm(architecture, problem, start, uphill=10), stopping)
+        return train(plain_lm(Start(problem, start, architecture), uphill=10), stopping)
 
     return list(spread(work, batch_slices(architecture, len(weights), y.numel(), x.device, True)))
 
@@ -126,11 +123,9 @@ def _fit_any(module: nn.Module, x: Tensor, y: Tensor, stopping: Stopping) -> Out
     start = parameters_to_vector(free.values()).detach()
     if (width := outputs(start, x[:2]).shape[1]) != y.shape[1]:
         raise UserError(f"The module gives {width} values for each row, but y has {y.shape[1]}.")
-    problem = in_chunks(lambda rows: ModuleProblem(outputs, x[rows], y[rows]), y[None], len(start))
+    problem = module_problem(outputs, x, y, torch.ones_like(y), len(start))
     with one_thread():  # `functional_call` changes the module while it runs
-        weights, metric = start[None], LargestCurvature(start[None])
-        method = LevenbergMarquardt(problem, weights, GainRatio(1e-3), metric=metric, exact=True)
-        outcome = train(method, stopping)
+        outcome = train(plain_lm(Start(problem, start[None])), stopping)
     for parameter, values in zip(_trainable(module), outcome.weights[0].split(sizes)):
         parameter.detach().copy_(values.view_as(parameter))
     return outcome

@@ -2,7 +2,7 @@
 
 import torch
 
-from annlab.nn.mlp import Architecture
+from annlab.nn.architecture import Architecture
 from annlab.optim.cores import cores
 from annlab.settings.errors import UserError
 

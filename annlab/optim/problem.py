@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from annlab.nn.architecture import Architecture, as_columns
 from annlab.nn.jacobian import LayerJacobian
-from annlab.nn.mlp import Architecture, as_columns
 from annlab.optim.cores import spread
 from annlab.optim.members import PerMember
 

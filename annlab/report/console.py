@@ -27,14 +27,6 @@ COLUMNS = {
     "mape": ("MAPE %", ".3g"),
 }
 RIVALS = {"mean": "the mean", "linear": "linear fit", "quadratic": "quadratic fit"}
-MEANINGS = {
-    "permutation": "the rise in RMSE on unseen rows when an input is shuffled",
-    "shapley": "the mean size of the Shapley values",
-    "pad": "the share of the squared partial derivatives",
-    "garson": "Garson's share of the weights",
-    "olden": "Olden's product of the weights",
-    "pearson": "Pearson's r",
-}
 
 
 def describe_data(dataset: Dataset) -> str:
@@ -56,13 +48,15 @@ def describe_run(run: "Run") -> str:
     model = run.metrics["model"]
     counts = Counter(model["stops"]).most_common()
     stops = [why + f" ({count} of them)" * (len(counts) > 1) for why, count in counts]
-    epochs = f"each network within {model['epochs']} epochs"
+    epochs = f"each within {model['epochs']} epochs"
     if model["networks"] == 1:
         epochs = f"after {model['epochs']} epochs (the best was {model['best_epoch']})"
-    lines = [
-        entry("Model", f"{model['description']}, trained by {run.settings.optimizer.name}"),
-        entry("Stopped", f"{epochs}, because {', or '.join(stops)}"),
-    ]
+    lines = [entry("Model", model["description"])]
+    if optimizer := model.get("optimizer"):
+        lines = [
+            entry("Model", f"{model['description']}, trained by {optimizer}"),
+            entry("Stopped", f"{epochs}, because {', or '.join(stops)}"),
+        ]
     for target in run.metrics["targets"]:
         lines += ["", _headline(run, target), *_scores(run, target), *_repeats(run, target)]
     notes = [entry("Note", finding) for finding in run.findings]
@@ -71,10 +65,12 @@ def describe_run(run: "Run") -> str:
 
 def describe_ranking(ranked: pd.DataFrame) -> str:
     """`ranked` is what `explain.ranking` returns."""
+    from annlab.explain.study import importance_named
+
     lines = []
     for target, rows in ranked.groupby("target", sort=False):
         intervals = ", with 95% intervals" * bool(rows["low"].notna().any())
-        lines.append(f"{target}, by {MEANINGS[rows['method'].iloc[0]]}{intervals}:")
+        lines.append(f"{target}, by {importance_named(rows['method'].iloc[0]).meaning}{intervals}:")
         table = aligned([[name, shown(value)] for name, value in zip(rows["input"], rows["value"])])
         for line, low, high in zip(table, rows["low"], rows["high"]):
             ends = f"  ({shown(low, '.3g')} to {shown(high, '.3g')})" if low <= high else ""
@@ -130,13 +126,15 @@ def _source(dataset: Dataset) -> str:
 
 
 def _headline(run: "Run", target: str) -> str:
+    from annlab.fitting.choose import optimizer_of
+
     scores = run.metrics["targets"][target][run.headline]
     unit = "groups" if by_groups(run) else "rows"
     where = {
         "cv": f"unseen {unit} ({len(run.folds)}-fold cross-validation)",
         "test": f"unseen test {unit}",
         "validation": f"validation {unit}"
-        + ", which stopped it" * run.settings.optimizer.stops_early,
+        + ", which stopped it" * optimizer_of(run.settings).stops_early,
         "train": "the rows that it was trained on",
     }[run.headline]
     return f"{target}: RMSE {shown(scores['rmse'])}, R2 {shown(scores['r2'], '.4f')} on {where}"

@@ -1,27 +1,20 @@
 """A methods paragraph, from what this run's settings and model hold."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from importlib.metadata import version
 
 import numpy as np
 
+from annlab.fitting.choose import family_of, optimizer_of
 from annlab.fitting.extremes import WEIGHT
 from annlab.model.run import Run
+from annlab.nn.mlp import MLP
+from annlab.optim.optimizers import DIRECT
 from annlab.report.labels import counted, listed, number, plain, plain_names
+from annlab.settings.activations import activation_name
 from annlab.validation.held_out import is_rescored
 
-_LM = "the Levenberg–Marquardt method"
-OPTIMIZERS = {
-    "bayes": f"{_LM} with Bayesian regularisation, the weight penalty being set from the data by "
-    "the evidence approximation (MacKay, 1992)",
-    "lm": f"{_LM}, with gain-ratio damping and geodesic acceleration",
-    "gauss_newton": "the Gauss–Newton method with a line search",
-    "scg": "scaled conjugate gradients (Møller, 1993)",
-    "trainscg": "scaled conjugate gradients (Møller, 1993)",
-    "adam": "Adam",
-    "trainlm": f"{_LM}, following MATLAB's trainlm",
-    "trainbr": f"{_LM} with Bayesian regularisation, following MATLAB's trainbr",
-}
 SCALINGS = {
     "standard": "standardised to zero mean and unit variance",
     "minmax": "scaled to the range −1 to 1",
@@ -30,7 +23,7 @@ SCALINGS = {
 
 
 def methods(run: Run) -> str:
-    parts = [_data(run), _networks(run)]
+    parts = [_data(run), _form(run), *_bounds(run)]
     if is_rescored(run):
         parts.append(
             "It was trained elsewhere and only scored here, so the scores are on unseen rows only "
@@ -60,47 +53,52 @@ def _data(run: Run) -> str:
     return text
 
 
-def _networks(run: Run) -> str:
+def _form(run: Run) -> str:
     model = run.model
-    kinds: dict[str, Counter[str]] = defaultdict(Counter)  # shapes, by their activations
-    for ensemble in model.ensembles:
-        *hidden, last = ensemble.architecture.activations
-        layers = f"{'/'.join(dict.fromkeys(hidden))} hidden units" if hidden else "no hidden layer"
-        kinds[f"{layers} and a {last} output"][str(ensemble.architecture)] += len(ensemble.weights)
-    count = sum(found.total() for found in kinds.values())
     sets = {ensemble.targets for ensemble in model.ensembles}
-    shapes = "; ".join(
-        listed([f"{n} of shape " * (n < count) + shape for shape, n in found.items()], 20)
-        + f", with {kind}"
-        for kind, found in kinds.items()
-    )
-    if count == len(sets):
-        text = (
-            f"The model is one feed-forward network{' for each target' * (count > 1)} ({shapes})."
-        )
-    else:
-        equal = all(
-            np.ptp(
-                np.concatenate([e.ensemble_weights for e in model.ensembles if e.targets == part])
+    count = sum(len(ensemble.weights) for ensemble in model.ensembles)
+    found: dict[str, Counter[str]] = defaultdict(Counter)  # networks' shapes, by their activations
+    for ensemble in model.ensembles:
+        if isinstance(family := ensemble.family, MLP):
+            *hidden, last = family.architecture.activations
+            layers = (
+                f"{'/'.join(dict.fromkeys(hidden))} hidden units" if hidden else "no hidden layer"
             )
-            < 1e-9
-            for part in sets
-        )
-        text = f"The model is {'an' if equal else 'a weighted'} average of {count} feed-forward "
+            found[f"{layers} and a {last} output"][str(family.architecture)] += len(
+                ensemble.weights
+            )
+    shapes = "; ".join(
+        listed([f"{n} of shape " * (n < count) + shape for shape, n in counts.items()], 20)
+        + f", with {units}"
+        for units, counts in found.items()
+    )
+    weighted = any(
+        np.ptp(np.concatenate([e.ensemble_weights for e in model.ensembles if e.targets == part]))
+        > 1e-9
+        for part in sets
+    )
+    if not found:
+        text = f"The model is {model.describe()}{family.details}"
+    elif count == len(sets):
+        text = f"The model is one feed-forward network{' for each target' * (count > 1)} ({shapes})"
+    else:
+        text = f"The model is {'a weighted' if weighted else 'an'} average of {count} feed-forward "
         text += f"networks{', each serving one target' * (len(sets) > 1)} ({shapes})"
-        text += "." if equal else ", with shares set by their approximate leave-one-out errors."
-    for target, (low, high) in zip(model.targets, model.bounds.T):
+    return text + ", weighted by their approximate leave-one-out errors" * weighted + "."
+
+
+def _bounds(run: Run) -> Iterator[str]:
+    for target, (low, high) in zip(run.model.targets, run.model.bounds.T):
         ends = [f"at {word} {number(end, 6)}"
                 for word, end in (("least", low), ("most", high)) if np.isfinite(end)]  # fmt: skip
         if ends:
-            text += f" Predictions of {plain(target)} were clipped to {' and '.join(ends)}."
-    return text
+            yield f"Predictions of {plain(target)} were clipped to {' and '.join(ends)}."
 
 
 def _scaling(run: Run) -> str:
     model, settings = run.model, run.settings.model
     rows = "all rows" if run.split == "matlab" else "the training rows"
-    bounded = model.ensembles[0].architecture.activations[-1] != "linear"
+    bounded = activation_name(settings.output_activation) != "linear"
     text = f"Numeric inputs{' and targets' * (not bounded)} were {SCALINGS[settings.scaling]} over "
     text += f"{rows}{', and targets into the range of the output activation' * bounded}."
     warped = [
@@ -110,17 +108,18 @@ def _scaling(run: Run) -> str:
     ]
     columns = plain_names([*model.encoding.names, *model.targets])
     if names := [text for name, text in columns.items() if name in set.union(*warped)]:
-        some = ", in some of the networks," if any(w != warped[0] for w in warped) else ""
+        some = ", in some of its members," if any(w != warped[0] for w in warped) else ""
         text += f" Before that{some} {listed(names, 15)} passed through an inverse hyperbolic sine."
     return text
 
 
 def _training(run: Run) -> str:
     optimizer, found = run.settings.optimizer, run.metrics["model"]
-    text = f"Training minimised the squared error by {OPTIMIZERS[optimizer.name]}"
-    text += f" at a learning rate of {optimizer.learning_rate:g}" * (optimizer.name == "adam")
-    text += f", for {'up to ' * (found['networks'] > 1)}{counted(found['epochs'], 'epoch')}."
-    if optimizer.stops_early and any("validation" in h for h in run.history.values()):
+    method = optimizer_of(run.settings)
+    text = f"Training minimised the squared error by {method.description.format(**vars(optimizer))}"
+    epochs = f", for {'up to ' * (found['networks'] > 1)}{counted(found['epochs'], 'epoch')}"
+    text += epochs * (method is not DIRECT) + "."
+    if method.stops_early and any("validation" in h for h in run.history.values()):
         rows = "the validation rows"
         if "validation" not in run.predictions:
             rows = f"{run.settings.split.validation:.0%} of the training rows, set aside,"
@@ -130,13 +129,14 @@ def _training(run: Run) -> str:
         )
     if optimizer.goal:
         text += f" A training MSE of {number(optimizer.goal)} would also end it."
-    if optimizer.name == "bayes":
+    if found["networks"] > len(run.model.targets) and family_of(run.settings) is MLP:
         text += (
-            " Networks of several kinds were trained, and the model keeps those with the least "
+            " Several candidate networks were trained, and the model keeps those with the least "
             "approximate leave-one-out error."
         )
     replicates = run.dataset.grouping.replicates
-    if optimizer.name == "bayes" and len(np.unique(replicates)) < len(replicates):
+    merged = run.settings.model.replicates == "mean" and run.split != "matlab"
+    if merged and len(np.unique(replicates)) < len(replicates):
         text += " Rows with equal inputs were fitted as their mean, weighted by their number."
     return text + " Training was interrupted before its end." * run.metrics["interrupted"]
 
@@ -146,7 +146,7 @@ def _exclusions(run: Run) -> list[str]:
         "outliers": "Training left out {} as outlying ({}); the scores count every row.",
         "extremes": "Training kept {} found extreme ({})."
         + f" Such rows got {WEIGHT:g} times the weight if that fitted them and lowered the error."
-        * (run.settings.optimizer.name == "bayes"),
+        * (optimizer_of(run.settings).uses_prior and family_of(run.settings).robust),
     }
     return [
         sentence.format(
@@ -177,7 +177,7 @@ def _validation(run: Run) -> str:
             "rows."
         )
         sizes = [sum(len(e.weights) for e in m.ensembles) for m in (run.model, run.folds[0].model)]
-        text += " The folds' models were averages of fewer networks." * (sizes[1] < sizes[0])
+        text += " The folds' models were averages of fewer members." * (sizes[1] < sizes[0])
         if "cv_rows" in run.predictions:
             text += " A second cross-validation held out single points of known groups."
     else:
@@ -203,7 +203,7 @@ def _validation(run: Run) -> str:
 def _intervals(run: Run) -> str:
     if run.model.calibration is None:
         return ""
-    spread = ", the spread between networks" * (run.metrics["model"]["networks"] > 1)
+    spread = ", the spread between the model's members" * (run.metrics["model"]["networks"] > 1)
     return (
         f"The 95% prediction intervals combine the noise{spread} and the Laplace approximation of "
         "the weights' uncertainty. They are scaled by a conformal quantile of errors on "

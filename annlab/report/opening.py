@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from annlab.explain.study import importance_named
+from annlab.fitting.choose import optimizer_of
 from annlab.model.run import Run
 from annlab.report.labels import counted, fixed, listed, number, plain, plain_names, unit
 from annlab.report.learnt import Learnt
@@ -41,7 +43,7 @@ def _accuracy(subject: Subject) -> str:
     elif run.headline == "cv":
         unseen = things if by_groups(run) else "rows"
         where = f"On {data}{unseen} that it had not seen, the model predicts"
-    elif run.headline == "validation" and run.settings.optimizer.stops_early:
+    elif run.headline == "validation" and optimizer_of(run.settings).stops_early:
         where = f"On the {rows} that told it when to stop training, the model predicts"
     else:
         where = f"On {rows} that it was not trained on, the model predicts"
@@ -75,7 +77,7 @@ def _what_matters(subject: Subject, learnt: Learnt) -> str:
         return ""
     method, words = ranked["method"].iloc[0], plain_names(subject.run.dataset.x)
     value, low, high = ranked[["value", "low", "high"]].to_numpy(float).T
-    if method in ("olden", "pearson"):  # signed: their sizes are ranked
+    if importance_named(method).signed:
         low, high = np.where(value < 0, [-high, -low], [low, high])
         value = abs(value)
     if value[0] <= 0:

@@ -1,6 +1,7 @@
 """A run becomes report.html, figures/ and importance.csv."""
 
 import gc
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
@@ -27,6 +28,7 @@ from annlab.report.private import without_folders
 from annlab.report.saving import file_names
 from annlab.report.style import has_letters, styled
 from annlab.report.subject import Subject
+from annlab.settings.errors import UserError
 
 MOST_BYTES = 9_000_000  # of the page, so that it can be sent by e-mail
 MAIN = ("regression", "performance", "error_histogram", "curves", "importance", "profiles")
@@ -75,7 +77,7 @@ def write_report(
 
 
 def _sections(run: Run, learnt: Learnt, gallery: Gallery) -> list[Section]:
-    titles = ("Data", "Network", "Accuracy", "Training", "Errors", "Importance", "Effects")
+    titles = ("Data", "Model", "Accuracy", "Training", "Errors", "Importance", "Effects")
     table, model, accuracy, course, errors, matters, effect = sections = [*map(Section, titles)]
     targets, inputs, attempt = run.model.targets, run.model.encoding.names, gallery.failures.attempt
     table.add(
@@ -125,7 +127,8 @@ def _page(run: Run, learnt: Learnt, gallery: Gallery, sections: list[Section]) -
     subjects = [Subject(run, target) for target in run.model.targets]
     profiler = None
     if run.model.domain is not None:
-        profiler = failures.attempt("The live profiler", profiler_html, run.model, learnt.held)
+        with suppress(UserError):  # a user's module has no formula for the page to compute
+            profiler = failures.attempt("The live profiler", profiler_html, run.model, learnt.held)
     if profiler and len(profiler) > MOST_BYTES // 2:
         profiler = None
         failures.append("The live profiler is left out: this model would make the page too large.")

@@ -4,8 +4,8 @@ They are imported on first use, so that a mistyped name is answered before torch
 """
 
 FAMILIES = {
-    "auto": "annlab.nn.network:MLP",
-    "mlp": "annlab.nn.network:MLP",
+    "auto": "annlab.nn.mlp:MLP",
+    "mlp": "annlab.nn.mlp:MLP",
     "linear": "annlab.nn.polynomial:Linear",
     "quadratic": "annlab.nn.polynomial:Quadratic",
     "gp": "annlab.nn.gaussian_process:GaussianProcess",
@@ -20,4 +20,13 @@ OPTIMIZERS = {
     "trainlm": "annlab.optim.optimizers:TRAINLM",
     "trainbr": "annlab.optim.optimizers:TRAINBR",
     "trainscg": "annlab.optim.optimizers:SCG",
+}
+IMPORTANCES = {
+    "pearson": "annlab.explain.correlation:PEARSON",
+    "garson": "annlab.explain.weights:GARSON",
+    "olden": "annlab.explain.weights:OLDEN",
+    "pad": "annlab.explain.derivatives:PAD",
+    "pad_mean": "annlab.explain.derivatives:PAD_MEAN",
+    "permutation": "annlab.explain.permutation:PERMUTATION",
+    "shapley": "annlab.explain.shapley:SHAPLEY",
 }

@@ -3,25 +3,27 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from annlab.settings.choices import IMPORTANCES
 from annlab.settings.errors import UserError, unknown
 
-IMPORTANCES = ("pearson", "garson", "olden", "pad", "pad_mean", "permutation", "shapley")
-METHODS = (*IMPORTANCES, "regression", "interactions", "profiles", "surfaces")
+EFFECTS = ("regression", "interactions", "profiles", "surfaces")
 FORMATS = ("png", "svg", "pdf")
 
 
 @dataclass
 class ExplainSettings:
-    methods: Any = "all"  # `all`, or one or a list of METHODS
+    methods: Any = "all"  # `all`, or one or a list of IMPORTANCES and EFFECTS
     at: dict[str, Any] = field(default_factory=dict)  # values at which other inputs are held
     surfaces: Any = "auto"  # pairs of axes; an axis is an input, or a ratio `a/b`
     formats: Any = "png"  # of the figures: png, and on request svg or pdf
 
     @property
     def chosen(self) -> tuple[str, ...]:
-        """The methods to show, in the order of METHODS."""
-        names = _names("explain.methods", self.methods, ("all", *METHODS))
-        return tuple(method for method in METHODS if method in names or "all" in names)
+        """The methods to show, in the order of their tables."""
+        methods = (*IMPORTANCES, *EFFECTS)
+        names = _names("explain.methods", self.methods, ("all", *methods))
+        return tuple(method for method in methods if method in names or "all" in names)
+
 
     @property
     def suffixes(self) -> list[str]:
@@ -30,7 +32,7 @@ class ExplainSettings:
 
     def check(self) -> None:
         """What can be checked without the inputs' names."""
-        _names("explain.methods", self.methods, ("all", *METHODS))
+        _names("explain.methods", self.methods, ("all", *IMPORTANCES, *EFFECTS))
         _names("explain.formats", self.formats, FORMATS)
         axis_pairs(self.surfaces)
 

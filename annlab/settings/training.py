@@ -81,11 +81,6 @@ class OptimizerSettings:
     goal: float = 0.0  # a mean squared error on the training rows, in the target's units
     learning_rate: float = 0.01  # of `adam`
 
-    @property
-    def stops_early(self) -> bool:
-        """Whether validation rows are needed to say when to stop."""
-        return self.name not in ("bayes", "trainbr")
-
     def check(self) -> None:
         _one_of("optimizer", self.name, tuple(OPTIMIZERS))
         if self.max_epochs is not None:

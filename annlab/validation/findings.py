@@ -35,7 +35,7 @@ def findings_of(run: Run) -> list[str]:
         errors = _errors(metrics, target)
         # The simplest fit that is about as good as the best.
         rival = next(name for name in errors if errors[name] <= AS_GOOD * min(errors.values()))
-        if rival in ("linear", "quadratic"):
+        if rival in ("linear", "quadratic") and rival != run.settings.model.name:
             found.append(_comparison(target, rival, errors))
     return [*found, *no_better_than_mean(metrics)]
 
@@ -53,11 +53,11 @@ def no_better_than_mean(metrics: dict[str, Any]) -> list[str]:
     found = []
     for target in _compared(metrics):
         errors, r2 = _errors(metrics, target), metrics["targets"][target][metrics["headline"]]["r2"]
-        if errors["mean"] <= AS_GOOD * errors["networks"]:
+        if errors["mean"] <= AS_GOOD * errors["model"]:
             found.append(_comparison(target, "mean", errors))
         elif r2 is not None and r2 < NEAR_ZERO:
             found.append(
-                f"The networks predict {target} hardly better than the mean alone (R2 {r2:.2f})."
+                f"The model predicts {target} hardly better than the mean alone (R2 {r2:.2f})."
             )
     return found
 
@@ -75,14 +75,14 @@ def _compared(metrics: dict[str, Any]) -> list[str]:
 def _errors(metrics: dict[str, Any], target: str) -> dict[str, float]:
     """Each fit's RMSE on the same unseen rows, simplest first."""
     rivals = {rival: metrics["baselines"][target][rival]["rmse"] for rival in RIVALS}
-    return rivals | {"networks": metrics["targets"][target][metrics["headline"]]["rmse"]}
+    return rivals | {"model": metrics["targets"][target][metrics["headline"]]["rmse"]}
 
 
 def _comparison(target: str, rival: str, errors: dict[str, float]) -> str:
-    theirs, ours = errors[rival], errors["networks"]
+    theirs, ours = errors[rival], errors["model"]
     verdict = "better than" if AS_GOOD * theirs < ours else "about as well as"
     return (
-        f"{RIVALS[rival]} predicts {target} {verdict} the networks do "
+        f"{RIVALS[rival]} predicts {target} {verdict} the model does "
         f"(RMSE {theirs:.3g} against {ours:.3g})."
     )
 
@@ -107,7 +107,7 @@ def _odd_values(run: Run, target: str, numbers: list[int], set_aside: bool) -> s
             "add model.outliers=keep."
         )
     missed = any(each.target == target and not each.set_aside for each in run.model.outliers)
-    reach = " Where the networks cannot fit one, predictions near it say so." * missed
+    reach = " Where the model cannot fit one, predictions near it say so." * missed
     return f"Kept as measured, though extreme for {target}: {rows}.{reach} {scores}."
 
 

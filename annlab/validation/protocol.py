@@ -7,10 +7,11 @@ import numpy as np
 from annlab.data.dataset import Grouping
 from annlab.data.splits import holdout, kfold
 from annlab.fitting.candidates import Shape, candidates_for
+from annlab.fitting.choose import optimizer_of
 from annlab.fitting.samples import Samples
-from annlab.fitting.selection import architecture_of
 from annlab.fitting.task import Task
 from annlab.model.scaling import RANGES
+from annlab.nn.architecture import Architecture
 from annlab.nn.initial import nguyen_widrow
 from annlab.settings.training import Settings
 
@@ -53,7 +54,7 @@ class Protocol:
 def protocol_for(rows: Samples, grouping: Grouping, settings: Settings, seed: int) -> Protocol:
     """With `split=auto` or `kfold`, the saved model trains on all rows and others score it."""
     split, everything = settings.split, np.arange(len(rows))
-    clusters = grouping.replicates if grouping.groups is None else grouping.groups
+    clusters = grouping.clusters
     name, count, size = split.name, len(np.unique(clusters)), len(np.unique(grouping.replicates))
     if name == "auto":
         large = len(rows) > MOST_FOLDED_ROWS and count >= FEWEST_HELD_GROUPS
@@ -64,7 +65,7 @@ def protocol_for(rows: Samples, grouping: Grouping, settings: Settings, seed: in
         train = np.delete(everything, test)
         subsets = {"train": train, "test": test}
         distinct, twins = np.unique(grouping.replicates[train], return_inverse=True)
-        if settings.optimizer.stops_early and len(distinct) > 2:
+        if optimizer_of(settings).stops_early and len(distinct) > 2:
             inner = holdout(twins, split.validation, 0, seed)
             subsets |= {key: train[inner == key] for key in ("train", "validation")}
         return Task(rows, subsets, seed, size, scorers)
@@ -101,14 +102,16 @@ def _matlab_stream(
     uniform = np.random.RandomState(seed or 5489).random_sample
     count, features = rows.features.shape
     shape = Shape(size, features, rows.y.shape[1] if settings.model.shared else 1)
-    architecture = architecture_of(settings, candidates_for(settings, shape)[0], shape)
+    hidden = candidates_for(settings, shape)[0].hidden
+    sizes = features, *hidden, shape.outputs
+    architecture = Architecture(sizes, settings.model.activations(len(hidden)))
     ranges = np.tile(RANGES.get(settings.model.scaling, (-1.0, 1.0)), (features, 1))
     start = nguyen_widrow(architecture, uniform, ranges)
 
     validation, test = (
         int(f * count + 0.5) for f in (settings.split.validation, settings.split.test)
     )
-    names = ("train", "validation" if settings.optimizer.stops_early else "train", "test")
+    names = ("train", "validation" if optimizer_of(settings).stops_early else "train", "test")
     labels = np.empty(count, "U10")
     labels[np.argsort(uniform(count))] = np.repeat(
         names, (count - validation - test, validation, test)

@@ -95,7 +95,7 @@ def calibration_of(
     held_out = [subset for subset in HELD_OUT if subset in predicted]
     if not held_out:
         return None
-    new = errors(held_out, grouping.replicates if grouping.groups is None else grouping.groups)
+    new = errors(held_out, grouping.clusters)
     if "cv_rows" not in predicted:
         return Calibration(new, new)
     known = errors(["cv_rows"], grouping.replicates)

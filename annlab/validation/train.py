@@ -10,12 +10,14 @@ import pandas as pd
 from annlab.constraints.domain import Domain
 from annlab.data.dataset import Dataset
 from annlab.data.encoding import Encoding
+from annlab.fitting.choose import family_of, optimizer_of
 from annlab.fitting.extremes import outliers_of, settle_extremes
 from annlab.fitting.fit import Observer, fit
 from annlab.fitting.samples import Samples
 from annlab.model.model import Model
 from annlab.model.run import Fold, Predictions, Run
 from annlab.optim.cores import own_threads
+from annlab.optim.optimizers import DIRECT
 from annlab.settings.training import Settings
 from annlab.validation.findings import findings_of
 from annlab.validation.protocol import HELD_OUT, Protocol, protocol_for
@@ -53,7 +55,11 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
 
     with own_threads():
         fit(tasks, settings, blank, observer)
-        if settings.optimizer.name == "bayes" and not observer.interrupt.is_set():
+        if (
+            family_of(settings).robust
+            and main.saved.start is None
+            and not observer.interrupt.is_set()
+        ):
             settle_extremes(tasks, settings, blank, observer)
         if interrupted := observer.interrupt.is_set():
             if len({t for ensemble in main.saved.ensembles for t in ensemble.targets}) < len(names):
@@ -103,13 +109,15 @@ def _scored(dataset: Dataset, settings: Settings, protocol: Protocol, blank: Mod
         protocol.subsets,
         [Fold(replace(blank, ensembles=t.ensembles), t.subsets["train"], rows) for t, rows in held],
         predictions,
-        _metrics(dataset, protocol, model, scores),
+        _metrics(dataset, settings, protocol, model, scores),
         {name: pd.DataFrame(epochs) for name, epochs in followed.history.items() if epochs},
     )
 
 
-def _metrics(dataset: Dataset, protocol: Protocol, model: Model, scores: Scores) -> dict[str, Any]:
-    saved, networks = protocol.saved, protocol.saved.networks
+def _metrics(
+    dataset: Dataset, settings: Settings, protocol: Protocol, model: Model, scores: Scores
+) -> dict[str, Any]:
+    saved, members = protocol.saved, protocol.saved.members
 
     def numbers(cells: np.ndarray) -> dict[str, list[int]]:
         marked = zip(model.targets, cells.T)
@@ -128,10 +136,12 @@ def _metrics(dataset: Dataset, protocol: Protocol, model: Model, scores: Scores)
         "extremes": numbers(saved.extremes),
         "model": {
             "description": model.describe(),
-            "networks": len(networks),
+            "family": settings.model.name,
+            "optimizer": None if optimizer_of(settings) is DIRECT else settings.optimizer.name,
+            "networks": len(members),
             "weights": sum(ensemble.weights.size for ensemble in model.ensembles),
-            "epochs": max(network.epochs for network in networks),
-            "best_epoch": max(network.best_epoch for network in networks),
-            "stops": dict(Counter(network.stop.value for network in networks if network.stop)),
+            "epochs": max(member.epochs for member in members),
+            "best_epoch": max(member.best_epoch for member in members),
+            "stops": dict(Counter(member.stop.value for member in members if member.stop)),
         },
     }

@@ -4,6 +4,8 @@ import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.ticker import FixedLocator
 
+from annlab.explain.study import importance_named
+from annlab.explain.weights import only_networks
 from annlab.report.figures.plot import Plot, rule, shown_of
 from annlab.report.labels import in_unit_of, label
 from annlab.report.learnt import Learnt
@@ -22,18 +24,6 @@ from annlab.report.subject import Subject
 from annlab.report.ticks import LETTER, no_ticks
 
 MOST_BARS = 20
-# Each method's title, axis, and sentence in the caption.
-METHODS = {
-    "permutation": (
-        "Permutation", "Rise in RMSE",
-        "Permutation shuffles an input on rows that the networks did not see.",
-    ),
-    "shapley": ("Shapley", "Mean |value|", "Shapley values share out each prediction."),
-    "pad": ("PaD", "Share (%)", "PaD compares squared derivatives, each times its input's range."),
-    "garson": ("Garson", "Share (%)", "Garson's shares are read from the weights alone."),
-    "olden": ("Olden", "Product of weights", "Olden's products of weights keep their sign."),
-    "pearson": ("Pearson", "r", "Pearson's r is of the table, not of the model."),
-}  # fmt: skip
 
 
 def factor_label(learnt: Learnt, factor: str) -> str:
@@ -47,7 +37,8 @@ def importance(subject: Subject, learnt: Learnt) -> Plot | None:
     if table is None or ranked is None or ranked.empty:
         return None
     names = list(ranked["input"][:MOST_BARS])
-    methods = [method for method in METHODS if (table["method"] == method).any()]
+    drawn = {name: importance_named(name) for name in table["method"].unique()}
+    methods = sorted((name for name in drawn if drawn[name].title), key=lambda n: -drawn[n].trust)
     texts = [fitted(factor_label(learnt, name), 2.2, 1) for name in names]
     left = 0.2 + 0.95 * LETTER * max(map(len, texts))
     figure, axes = panels(len(methods), 3, 0.15 * len(names) + 0.1, left=left, between=0.22,
@@ -55,7 +46,7 @@ def importance(subject: Subject, learnt: Learnt) -> Plot | None:
     indices = np.arange(len(names))
     for panel, method in zip(axes, methods):
         rows = table[table["method"] == method].set_index("input").reindex(names)
-        percent = 100 if method in ("pad", "garson") else 1
+        percent = 100 if drawn[method].axis.endswith("(%)") else 1
         value, low, high = percent * rows[["value", "low", "high"]].to_numpy(float).T
         bars = [[(0, y - 0.36), (v, y - 0.36), (v, y + 0.36), (0, y + 0.36)]
                 for y, v in enumerate(np.nan_to_num(value))]  # fmt: skip
@@ -68,9 +59,9 @@ def importance(subject: Subject, learnt: Learnt) -> Plot | None:
         if method == "pearson":
             panel.xaxis.set_major_locator(FixedLocator([-1, -0.5, 0, 0.5, 1]))
         panel.spines["left"].set_visible(False)
-        title, axis, _ = METHODS[method]
-        with_unit = method in ("permutation", "shapley")
-        name_axes(panel, in_unit_of(axis, subject.target) if with_unit else axis, title=title)
+        axis, with_unit, _ = drawn[method].axis.partition(" ({unit})")
+        axis = in_unit_of(axis, subject.target) if with_unit else axis
+        name_axes(panel, axis, title=drawn[method].title)
         if starts_row(panel):
             for place, text in enumerate(texts):
                 panel.text(-0.03, place, text, ha="right", va="center", size=7,
@@ -79,7 +70,8 @@ def importance(subject: Subject, learnt: Learnt) -> Plot | None:
         [
             "Importance of each input. Lines are 95% intervals over samples of rows; where two "
             "overlap widely, their order is not settled.",
-            *(METHODS[method][2] for method in methods),
+            *(f"{drawn[method].title}: {drawn[method].meaning}." for method in methods),
+            only_networks(subject.run.model),
         ]
     )
-    return Plot(figure, table, caption + shown_of(len(names), len(ranked)))
+    return Plot(figure, table, caption.strip() + shown_of(len(names), len(ranked)))

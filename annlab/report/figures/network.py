@@ -1,4 +1,4 @@
-"""A diagram of the network that has the largest share in the model."""
+"""A diagram of the network that has the largest weight in the model's average."""
 
 import numpy as np
 import pandas as pd
@@ -7,6 +7,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 
 from annlab.model.run import Run
+from annlab.nn.mlp import MLP
 from annlab.report.figures.plot import Plot
 from annlab.report.labels import counted, label
 from annlab.report.style import BLUE, INK, PAGE, RED, add_legend, fitted, panels
@@ -14,11 +15,13 @@ from annlab.report.style import BLUE, INK, PAGE, RED, add_legend, fitted, panels
 MOST_NODES = 24  # drawn of a layer
 
 
-def network(run: Run) -> Plot:
+def network(run: Run) -> Plot | None:
     model = run.model
     ensemble = max(model.ensembles, key=lambda e: e.ensemble_weights.max())
-    member, architecture = ensemble.ensemble_weights.argmax(), ensemble.architecture
-    layers = [(w[member].numpy(), b[member].numpy()) for w, b in ensemble.network.layers()]
+    if not isinstance(ensemble.family, MLP):
+        return None
+    member, architecture = int(ensemble.ensemble_weights.argmax()), ensemble.family.architecture
+    layers = [(weights, biases) for weights, biases, _ in ensemble.layers(member)]
     features = [
         f"{column.name} = {level}" if column.levels else column.name
         for column in model.encoding.inputs
@@ -68,7 +71,7 @@ def network(run: Run) -> Plot:
     count = sum(len(e.weights) for e in model.ensembles)
     caption = f"The network ({architecture})."
     if count > 1:
-        caption = f"One of the model's {count} networks ({architecture}); none has a larger share."
+        caption = f"One of the model's {count} networks ({architecture}); none counts for more."
     caption += " Thicker lines are larger weights within their layer. Biases are not drawn."
     if max(architecture.sizes) > MOST_NODES:
         caption += f" Of a wide layer, the {MOST_NODES} nodes with the largest weights are drawn."

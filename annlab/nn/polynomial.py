@@ -1,0 +1,69 @@
+"""A plane and a quadratic response surface, by ordinary least squares."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from annlab.nn.family import Basis, Layers
+from annlab.settings.errors import UserError
+
+MOST_CELLS = 2 * 10**8  # rows x terms
+MOST_TERMS = 5000
+
+
+class Linear(Basis):
+    title = "linear model"
+    details = ", by ordinary least squares"
+    robust = False
+
+    def basis(self, x: Tensor) -> Tensor:
+        return x
+
+    def layers(self, weights: Tensor) -> Layers:
+        return [(*self.split(weights), "linear")]
+
+
+class Quadratic(Basis):
+    """Every input, each product of two numbers, and the square of each that has three levels."""
+
+    title = "quadratic surface"
+    details = ", with all squares and products of the numeric inputs, by ordinary least squares"
+    robust = False
+    pairs: Tensor  # (2, products) the inputs that are multiplied
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs)
+        self.register_buffer("pairs", torch.zeros(2, 0, dtype=torch.int64))
+
+    def prepare(self, x: Tensor, y: Tensor, factors: Tensor, numeric: np.ndarray) -> None:
+        low, high = x.aminmax(dim=0)
+        varied, bent = torch.from_numpy(numeric) & (high > low), ((x > low) & (x < high)).any(0)
+        left, right = pairs = torch.triu_indices(self.inputs, self.inputs)
+        self.pairs = pairs[:, varied[left] & varied[right] & ((left != right) | bent[left])]
+        if (terms := self.inputs + self.pairs.shape[1]) > min(MOST_TERMS, MOST_CELLS // len(x)):
+            raise UserError(
+                f"A quadratic in these inputs has {terms:,} terms, too many for {len(x):,} rows. "
+                "Name fewer in dataset.inputs, or use model=auto."
+            )
+
+    def basis(self, x: Tensor) -> Tensor:
+        return torch.cat([x, x[:, self.pairs[0]] * x[:, self.pairs[1]]], 1)
+
+    def layers(self, weights: Tensor) -> Layers:
+        """The canonical form: a square along each principal axis of the curvature.
+
+        The linear part u is two more squares, since u = ((u + 1)^2 - (u - 1)^2) / 4.
+        """
+        slopes, constants = self.split(weights)
+        axes, sizes = [], []
+        for column in slopes.T:
+            form = weights.new_zeros((self.inputs, self.inputs))
+            form[*self.pairs] = column[self.inputs :] / 2
+            curvatures, directions = torch.linalg.eigh(form + form.T)
+            axes += [directions, column[: self.inputs, None].expand(-1, 2)]
+            sizes.append(torch.cat([curvatures, weights.new_tensor([0.25, -0.25])])[:, None])
+        biases = weights.new_tensor([0] * self.inputs + [1, -1]).repeat(self.outputs)
+        return [
+            (torch.cat(axes, 1), biases, "square"),
+            (torch.block_diag(*sizes), constants, "linear"),
+        ]
