@@ -12,7 +12,8 @@ from annlab.data.load import load_dataset
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
 from annlab.model.scaling import Scaling
-from annlab.nn.mlp import Architecture
+from annlab.nn.architecture import Architecture
+from annlab.nn.mlp import MLP
 from annlab.settings.activations import ACTIVATIONS
 from annlab.settings.training import Settings
 from annlab.validation.train import train_run
@@ -61,7 +62,7 @@ def varied():
         inputs = Scaling.standard(features, np.eye(width)[4] * max(knees), encoding.numeric)
         outputs = Scaling(np.array(knees), *rng.uniform(0.5, 1.5, (2, len(targets))))
         weights = rng.normal(0, 0.5, (len(shares), shape.size))
-        return Ensemble(shape, weights, inputs, outputs, targets, np.array(shares))
+        return Ensemble(MLP.of(shape), weights, inputs, outputs, targets, np.array(shares))
 
     share = 0.5 / len(ACTIVATIONS)
     ensembles = [

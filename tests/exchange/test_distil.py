@@ -30,7 +30,7 @@ def test_the_network_is_no_larger_than_the_models_error_calls_for(varied):
         varied, targets=("y",), ensembles=[varied.ensembles[-2]], bounds=np.array([[-99.0], [99.0]])
     )
     small, _ = distil(one, None, {})  # an average of linear networks
-    assert small.ensembles[0].architecture.sizes[1] == 2
+    assert small.ensembles[0].family.architecture.sizes[1] == 2
 
 
 def test_points_spread_along_a_formula(computed):

@@ -6,7 +6,8 @@ import numpy as np
 
 from annlab.exchange.latex import latex_source
 from annlab.exchange.latex_text import escaped
-from annlab.nn.mlp import Architecture
+from annlab.nn.architecture import Architecture
+from annlab.nn.mlp import MLP
 
 
 def compiled(source, pdflatex, folder):
@@ -22,7 +23,7 @@ def test_it_compiles_and_fits_the_page(single, program, tmp_path):
     weights = np.random.default_rng(0).normal(size=(1, shape.size)) * np.resize(
         [1, 1e-6], shape.size
     )
-    wide = replace(single.ensembles[1], architecture=shape, weights=weights)
+    wide = replace(single.ensembles[1], family=MLP.of(shape), weights=weights)
     model = replace(single, ensembles=[single.ensembles[0], wide])
     letters = " ".join(map(chr, [*range(1, 0x250), *range(0x370, 0x400), *range(0x2010, 0x2190)]))
     log = compiled(latex_source(model, [f"\\input{{x}} {letters}"]), program("pdflatex"), tmp_path)

@@ -1,7 +1,7 @@
 import pytest
 
 from annlab.exchange.steps import ACTIVATION_FORMULAS, Share, steps_of
-from annlab.nn.mlp import FUNCTIONS
+from annlab.nn.architecture import FUNCTIONS
 
 
 def test_every_activation_has_a_formula():

@@ -12,7 +12,8 @@ from annlab.data.frames import dataset_from_frames
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
 from annlab.model.scaling import Scaling
-from annlab.nn.mlp import Architecture
+from annlab.nn.architecture import Architecture
+from annlab.nn.mlp import MLP
 from annlab.settings.training import ModelSettings, OptimizerSettings, Settings, SplitSettings
 from annlab.validation.train import train_run
 
@@ -28,7 +29,7 @@ def network(x, layers, targets=("y",)):
     weights = np.concatenate([np.pad(layer, ((0, 1), (0, 0))).ravel() for layer in layers])
     outputs = tuple(range(len(targets)))
     ensemble = Ensemble(
-        shape, weights[None], plain(sizes[0]), plain(sizes[-1]), outputs, np.ones(1)
+        MLP.of(shape), weights[None], plain(sizes[0]), plain(sizes[-1]), outputs, np.ones(1)
     )
     return Model(Encoding.of(x), targets, [ensemble], np.tile([[-np.inf], [np.inf]], len(targets)))
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 import torch
 
+from annlab.nn.architecture import FUNCTIONS, Architecture
 from annlab.nn.initial import random_weights
-from annlab.nn.mlp import FUNCTIONS, MLP, Architecture
+from annlab.nn.mlp import MLP
 from annlab.optim.problem import NetworkProblem
 from annlab.settings.activations import ACTIVATIONS
 
@@ -35,7 +36,7 @@ def test_the_per_layer_jacobian_and_its_products_match_jacrev(activation, hidden
     jacobian = request()
     whole = torch.stack([torch.func.jacrev(residuals)(*each) for each in zip(weights, x, y, scale)])
     close(found, torch.stack([residuals(*each) for each in zip(weights, x, y, scale)]))
-    close(((MLP(shape, weights)(x) - y) * scale).mT.flatten(1), found)
+    close(((MLP.of(shape).holding(weights)(x) - y) * scale).mT.flatten(1), found)
     close(jacobian.transposed(), whole.mT)
     close(jacobian.gram(torch.float64), whole.mT @ whole)
     close(jacobian.kernel(), whole @ whole.mT)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
+from annlab.nn.architecture import Architecture
 from annlab.nn.initial import random_weights
-from annlab.nn.mlp import Architecture
 
 no_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 

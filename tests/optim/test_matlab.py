@@ -7,14 +7,14 @@ import pytest
 import torch
 
 import annlab
+from annlab.fitting.choose import optimizer_of
 from annlab.model.scaling import Scaling
+from annlab.nn.architecture import Architecture
 from annlab.nn.initial import nguyen_widrow
-from annlab.nn.mlp import Architecture
-from annlab.optim.choose import method_for
-from annlab.optim.evidence import Prior
+from annlab.optim.optimizers import Start
 from annlab.optim.problem import network_problem
 from annlab.optim.training import Stop, Stopping, mean_squared_error, train
-from annlab.settings.training import OptimizerSettings
+from annlab.settings.training import OptimizerSettings, Settings
 
 
 def case(reference, name):
@@ -48,7 +48,8 @@ def replay(run, optimizer, skipped):
         k: network_problem(shape, x[:, r], y[:, r], units[:, r]) for k, r in subsets.items()
     }
     settings, record = OptimizerSettings(optimizer), {}
-    method = method_for(settings, shape, Prior(), problems.pop("train"), torch.tensor(start)[None])
+    first = Start(problems.pop("train"), torch.tensor(start)[None], shape)
+    method = optimizer_of(Settings(optimizer=settings)).method(first)
     stopping = Stopping(min_gradient=1e-7)
     outcome = train(method, stopping, problems, lambda _, s: record.setdefault(s["epoch"][0], s))
     return start, outcome, record, mean_squared_error(problems["all"], outcome.weights)[0]

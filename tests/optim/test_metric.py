@@ -3,8 +3,8 @@ import pytest
 import torch
 
 from annlab.optim import metric
-from annlab.optim.choose import plain_lm
 from annlab.optim.metric import UnitChange, squared_length
+from annlab.optim.optimizers import Start, plain_lm
 from annlab.optim.problem import input_moments, network_problem
 from annlab.optim.systems import linearise
 from annlab.optim.training import Stopping, mean_squared_error, train
@@ -36,7 +36,7 @@ def test_the_inputs_units_of_measure_do_not_change_the_descent(population):
     shape.layers(converted)[0][:, :2] /= units[:, None]
     errors = []
     for start, inputs in ((weights, x), (converted, x * units)):
-        method = plain_lm(shape, network_problem(shape, inputs, y), start, uphill=0)
+        method = plain_lm(Start(network_problem(shape, inputs, y), start, shape), uphill=0)
         method.damping.value[:] = 10.0
         errors.append(train(method, Stopping(10)).errors)
     np.testing.assert_allclose(*errors, rtol=1e-6)
@@ -46,7 +46,9 @@ def test_constant_and_repeated_inputs_do_no_harm(population):
     shape, weights, x, _ = population(400, (20,))
     x[0, :, 1], x[1, :, 1], x[2, :, 1] = 0, 5, x[2, :, 0]
     problem = network_problem(shape, x, (2 * x[..., :1]).sin())
-    assert (train(plain_lm(shape, problem, weights, uphill=10), Stopping(60)).errors < 1e-6).all()
+    assert (
+        train(plain_lm(Start(problem, weights, shape), uphill=10), Stopping(60)).errors < 1e-6
+    ).all()
 
 
 def test_after_uphill_steps_the_best_weights_are_returned(population):
@@ -57,6 +59,6 @@ def test_after_uphill_steps_the_best_weights_are_returned(population):
         for member, error in zip(members, record["train"]):
             seen[member].append(error)
 
-    outcome = train(plain_lm(shape, problem, weights, uphill=10), Stopping(25), watch=watch)
+    outcome = train(plain_lm(Start(problem, weights, shape), uphill=10), Stopping(25), watch=watch)
     assert any(errors[-1] > min(errors) for errors in seen)
     np.testing.assert_allclose(mean_squared_error(problem, outcome.weights), [*map(min, seen)])

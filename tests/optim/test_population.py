@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from annlab.nn.mlp import Architecture
+from annlab.nn.architecture import Architecture
 from annlab.optim import population
 from annlab.settings.errors import UserError
 

@@ -4,21 +4,20 @@ import numpy as np
 import pytest
 import torch
 
+from annlab.fitting.choose import optimizer_of
 from annlab.optim import shortcuts
-from annlab.optim.choose import method_for
-from annlab.optim.evidence import Prior
+from annlab.optim.optimizers import Start
 from annlab.optim.problem import network_problem
 from annlab.optim.training import Stop, Stopping, mean_squared_error, train
-from annlab.settings.training import OptimizerSettings
+from annlab.settings.training import OptimizerSettings, Settings
 
 NAMES = ["bayes", "lm", "gauss_newton", "scg", "adam", "trainlm", "trainbr"]
 
 
 def run(name, shape, weights, x, y, stopping, scale=None, **options):
     problem = network_problem(shape, x, y, scale)
-    method = method_for(
-        OptimizerSettings(name, learning_rate=0.05), shape, Prior(), problem, weights
-    )
+    optimizer = optimizer_of(Settings(optimizer=OptimizerSettings(name)))
+    method = optimizer.method(Start(problem, weights, shape, learning_rate=0.05))
     return train(method, stopping, **options)
 
 

@@ -180,7 +180,9 @@ def test_what_was_never_negative_is_not_predicted_so():
 @pytest.mark.parametrize("hidden", [1, [], [4, 3]])
 def test_an_explicit_shape_and_count_are_obeyed(hidden):
     model = run(*table(), "none", {"hidden": hidden, "members": 3}).model
-    assert {e.architecture.sizes for e in model.ensembles} == {(3, *np.atleast_1d(hidden), 1)}
+    assert {e.family.architecture.sizes for e in model.ensembles} == {
+        (3, *np.atleast_1d(hidden), 1)
+    }
     assert sum(len(e.weights) for e in model.ensembles) == 3
     assert sum(e.ensemble_weights.sum() for e in model.ensembles) == pytest.approx(1)
 
