@@ -63,6 +63,14 @@ def candidates_for(settings: Settings, shape: Shape, scorers: int = 0) -> list[C
     """For the saved model, or for one of several `scorers`, which have fewer members."""
     model, family = settings.model, family_of(settings)
     budget = model.effort * np.exp(np.interp(np.log(shape.rows), np.log(ROWS), np.log(SECONDS)))
+    if family is MLP and settings.split.name == "matlab" and optimizer_of(settings).nguyen_widrow:
+        members = 1 if model.members == "auto" else model.members  # a replay, of fitnet's network
+        warp = "none" if model.transform == "none" else "skewed"
+        return [
+            Candidate(
+                (10,) if model.layers is None else model.layers, 100, warp=warp, members=members
+            )
+        ]
     if family is MLP:
         found = [_sized(each, model, shape, budget) for each in _menu(shape, model.effort)]
     else:

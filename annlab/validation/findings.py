@@ -35,7 +35,7 @@ def findings_of(run: Run) -> list[str]:
         errors = _errors(metrics, target)
         # The simplest fit that is about as good as the best.
         rival = next(name for name in errors if errors[name] <= AS_GOOD * min(errors.values()))
-        if rival in ("linear", "quadratic") and rival != run.settings.model.name:
+        if rival in ("linear", "quadratic") and rival != metrics.get("model", {}).get("family"):
             found.append(_comparison(target, rival, errors))
     return [*found, *no_better_than_mean(metrics)]
 

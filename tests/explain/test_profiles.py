@@ -133,7 +133,7 @@ def test_the_band_does_not_narrow_at_a_known_experiment(fitted):
     model, x = fitted.model, fitted.dataset.x
     calibration = replace(
         model.calibration,
-        known=[Errors(errors.ratios / 10, errors.units) for errors in model.calibration.new],
+        known=[Errors(errors.ratios / 10, errors.clusters) for errors in model.calibration.new],
         experiments=Experiments(np.array([0]), model.domain.low[None, :1], None, "", []),
     )
     found = profiles(replace(model, calibration=calibration), x)
