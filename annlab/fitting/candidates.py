@@ -9,7 +9,7 @@ from inspect import signature
 
 import numpy as np
 
-from annlab.fitting.choose import family_of, optimizer_of
+from annlab.fitting.choose import family_of, is_plain
 from annlab.nn.architecture import Architecture
 from annlab.nn.family import Family
 from annlab.nn.mlp import MLP
@@ -63,30 +63,22 @@ def candidates_for(settings: Settings, shape: Shape, scorers: int = 0) -> list[C
     """For the saved model, or for one of several `scorers`, which have fewer members."""
     model, family = settings.model, family_of(settings)
     budget = model.effort * np.exp(np.interp(np.log(shape.rows), np.log(ROWS), np.log(SECONDS)))
-    if family is MLP and settings.split.name == "matlab" and optimizer_of(settings).nguyen_widrow:
-        members = 1 if model.members == "auto" else model.members  # a replay, of fitnet's network
-        warp = "none" if model.transform == "none" else "skewed"
-        return [
-            Candidate(
-                (10,) if model.layers is None else model.layers, 100, warp=warp, members=members
-            )
-        ]
-    if family is MLP:
+    if family is MLP and settings.split.name == "matlab" and is_plain(settings):
+        found = [Candidate((10,) if model.layers is None else model.layers, 100)]
+    elif family is MLP:
         found = [_sized(each, model, shape, budget) for each in _menu(shape, model.effort)]
     else:
         found = [Candidate((), 200, warp=warp, members=family.starts) for warp in family.warps]
         found += [replace(found[-1], warp_target=True)] * (shape.skewed and "all" in family.warps)
     if model.transform == "none":
         found = [replace(each, warp="none", warp_target=False) for each in found]
-    if model.members != "auto" and not optimizer_of(settings).uses_prior:
-        # Those that differ only in their priors are then one, and a single network stays single.
-        found = [
-            Candidate(each.hidden, 100, Prior(), each.warp, each.warp_target) for each in found
-        ]
+    if plain := is_plain(settings):  # those that differ only in their priors are then one
+        found = [Candidate(c.hidden, 100, Prior(), c.warp, c.warp_target) for c in found]
     found = list(dict.fromkeys(found))
 
-    if model.members != "auto" and family.starts > 1:  # the best that many are kept
-        return [replace(each, members=-(-model.members // len(found))) for each in found]
+    if plain or (model.members != "auto" and family.starts > 1):  # the best that many are kept
+        count = 1 if model.members == "auto" else model.members
+        return [replace(each, members=-(-count // len(found))) for each in found]
     if family is not MLP:
         return found
     part = min(SCORING / scorers, 0.5) if scorers else 1.0

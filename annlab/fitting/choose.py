@@ -16,3 +16,14 @@ def optimizer_of(settings: Settings) -> Optimizer:
     if issubclass(family_of(settings), Basis):
         return DIRECT
     return resolve_name(OPTIMIZERS[settings.optimizer.name])
+
+
+def is_plain(settings: Settings) -> bool:
+    """Whether so many members are asked for and nothing has a prior, as in MATLAB's fitnet."""
+    replay = settings.split.name == "matlab" and optimizer_of(settings).nguyen_widrow
+    return replay or (settings.model.members != "auto" and not optimizer_of(settings).uses_prior)
+
+
+def merges_replicates(settings: Settings) -> bool:
+    choice = settings.model.replicates
+    return choice == "mean" or (choice == "auto" and not is_plain(settings))

@@ -7,7 +7,7 @@ import torch
 
 from annlab.fitting.batches import Member
 from annlab.fitting.candidates import PLANE, Candidate, Shape, built, candidates_for
-from annlab.fitting.choose import optimizer_of
+from annlab.fitting.choose import merges_replicates, optimizer_of
 from annlab.fitting.ensemble_weights import ensemble_weights, trusted
 from annlab.fitting.samples import scalings, skew
 from annlab.fitting.task import Task
@@ -67,7 +67,7 @@ class Selection:
                 "it out of dataset.target, or try dataset.group=none."
             )
         self.trained, self.indices = useful["train"], np.arange(len(useful["train"]))
-        if settings.model.replicates == "mean" and task.start is None:
+        if merges_replicates(settings):
             self.subsets["train"], self.indices = self.subsets["train"].merged()
 
         y = self.subsets["train"].y

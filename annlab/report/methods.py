@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from annlab.fitting.choose import family_of, optimizer_of
+from annlab.fitting.choose import family_of, merges_replicates, optimizer_of
 from annlab.fitting.extremes import WEIGHT
 from annlab.model.run import Run
 from annlab.nn.mlp import MLP
@@ -135,8 +135,7 @@ def _training(run: Run) -> str:
             "approximate leave-one-out error."
         )
     replicates = run.dataset.grouping.replicates
-    merged = run.settings.model.replicates == "mean" and run.split != "matlab"
-    if merged and len(np.unique(replicates)) < len(replicates):
+    if merges_replicates(run.settings) and len(np.unique(replicates)) < len(replicates):
         text += " Rows with equal inputs were fitted as their mean, weighted by their number."
     return text + " Training was interrupted before its end." * run.metrics["interrupted"]
 

@@ -26,7 +26,7 @@ class ModelSettings:
     effort: float = 1.0  # multiplies the time that `auto` may spend
     shared: bool = False  # one network for all targets, instead of networks for each
     outliers: str = "auto"  # `keep` fits every value
-    replicates: str = "mean"  # rows with equal inputs are fitted as their mean, or `separate`
+    replicates: str = "auto"  # rows with equal inputs are fitted as their `mean`, or `separate`
     _target_: Any = None  # for the family `module`: the user's class, or its dotted name
     options: dict[str, Any] = field(default_factory=dict)  # keywords for the family's class
 
@@ -63,7 +63,7 @@ class ModelSettings:
                     raise UserError(
                         f"model.{key} is for model=mlp, not {self.name}. Leave one out."
                     )
-        _one_of("model.replicates", self.replicates, ("mean", "separate"))
+        _one_of("model.replicates", self.replicates, ("auto", "mean", "separate"))
         self.activations(1 if self.layers is None else len(self.layers))
         if self.members != "auto":
             _whole("model.members", self.members, 1, "auto or 10")

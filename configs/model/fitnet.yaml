@@ -5,5 +5,4 @@ members: 1
 scaling: minmax
 transform: none
 shared: true
-replicates: separate
 outliers: keep
