@@ -19,7 +19,10 @@ def optimizer_of(settings: Settings) -> Optimizer:
 
 
 def is_plain(settings: Settings) -> bool:
-    """Whether so many members are asked for and nothing has a prior, as in MATLAB's fitnet."""
+    """Whether a set number of members is trained without a prior, as MATLAB's fitnet is.
+
+    Then `auto` leaves replicates and outliers as they are.
+    """
     replay = settings.split.name == "matlab" and optimizer_of(settings).nguyen_widrow
     return replay or (settings.model.members != "auto" and not optimizer_of(settings).uses_prior)
 

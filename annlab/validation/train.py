@@ -10,7 +10,7 @@ import pandas as pd
 from annlab.constraints.domain import Domain
 from annlab.data.dataset import Dataset
 from annlab.data.encoding import Encoding
-from annlab.fitting.choose import family_of, optimizer_of
+from annlab.fitting.choose import family_of, is_plain, optimizer_of
 from annlab.fitting.extremes import outliers_of, settle_extremes
 from annlab.fitting.fit import Observer, fit
 from annlab.fitting.samples import Samples
@@ -57,7 +57,7 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
         fit(tasks, settings, blank, observer)
         if (
             family_of(settings).robust
-            and main.saved.start is None
+            and not is_plain(settings)
             and not observer.interrupt.is_set()
         ):
             settle_extremes(tasks, settings, blank, observer)

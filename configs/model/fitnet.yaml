@@ -5,4 +5,3 @@ members: 1
 scaling: minmax
 transform: none
 shared: true
-outliers: keep
