@@ -1,12 +1,12 @@
 """A model together with the evidence of how good it is."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from annlab.data.dataset import Dataset
+from annlab.model.metrics import Metrics
 from annlab.model.model import Model
 from annlab.settings.training import Settings
 
@@ -41,7 +41,7 @@ class Run:
     # By subset name: `all` is the saved model on every row, and so is `train` after k folds.
     # `cv` and `cv_rows` are out of fold. Rows outside a subset are NaN; `external` has its own.
     predictions: dict[str, Predictions]
-    metrics: dict[str, Any]  # what metrics.json holds
+    metrics: Metrics
     # For each target, one network's training: epoch, the MSE on `train` and any `validation` and
     # `test` rows, gradient, fails, and `damping` and `effective` if the optimizer has them.
     history: dict[str, pd.DataFrame] = field(default_factory=dict)

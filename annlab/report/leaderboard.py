@@ -1,16 +1,17 @@
-"""A sweep's runs, best first: by cross-validation or validation rows, never by test rows."""
+"""A sweep's runs, best first, as a table and as text."""
 
 import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from annlab.model.metrics import Metrics, SelectionScore
 from annlab.report.console import aligned, entry, shown
 from annlab.report.labels import plain
 from annlab.settings.runs import ERROR
+from annlab.validation.ranking import rank, selection_scores, units_differ
 
 MOST_SHOWN = 25
 SUBSETS = ("cv", "cv_rows", "validation", "test", "train", "all", "external")
@@ -20,7 +21,7 @@ SUBSETS = ("cv", "cv_rows", "validation", "test", "train", "all", "external")
 class Leaderboard:
     table: pd.DataFrame  # what leaderboard.csv holds; its index is the job's number
     swept: list[str]
-    standings: dict[int, dict[str, Any]]  # of the ranked jobs
+    selection_scores: dict[int, SelectionScore]  # of the ranked jobs
     relative: bool  # whether errors are shares of each target's deviation, rather than in its units
     simulated: bool
 
@@ -29,35 +30,26 @@ class Leaderboard:
         """`jobs` gives each folder's swept values; `unfinished` is why one may hold nothing."""
         outcomes = [_outcome(folder, unfinished) for folder in jobs]
         done = {n: metrics for n, metrics in enumerate(outcomes) if isinstance(metrics, dict)}
-        standings = {n: m["standing"] for n, m in done.items() if _can_rank(m["standing"])}
-        several = len({target for m in done.values() for target in m["targets"]}) > 1
-        relative = several or len({metrics["source"] for metrics in done.values()}) > 1
-        rows = []
-        for number, ((folder, swept), outcome) in enumerate(zip(jobs.items(), outcomes)):
-            row: dict[str, Any] = {"job": folder.name, **swept}
-            if number in standings:
-                row |= _ranking(standings[number], relative)
-            if isinstance(outcome, str):
-                rows.append(row | {"status": "failed", "cause": outcome})
-            else:
-                rows.append(row | {"status": "done"} | _scores(outcome, several))
-        swept_keys = list(next(iter(jobs.values())))
-        first = ["rank", "job", *swept_keys, "ranked_on", "error", "standard_error", "weights"]
-        first += ["selected", "status", "cause"]
-        table = pd.DataFrame(rows)
-        table = table.reindex(columns=[*first, *(name for name in table if name not in first)])
-        table = _ranked(table.sort_values(["error", "weights"], kind="stable"))
+        scores, relative = selection_scores(done), units_differ(done.values())
+        several = len({target for metrics in done.values() for target in metrics["targets"]}) > 1
+        ranking, keys = rank(scores, relative), list(next(iter(jobs.values())))
+        table = pd.DataFrame(
+            {"job": folder.name, **swept} | _results(outcome, several)
+            for (folder, swept), outcome in zip(jobs.items(), outcomes)
+        )
+        table = table.join(ranking).sort_values("rank", kind="stable")
+        columns = dict.fromkeys(["rank", "job", *keys, *ranking, "status", "cause", *table])
         simulated = any(metrics["simulated"] for metrics in done.values())
-        return cls(table, swept_keys, standings, relative, simulated)
+        return cls(table.reindex(columns=list(columns)), keys, scores, relative, simulated)
 
     @property
     def best(self) -> int | None:
-        return int(self.table.index[0]) if self.standings else None
+        return int(self.table.index[0]) if self.selection_scores else None
 
     @property
     def smallest(self) -> int:
-        """Among the jobs within one standard error of the best (Breiman and others, 1984)."""
-        return _smallest(self.table)
+        """Among the jobs within one standard error of the best."""
+        return int(self.table["selected"].last_valid_index())
 
     @property
     def measure(self) -> str:
@@ -67,8 +59,8 @@ class Leaderboard:
     @property
     def caveat(self) -> str:
         return (
-            f"This run was selected as the best of {len(self.standings)} by its {self.measure}, so "
-            "that score is a little optimistic."
+            f"This run was selected as the best of {len(self.selection_scores)} by its "
+            f"{self.measure}, so that score is a little optimistic."
         )
 
     def label(self, number: int) -> str:
@@ -79,20 +71,20 @@ def describe_board(board: Leaderboard) -> str:
     table, lines = board.table, [""]
     done = table[table["status"] == "done"]
     if len(done):
-        by = f", by {board.measure}" if board.standings else ""
+        by = f", by {board.measure}" if board.selection_scores else ""
         lines += [f"Leaderboard{' (simulated data)' * board.simulated}{by}", *_printed(board), ""]
     for cause, failed in table.groupby("cause", sort=False):
         names = "; ".join(board.label(number) for number in failed.index[:5])
         more = f" and {len(failed) - 5} more" * (len(failed) > 5)
         lines.append(entry("Failed", f"{names}{more}: {cause}"))
-    if len(done) > len(board.standings):
+    if unranked := len(done) - len(board.selection_scores):
         text = (
-            f"{len(done) - len(board.standings)} jobs cannot be ranked: they have no validation or "
+            f"{unranked} jobs cannot be ranked: they have no validation or "
             "cross-validation score, and test rows must not choose a model. Sweep with "
             "split=kfold, or split=holdout and split.validation above 0."
         )
         lines.append(entry("Note", text))
-    if len({standing["rows"] for standing in board.standings.values()}) > 1:
+    if len({score["rows"] for score in board.selection_scores.values()}) > 1:
         text = (
             "The jobs were scored on different rows, so part of their difference is chance. The "
             "rows change with the data, seed and split, and in MATLAB's protocol with the "
@@ -112,7 +104,7 @@ def _printed(board: Leaderboard) -> list[str]:
     done = board.table[board.table["status"] == "done"]
     tests = [name for name in done if name.endswith("test_rmse")]
     tests = tests if len(tests) <= 3 else []  # too wide; they are in the file
-    numbers = ["error", "standard_error", "weights"] * bool(board.standings) + tests
+    numbers = ["error", "standard_error", "weights"] * bool(board.selection_scores) + tests
     titles = {"standard_error": "+/-"} | dict.fromkeys(tests, "test RMSE")
     rows = [["rank", "job", *board.swept, *(titles.get(name, name) for name in numbers), ""]]
     for place, (_, row) in enumerate(done.astype(object).where(done.notna(), None).iterrows()):
@@ -129,7 +121,7 @@ def _printed(board: Leaderboard) -> list[str]:
     return aligned(rows, 2 + len(board.swept)) + [f"and {hidden} more"] * bool(hidden)
 
 
-def _outcome(folder: Path, unfinished: str) -> dict[str, Any] | str:
+def _outcome(folder: Path, unfinished: str) -> Metrics | str:
     """A job's metrics, or why it has none."""
     if (folder / ERROR).exists():
         return (folder / ERROR).read_text("utf-8").partition("\n")[0]
@@ -139,31 +131,13 @@ def _outcome(folder: Path, unfinished: str) -> dict[str, Any] | str:
     return "it was interrupted; its model so far is saved" if metrics["interrupted"] else metrics
 
 
-def _can_rank(standing: dict[str, Any]) -> bool:
-    errors = [each["rmse"] for each in standing["targets"].values()]
-    return bool(errors) and None not in errors
-
-
-def _ranking(standing: dict[str, Any], relative: bool) -> dict[str, Any]:
-    """Several targets count equally. Their errors are taken to move together, which is cautious."""
-    pairs = [
-        np.array([each["rmse"], each["error"]]) / (each["deviation"] if relative else 1)
-        for each in standing["targets"].values()
-    ]
-    error, standard_error = np.mean(pairs, axis=0)
-    return {
-        "ranked_on": standing["subset"],
-        "error": error,
-        "standard_error": standard_error,
-        "weights": standing["weights"],
-    }
-
-
-def _scores(metrics: dict[str, Any], several: bool) -> dict[str, Any]:
-    """With repeats, their mean and standard deviation."""
-    found = {"simulated": metrics["simulated"]}
+def _results(metrics: Metrics | str, several: bool) -> dict[str, Any]:
+    """A job's scores, with repeats their mean and standard deviation; or why it has none."""
+    if isinstance(metrics, str):
+        return {"status": "failed", "cause": metrics}
+    found = {"status": "done", "simulated": metrics["simulated"]}
     for target, subsets in metrics["targets"].items():
-        repeats = metrics.get("repeats", {"targets": {target: {}}})["targets"][target]
+        repeats = metrics["repeats"]["targets"][target] if "repeats" in metrics else {}
         for subset in filter(subsets.get, SUBSETS):
             for score in ("rmse", "mse", "r2", "r"):
                 name = f"{target} " * several + f"{subset}_{score}"
@@ -173,17 +147,3 @@ def _scores(metrics: dict[str, Any], several: bool) -> dict[str, Any]:
                 else:
                     found[name] = subsets[subset][score]
     return found
-
-
-def _ranked(table: pd.DataFrame) -> pd.DataFrame:
-    ranks = table["error"].rank(method="first").astype("Int64")
-    selected = pd.Series(None, table.index, object)
-    if ranks.count():
-        selected[_smallest(table)] = "smallest"
-        selected.iloc[0] = "best"
-    return table.assign(rank=ranks, selected=selected, weights=table["weights"].astype("Int64"))
-
-
-def _smallest(table: pd.DataFrame) -> int:
-    limit = table["error"].iloc[0] + table["standard_error"].iloc[0]
-    return int(table["weights"][table["error"] <= limit].idxmin())

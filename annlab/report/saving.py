@@ -13,8 +13,7 @@ from PIL import Image
 
 from annlab.io.atomic import write_files
 from annlab.io.write import table_bytes
-from annlab.report.style import GREY
-from annlab.report.ticks import make_room
+from annlab.report.style import GREY, make_room
 
 
 def save_figure(figure: Figure, numbers: pd.DataFrame, path: Path, simulated: bool = False) -> None:
@@ -32,8 +31,8 @@ def figure_files(
         figure.text(1 - 0.02 / width, 1 - 0.05 / height, "Simulated data", rotation=90, ha="right",
                     va="top", color=GREY, size=6.5, style="italic")  # fmt: skip
         numbers = numbers.assign(data_origin="simulated")
-    make_room(figure)
     canvas = FigureCanvasAgg(figure)
+    make_room(figure)
     canvas.draw()
     pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
     contents = {"png": as_png(pixels, figure.dpi), "csv": table_bytes(numbers, Path("figure.csv"))}

@@ -16,7 +16,7 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from annlab.report.ticks import LETTER, Panel, no_ticks
+from annlab.report.scales import LETTER, FewTicks, Numbers
 
 COLUMN, PAGE = 3.5, 7.1  # inches: 89 and 180 mm
 # Okabe and Ito's palette (2008).
@@ -104,8 +104,21 @@ def panels(
     for (row, column), span in zip(cells, spans):
         x, y = left + column * (each + between), total - top - height - sum(depths[:row])
         box = (x / width, y / total, (span * (each + between) - between) / width, height / total)
-        figure.add_axes(box, axes_class=Panel)
+        panel = figure.add_axes(box)
+        for axis in (panel.xaxis, panel.yaxis):
+            axis.set(major_locator=FewTicks(), major_formatter=Numbers())
     return figure, figure.axes
+
+
+def make_room(figure: Figure) -> None:
+    """Move the panels to the right if long numbers would push a label out of the figure."""
+    lack = 0.0
+    for panel in filter(starts_row, figure.axes):
+        if box := panel.yaxis.get_tightbbox():
+            lack = max(lack, (0.03 * figure.dpi - box.x0) / (figure.bbox.width - panel.bbox.x0))
+    for panel in figure.axes if lack else ():
+        x, y, across, up = panel.get_position().bounds
+        panel.set_position((lack + x * (1 - lack), y, across * (1 - lack), up))
 
 
 def inches(panel: Axes) -> np.ndarray:
@@ -151,13 +164,11 @@ def share_y(axes: Sequence[Axes], values: Any, text: str) -> None:
     ticks = axes[0].yaxis.get_majorticklocs()
     for panel in axes:
         panel.set_ylim(low, high)
-        across = np.tile([0, 1, np.nan], len(ticks))
-        panel.plot(across, np.repeat(ticks, 3), color=FAINT, linewidth=0.5, zorder=0,
-                   transform=panel.get_yaxis_transform(), scalex=False, scaley=False)  # fmt: skip
+        panel.hlines(ticks, 0, 1, FAINT, lw=0.5, zorder=0, transform=panel.get_yaxis_transform())
         if starts_row(panel):
             name_axes(panel, y=text)
         else:
-            no_ticks(panel.yaxis)
+            panel.set_yticks([])
             panel.spines["left"].set_visible(False)
 
 

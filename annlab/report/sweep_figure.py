@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -11,20 +10,11 @@ from matplotlib.figure import Figure
 from annlab.report.labels import in_unit_of, plain
 from annlab.report.leaderboard import MOST_SHOWN, Leaderboard
 from annlab.report.saving import save_figure
-from annlab.report.style import (
-    BLUE,
-    COLOURS,
-    INK,
-    LETTER,
-    PAGE,
-    fitted,
-    name_axes,
-    panels,
-    styled,
-)
-from annlab.report.ticks import logarithmic, whole_ticks
+from annlab.report.scales import logarithmic, whole_ticks
+from annlab.report.style import BLUE, COLOURS, INK, LETTER, PAGE, fitted, name_axes, panels, styled
 
-MARKS = {"best": "o", "smallest": "s"}
+MARKS = {"best": ("o", "best"), "smallest": ("s", "smallest within one standard error of it")}
+RING: dict[str, Any] = {"color": INK, "fillstyle": "none", "markersize": 7, "markeredgewidth": 0.8}
 
 
 def save_sweep_figure(board: Leaderboard, path: Path) -> None:
@@ -34,7 +24,7 @@ def save_sweep_figure(board: Leaderboard, path: Path) -> None:
         [
             {"job": number, "target": target, "rmse": each["rmse"], "standard_error": each["error"]}
             for number in jobs.index
-            for target, each in board.standings[number]["targets"].items()
+            for target, each in board.selection_scores[number]["targets"].items()
         ]
     ).join(jobs, on="job")
     with styled():
@@ -66,10 +56,8 @@ def _curves(errors: pd.DataFrame, along: str, swept: list[str]) -> Figure:
     handles: dict[str, Any] = {}
     for panel, (target, rows) in zip(axes, errors.groupby("target")):
         for name, curve in rows.groupby("curve"):
-            style: dict[str, Any] = {"color": colours[name], "marker": "o", "elinewidth": 0.5}
-            handles[name] = panel.errorbar(
-                curve["x"], curve["rmse"], curve["standard_error"], **style
-            )
+            points = curve["x"], curve["rmse"], curve["standard_error"]
+            handles[name] = panel.errorbar(*points, fmt="o-", color=colours[name], elinewidth=0.5)
         handles |= _mark(panel, rows, "x", "rmse")
         if 0 < 100 * rows["x"].min() <= rows["x"].max():
             logarithmic(panel.xaxis)
@@ -97,7 +85,7 @@ def _rows(errors: pd.DataFrame, board: Leaderboard) -> Figure:
         panel.errorbar(rows["rmse"], rows["y"], None, rows["standard_error"], "o", color=BLUE,
                        elinewidth=0.5)  # fmt: skip
         handles |= _mark(panel, rows, "rmse", "y")
-        panel.set_yticks(np.arange(len(jobs)), [""] * len(jobs) if place % 2 else names)
+        panel.set_yticks(range(len(jobs)), [""] * len(jobs) if place % 2 else names)
         panel.set_ylim(len(jobs) - 0.4, -0.6)
         name_axes(panel, _measure(rows, str(target)), title=plain(str(target)))
     _legend(figure, handles, f"Rows: {', '.join(board.swept)}")
@@ -105,24 +93,17 @@ def _rows(errors: pd.DataFrame, board: Leaderboard) -> Figure:
 
 
 def _mark(panel: Axes, rows: pd.DataFrame, x: str, y: str) -> dict[str, Any]:
-    words = {"best": "best", "smallest": "smallest within one standard error of it"}
-    ring: dict[str, Any] = {
-        "color": INK,
-        "fillstyle": "none",
-        "markersize": 7,
-        "markeredgewidth": 0.8,
-    }
     return {
-        words[str(kind)]: panel.plot(chosen[x], chosen[y], MARKS[str(kind)], **ring)[0]
-        for kind, chosen in rows.groupby("selected")
+        words: panel.plot(chosen[x], chosen[y], marker, **RING)[0]
+        for kind, (marker, words) in MARKS.items()
+        if len(chosen := rows[rows["selected"] == kind])
     }
 
 
 def _measure(rows: pd.DataFrame, target: str) -> str:
     names = {"cv": "Cross-validated", "validation": "Validation"}
-    return in_unit_of(
-        " or ".join(map(names.__getitem__, rows["ranked_on"].unique())) + " RMSE", target
-    )
+    subsets = " or ".join(names[subset] for subset in rows["ranked_on"].unique())
+    return in_unit_of(f"{subsets} RMSE", target)
 
 
 def _legend(figure: Figure, handles: dict[str, Any], title: str | None = None) -> None:

@@ -1,16 +1,15 @@
 """What a leaderboard needs to know of a run. It is kept in metrics.json."""
 
 import hashlib
-from typing import Any
 
 import numpy as np
 
+from annlab.model.metrics import Score, SelectionScore
 from annlab.model.run import Run
 from annlab.validation.held_out import clusters_of
 
 
-def selection_score(run: Run) -> dict[str, Any]:
-    """`subset` is None if the only unseen rows are test rows, which must never choose a model."""
+def selection_score(run: Run) -> SelectionScore:
     y = run.dataset.y.to_numpy(float)
     subset = next((name for name in ("cv", "validation") if name in run.predictions), None)
     rows = y.tobytes() + (run.subsets == "validation").tobytes()
@@ -18,8 +17,8 @@ def selection_score(run: Run) -> dict[str, Any]:
         rows += run.subsets.astype("U10").tobytes()
     return {
         "subset": subset,
-        "rows": hashlib.sha256(rows).hexdigest()[:16],  # equal for runs that are scored alike
-        "weights": max(ensemble.architecture.size for ensemble in run.model.ensembles),
+        "rows": hashlib.sha256(rows).hexdigest()[:16],
+        "weights": max(ensemble.weights.shape[1] for ensemble in run.model.ensembles),
         "targets": {
             target: _error(run, subset, place) | {"deviation": float(np.nanstd(y[:, place]))}
             for place, target in enumerate(run.model.targets)
@@ -28,7 +27,7 @@ def selection_score(run: Run) -> dict[str, Any]:
     }
 
 
-def _error(run: Run, subset: str, place: int) -> dict[str, float | None]:
+def _error(run: Run, subset: str, place: int) -> Score:
     """The RMSE, over all repeats, and its standard error."""
     target = run.model.targets[place]
     rmse = first = run.metrics["targets"][target][subset]["rmse"]

@@ -13,6 +13,7 @@ from annlab.report.figures.plot import input_panels
 from annlab.report.figures.residuals import leverages, williams
 from annlab.report.learnt import Learnt
 from annlab.report.saving import save_figure
+from annlab.report.scales import logarithmic
 from annlab.report.style import fitted, has_letters, name_axes, panels, styled
 from annlab.report.subject import MOST_POINTS, Subject, drawn
 from annlab.settings.dataset import DatasetSettings
@@ -61,19 +62,19 @@ def test_a_sample_of_many_points_keeps_the_worst():
     assert set(rows["residual"].abs().nlargest(50).index) <= set(drawn(rows).index)
 
 
-def test_stamped_ticks_look_like_matplotlibs_own():
-    def pixels(own):
-        figure, (panel,) = panels()
-        panel.plot([0, 1200], [-0.5, 0.75])
-        if own:
-            panel.tick_params(direction="out")
-        assert ("majorTicks" in vars(panel.xaxis)) == own
-        canvas = FigureCanvasAgg(figure)
-        canvas.draw()
-        return np.asarray(canvas.buffer_rgba(), int)
-
+@pytest.mark.parametrize("decades", [0.01, 0.5, 0.9, 1.4, 2.2, 2.6, 6, 30])
+@pytest.mark.parametrize("low", [1.1e-12, 0.6, 3.5e7])
+def test_a_logarithmic_axis_has_a_few_distinct_numbers(low, decades):
     with styled():
-        assert np.abs(pixels(False) - pixels(True)).max() < 8
+        figure, (panel,) = panels(height=1.3)
+        panel.plot([low, low * 10**decades])
+        logarithmic(panel.yaxis)
+        FigureCanvasAgg(figure).draw()
+        bottom, top = panel.get_ylim()
+        shown = [t for t in panel.get_yticklabels() if bottom <= t.get_position()[1] <= top]
+        boxes = [text.get_window_extent() for text in shown]
+    assert 2 <= len({text.get_text() for text in shown}) == len(shown) <= 8
+    assert all(box.count_overlaps(boxes) == 1 for box in boxes)
 
 
 @pytest.mark.parametrize("limits", [(0, 1), (-3e-9, 2e-9), (1e5, 9e5), (1e9, 7e9), (1, 1.00001)])

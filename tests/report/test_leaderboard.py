@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from annlab.report.leaderboard import Leaderboard
+from annlab.report.leaderboard import Leaderboard, describe_board
 from annlab.validation.selection_score import relative_error
 
 
@@ -29,6 +29,18 @@ def test_the_smallest_is_within_the_best_ones_standard_error(tmp_path):
     board = read(tmp_path, *((weights, {"y": (rmse, error, 7)}) for weights, rmse, error in jobs))
     assert (board.best, board.smallest) == (2, 3)
     assert list(board.table.index) == [2, 3, 1, 0, 4]
+
+
+def test_the_best_may_be_the_smallest_too(tmp_path):
+    board = read(tmp_path, (9, {"y": (1.1, 0, 7)}), (5, {"y": (1, 0.2, 7)}), (2, {"y": (2, 0, 7)}))
+    assert (board.best, board.smallest) == (1, 1)
+    assert board.table["selected"].dropna().to_dict() == {1: "best"}
+
+
+def test_jobs_without_a_selection_score_are_listed_unranked(tmp_path):
+    board = read(tmp_path, (5, {}), (9, {}))
+    assert board.best is None and list(board.table["job"]) == ["0", "1"]
+    assert "2 jobs cannot be ranked" in describe_board(board)
 
 
 def test_a_targets_unit_does_not_decide_the_ranking(tmp_path):

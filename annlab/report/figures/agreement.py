@@ -8,6 +8,7 @@ from matplotlib.lines import Line2D
 
 from annlab.report.figures.plot import MARKS, Plot, dots, shown_of
 from annlab.report.labels import amount, fixed, label, number, unit
+from annlab.report.scales import whole_ticks
 from annlab.report.style import (
     BLUE,
     INK,
@@ -22,7 +23,6 @@ from annlab.report.style import (
     share_y,
 )
 from annlab.report.subject import Subject, drawn, sample_note, subset_names
-from annlab.report.ticks import no_ticks, whole_ticks
 
 MOST_ROWS = 300  # that can be told apart along a page
 MOST_CURVES = 40
@@ -48,9 +48,7 @@ def regression(subject: Subject) -> Plot:
         if scores["r"] is not None:
             line = np.polynomial.Polynomial.fit(rows["measured"], rows["predicted"], 1)
             ends = np.array([rows["measured"].min(), rows["measured"].max()])
-            (keys["Fitted line"],) = panel.plot(
-                ends, line(ends), color=INK, linewidth=0.8, zorder=1
-            )
+            (keys["Fitted line"],) = panel.plot(ends, line(ends), color=INK, lw=0.8, zorder=1)
             sign = "−" if line(0) < 0 else "+"
             text = f"y = {fixed(line.deriv()(0))} x {sign} {number(abs(line(0)))}"
             panel.text(0.99, 0.03, text, ha="right", **note)
@@ -129,13 +127,7 @@ def curves(subject: Subject) -> Plot | None:
             title += {"validation": ", val.", "test": ", test"}.get(part["subset"].iloc[0], "")
         elif unseen.notna().any() and subject.run.split in ("kfold", "holdout"):
             (keys["Predicted with this experiment held out"],) = panel.plot(
-                part["x"],
-                unseen,
-                "--",
-                color=ORANGE,
-                linewidth=1,
-                marker="s" * (len(part) < 8),
-                zorder=1.5,
+                part["x"], unseen, "s--" if len(part) < 8 else "--", color=ORANGE, lw=1, zorder=1.5
             )
         (keys[subject.measured],) = panel.plot(
             part["x"], part["measured"], "o", color=INK, markersize=3 if len(part) < 15 else 1.7
@@ -152,7 +144,7 @@ def curves(subject: Subject) -> Plot | None:
         if ends_column(panel):
             name_axes(panel, label(along))
         else:
-            no_ticks(panel.xaxis)
+            panel.set_xticks([])
     share_y(axes, table.drop(columns=["experiment", "x"]), subject.label)
     add_legend(figure, dict(reversed(keys.items())))
     caption = "Each experiment with the saved model's curve."

@@ -17,17 +17,9 @@ from annlab.report.figures.plot import (
     shown_of,
 )
 from annlab.report.labels import label
-from annlab.report.style import (
-    BLUE,
-    ORANGE,
-    SKY,
-    name_axes,
-    padded,
-    share_y,
-    starts_row,
-)
+from annlab.report.scales import whole_ticks
+from annlab.report.style import BLUE, ORANGE, SKY, name_axes, padded, share_y, starts_row
 from annlab.report.subject import MOST_POINTS, Subject
-from annlab.report.ticks import whole_ticks
 
 MOST_SETTINGS = 10  # a column with so few values gets a bar for each
 

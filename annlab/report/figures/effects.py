@@ -39,7 +39,6 @@ from annlab.report.style import (
     starts_row,
 )
 from annlab.report.subject import Subject
-from annlab.report.ticks import no_ticks
 
 MOST_DERIVATIVES = 8
 MOST_SITES = 150  # rows marked on a surface
@@ -173,9 +172,7 @@ def surface(subject: Subject, learnt: Learnt, table: pd.DataFrame) -> Plot:
         panel.set(xlim=(x.min(), x.max()), ylim=(y.min(), y.max()))
         first, last = starts_row(panel), ends_column(panel)
         name_axes(panel, _axis(across) * last, _axis(up) * first, level)
-        for axis, numbered in ((panel.xaxis, last), (panel.yaxis, first)):
-            if not numbered:
-                no_ticks(axis)
+        panel.tick_params(bottom=last, labelbottom=last, left=first, labelleft=first)
     width, corner = figure.get_figwidth(), axes[0].get_position()
     bar = figure.add_axes((1 - 0.75 / width, corner.y0, 0.09 / width, corner.height))
     ticks = steps[:: -(-len(steps) // 5)]

@@ -8,21 +8,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FixedFormatter, FixedLocator
 
-from annlab.report.style import (
-    BLUE,
-    GREEN,
-    GREY,
-    INK,
-    ORANGE,
-    PURPLE,
-    RED,
-    fitted,
-    inches,
-    panels,
-)
-from annlab.report.ticks import LETTER
+from annlab.report.scales import LETTER
+from annlab.report.style import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, RED, fitted, inches, panels
 
 MOST_PANELS = 20  # of a figure with one for each input
 MOST_LEVELS = 20  # of a category, along one axis
@@ -80,12 +68,8 @@ def input_panels(levels: Sequence[Sequence[str]], **layout: Any) -> tuple[Figure
     feet = [up * max(length - 0.15, 0) for length, up in zip(longest, upright)]
     figure, axes = panels(len(names), spans=spans, feet=feet, **layout)
     for panel, each, up in zip(axes, names, upright):
-        if up:
-            panel.set_xticks(range(len(each)), each, size=6.5, rotation=90)
-        elif each:
-            panel.xaxis.set_major_locator(FixedLocator(range(len(each))))
-            panel.xaxis.set_major_formatter(FixedFormatter(each))
         if each:
+            panel.set_xticks(range(len(each)), each, size=6.5 if up else 7, rotation=90 * up)
             panel.set_xlim(-0.6, len(each) - 0.4)
     return figure, axes
 

@@ -5,9 +5,9 @@ import pandas as pd
 
 from annlab.report.figures.plot import MARKS, Plot, dots, rule
 from annlab.report.labels import counted, in_unit_of, listed, number
+from annlab.report.scales import whole_ticks
 from annlab.report.style import GREY, add_legend, name_axes, padded, panels
 from annlab.report.subject import Subject, drawn, sample_note, subset_names
-from annlab.report.ticks import whole_ticks
 
 BINS = 20  # as in MATLAB
 LIMIT = 3  # standardised residuals beyond this are suspect

@@ -2,19 +2,12 @@
 
 import pandas as pd
 
+from annlab.fitting.choose import optimizer_of
 from annlab.report.figures.plot import MARKS, Plot
 from annlab.report.labels import number, unit
-from annlab.report.style import (
-    BLUE,
-    INK,
-    PAGE,
-    add_legend,
-    name_axes,
-    padded,
-    panels,
-)
+from annlab.report.scales import logarithmic, whole_ticks
+from annlab.report.style import BLUE, INK, PAGE, add_legend, name_axes, padded, panels
 from annlab.report.subject import Subject
-from annlab.report.ticks import logarithmic, whole_ticks
 
 CURVES = {"train": ("Training", "-"), "validation": ("Validation", "--"), "test": ("Test", "-.")}
 STATES = {
@@ -33,15 +26,14 @@ def _history(subject: Subject) -> pd.DataFrame | None:
 
 
 def _stops_early(subject: Subject, history: pd.DataFrame) -> bool:
-    return "validation" in history and subject.run.settings.optimizer.stops_early
+    return "validation" in history and optimizer_of(subject.run.settings).stops_early
 
 
 def _whose(subject: Subject) -> str:
     run = subject.run
     if run.split == "kfold":
         return "one network of the first fold"
-    settings = run.settings
-    alone = settings.optimizer.name != "bayes" and settings.split.name != "auto"
+    alone = run.settings.model.members == 1 and run.settings.split.name != "auto"
     return "the network" if alone and run.metrics["model"]["networks"] == 1 else "one network"
 
 
@@ -52,16 +44,11 @@ def performance(subject: Subject) -> Plot | None:
     epochs, keys = history["epoch"].to_numpy(), {}
     for subset, (name, dashes) in CURVES.items():
         if subset in history:
-            (keys[name],) = panel.plot(
-                epochs,
-                history[subset].where(history[subset] > 0),
-                dashes,
-                color=MARKS[subset][0],
-                marker="o" * (len(epochs) == 1),
-            )
+            errors, marker = history[subset].where(history[subset] > 0), "o" * (len(epochs) == 1)
+            (keys[name],) = panel.plot(epochs, errors, marker + dashes, color=MARKS[subset][0])
     # A penalised network keeps its last weights, whatever its errors were on the way.
     deciding = history["validation" if _stops_early(subject, history) else "train"]
-    penalised = not subject.run.settings.optimizer.stops_early
+    penalised = not optimizer_of(subject.run.settings).stops_early
     kept = len(history) - 1 if penalised else deciding.fillna(float("inf")).argmin()
     keys["Epoch kept"] = panel.axvline(epochs[kept], color=INK, linewidth=0.6, linestyle=":")
     if (deciding > 0).any():
