@@ -102,7 +102,7 @@ PEARSON = Importance(
     _estimate,
     "Pearson",
     "r",
-    "Pearson's r, which is of the table and not of the model",
+    "Pearson's r",
     0,
     signed=True,
 )

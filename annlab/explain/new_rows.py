@@ -12,6 +12,7 @@ from annlab.data.usable import measured_rows
 from annlab.explain.tables import check_scaled
 from annlab.io.columns import match_each
 from annlab.io.rows import Rows
+from annlab.model.metrics import Metrics
 from annlab.model.model import Model
 from annlab.model.run import Fold, Predictions, Run
 from annlab.settings.errors import UserError
@@ -35,7 +36,7 @@ def run_on(model: Model, rows: Rows, settings: Settings) -> Run:
     ]
     if model.domain is not None and (outside := (~model.domain.contains(features)).sum()):
         findings.append(f"{outside:,} of the {len(features):,} rows are unlike its training rows.")
-    metrics = {
+    metrics: Metrics = {
         "format": 1,
         "headline": "test",
         "simulated": model.simulated,

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from importlib.metadata import version
+from typing import Literal
 
 import numpy as np
 
@@ -141,7 +142,7 @@ def _training(run: Run) -> str:
 
 
 def _exclusions(run: Run) -> list[str]:
-    sentences = {
+    sentences: dict[Literal["outliers", "extremes"], str] = {
         "outliers": "Training left out {} as outlying ({}); the scores count every row.",
         "extremes": "Training kept {} found extreme ({})."
         + f" Such rows got {WEIGHT:g} times the weight if that fitted them and lowered the error."

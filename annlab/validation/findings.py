@@ -1,12 +1,12 @@
 """What a reader of the scores must know, in plain sentences."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from annlab.data.dataset import Dataset
 from annlab.data.wild_inputs import wild_values
+from annlab.model.metrics import Metrics
 from annlab.model.run import Run
 from annlab.validation.scores import score
 
@@ -48,7 +48,7 @@ def odd_cells(run: Run) -> Iterator[str]:
     yield from _wild_inputs(run.dataset)
 
 
-def no_better_than_mean(metrics: dict[str, Any]) -> list[str]:
+def no_better_than_mean(metrics: Metrics) -> list[str]:
     """A warning for each target of which the model has learnt next to nothing."""
     found = []
     for target in _compared(metrics):
@@ -62,7 +62,7 @@ def no_better_than_mean(metrics: dict[str, Any]) -> list[str]:
     return found
 
 
-def _compared(metrics: dict[str, Any]) -> list[str]:
+def _compared(metrics: Metrics) -> list[str]:
     """The targets that have rivals. An extreme value swamps every fit's score alike."""
     swamped = metrics.get("outliers", {}) | metrics.get("extremes", {})
     return [
@@ -72,7 +72,7 @@ def _compared(metrics: dict[str, Any]) -> list[str]:
     ]
 
 
-def _errors(metrics: dict[str, Any], target: str) -> dict[str, float]:
+def _errors(metrics: Metrics, target: str) -> dict[str, float]:
     """Each fit's RMSE on the same unseen rows, simplest first."""
     rivals = {rival: metrics["baselines"][target][rival]["rmse"] for rival in RIVALS}
     return rivals | {"model": metrics["targets"][target][metrics["headline"]]["rmse"]}

@@ -7,12 +7,12 @@ import numpy as np
 
 from annlab.data.dataset import Dataset
 from annlab.model.calibration import Calibration, Errors, Experiments
+from annlab.model.metrics import Scores
 from annlab.model.model import Model
 from annlab.validation.baselines import baselines
 from annlab.validation.protocol import HELD_OUT, Protocol
 from annlab.validation.scores import score
 
-Scores = dict[str, dict[str, dict[str, Any]]]  # by target, subset and metric
 Predicted = dict[str, np.ndarray]  # by subset: mean and deviation (2, rows, targets), NaN outside
 
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +13,7 @@ from annlab.fitting.choose import family_of, is_plain, optimizer_of
 from annlab.fitting.extremes import outliers_of, settle_extremes
 from annlab.fitting.fit import Observer, fit
 from annlab.fitting.samples import Samples
+from annlab.model.metrics import Metrics
 from annlab.model.model import Model
 from annlab.model.run import Fold, Predictions, Run
 from annlab.optim.cores import own_threads
@@ -116,7 +116,7 @@ def _scored(dataset: Dataset, settings: Settings, protocol: Protocol, blank: Mod
 
 def _metrics(
     dataset: Dataset, settings: Settings, protocol: Protocol, model: Model, scores: Scores
-) -> dict[str, Any]:
+) -> Metrics:
     saved, members = protocol.saved, protocol.saved.members
 
     def numbers(cells: np.ndarray) -> dict[str, list[int]]:

@@ -9,6 +9,7 @@ from annlab.explain.weights import only_networks
 from annlab.report.figures.plot import Plot, rule, shown_of
 from annlab.report.labels import in_unit_of, label
 from annlab.report.learnt import Learnt
+from annlab.report.scales import LETTER
 from annlab.report.style import (
     INK,
     ORANGE,
@@ -21,7 +22,6 @@ from annlab.report.style import (
     starts_row,
 )
 from annlab.report.subject import Subject
-from annlab.report.ticks import LETTER, no_ticks
 
 MOST_BARS = 20
 
@@ -55,7 +55,7 @@ def importance(subject: Subject, learnt: Learnt) -> Plot | None:
         rule(panel, x=0)
         limits = (-1.03, 1.03) if method == "pearson" else padded([0, *value, *low, *high])
         panel.set(xlim=limits, ylim=(len(names) - 0.4, -0.6))
-        no_ticks(panel.yaxis)
+        panel.set_yticks([])
         if method == "pearson":
             panel.xaxis.set_major_locator(FixedLocator([-1, -0.5, 0, 0.5, 1]))
         panel.spines["left"].set_visible(False)
@@ -71,6 +71,7 @@ def importance(subject: Subject, learnt: Learnt) -> Plot | None:
             "Importance of each input. Lines are 95% intervals over samples of rows; where two "
             "overlap widely, their order is not settled.",
             *(f"{drawn[method].title}: {drawn[method].meaning}." for method in methods),
+            "Pearson's r is of the table, not of the model." * ("pearson" in methods),
             only_networks(subject.run.model),
         ]
     )
