@@ -4,13 +4,13 @@ import pandas as pd
 
 from annlab.data.columns import setting_line
 from annlab.data.dataset import Grouping
-from annlab.data.derived import find_formula
 from annlab.data.leaks import find_leak
 from annlab.data.results import namesakes
 from annlab.data.rows import Rows
 from annlab.settings.errors import UserError
 
 FEWEST_ROWS = 5
+MOST_LEAKS = 8  # that one message names
 
 
 def check_trainable(rows: Rows, x: pd.DataFrame, y: pd.DataFrame, notes: list[str]) -> None:
@@ -45,28 +45,24 @@ def stop_leak(
                 "are replicates or a second block of rows, move them below the first. Otherwise "
                 f"add {setting_line('ignore', [*ignored, twin])}, or list dataset.inputs."
             )
-    clauses, names = [], list(ignored)
-    while leak := _restated(x, y, experiments) or find_formula(x, y):
-        names += leak[0]
-        clauses.append(leak[1])
-        x = x.drop(columns=leak[0])
-    if clauses:
-        found, line = "; ".join(clauses), setting_line("ignore", names)
+    if leak := leaks(x, y, experiments):
+        line = setting_line("ignore", [*ignored, *leak[0]])
         raise UserError(
-            f"{rows.source}: {found}, to within rounding. A model would copy the answer from it "
-            f"and predict nothing. Add {line} or, if it is truly known beforehand, list the "
-            "inputs in dataset.inputs."
+            f"{rows.source}: {leak[1]}. A model would copy the answer and predict nothing. Add "
+            f"{line} or, if all is truly known beforehand, list the inputs in dataset.inputs."
         )
 
 
-def _restated(
+def leaks(
     x: pd.DataFrame, y: pd.DataFrame, experiments: pd.DataFrame
 ) -> tuple[list[str], str] | None:
-    if (leak := find_leak(x, y, experiments)) is None:
-        return None
-    name, target, overall = leak
-    within = " within each experiment" * (not overall)
-    return [name], f"{name!r} restates the target {target!r}{within}"
+    """The columns to leave out because they give a target away, and a clause that says how."""
+    names: list[str] = []
+    clauses: list[str] = []
+    while len(clauses) < MOST_LEAKS and (leak := find_leak(x.drop(columns=names), y, experiments)):
+        names += leak[0]
+        clauses.append(leak[1])
+    return (names, f"{'; '.join(clauses)}, to within rounding") if names else None
 
 
 def possible_results(x: pd.DataFrame, y: pd.DataFrame, ignored: list[str]) -> list[str]:
