@@ -20,9 +20,8 @@ MOST_FACTORS, HIGHEST_POWER = 5, 4
 QUOTIENT = np.array([1.0, -1.0])  # its powers
 NEAR = 0.04  # a misfit, as a share of the input's value and of its spread
 NEW = 0.1  # the share of a formula's slope that earlier equations must leave unexplained
-# The share of rows that must fit. A plain ratio is a definition, and a compiled table breaks it
-# wherever a source counted otherwise. Anything else may be a habit that some rows left on purpose.
-PLAIN, OTHER = 0.4, 0.98
+EXCEPTIONS = 0.02  # the share of rows that may miss; with more, it is a habit and no definition
+MOST = 0.9  # the share that must fit in a mere sample of the rows
 
 
 def find_formulas(
@@ -56,6 +55,11 @@ def find_formulas(
     return formulas
 
 
+def is_obeyed(formula: Formula, rows: np.ndarray) -> bool:
+    """Whether a sample of the rows bears out a stored formula."""
+    return bool(_fits(formula, rows, rounding_step(rows[:, formula.subject])).mean() >= MOST)
+
+
 def _products(rows: np.ndarray, subject: int, others: np.ndarray) -> Iterator[Formula]:
     """A product of powers is linear in logarithms. The powers must be halves or thirds."""
     others, own = others[rows[:, others].min(axis=0) > 0], rows[:, subject]
@@ -80,7 +84,7 @@ def _quotient(rows: np.ndarray, subject: int, others: np.ndarray) -> Iterator[Fo
     logs = np.log10(np.where(rows > 0, rows, np.nan)).T.astype(np.float32)
     factors = (logs[subject] - logs[others])[:, None] + logs[others]  # (above, below, rows)
     hits = (np.abs(factors - factors.round()) < NEAR / 4).mean(axis=2) * (1 - np.eye(len(others)))
-    if hits.max() >= PLAIN:
+    if hits.max() >= MOST / 2:
         pair = others[list(np.unravel_index(hits.argmax(), hits.shape))]
         yield Formula(subject, np.eye(len(rows.T))[:, pair], QUOTIENT)
 
@@ -142,17 +146,22 @@ def _fitted(formula: Formula, rows: np.ndarray, step: np.ndarray, inputs: int) -
         factor = np.median(own[used] / value[used])
     if not 0 < factor < np.inf:
         return None
-    size = own.std() if formula.base else np.minimum(own.std(), np.abs(own))
-    near = np.maximum(NEAR * size, np.minimum(0.75 * step, 0.3 * own.std()))
     typical = float(np.median(np.abs(own[used])))
-    definition = np.abs(formula.powers).tolist() == [1, 1] and not formula.base
-    for tried, least in ((_plain(factor), PLAIN if definition else OTHER), (float(factor), OTHER)):
+    for tried in (_plain(factor), float(factor)):
         fitted = replace(formula, factor=tried, typical=typical)
-        fits = np.abs(fitted.misfit(rows)) <= near
-        enough = min(fits.mean(), fits[used].mean()) >= least
+        fits = _fits(fitted, rows, step)
+        enough = (~fits).sum() <= max(EXCEPTIONS * used.sum(), used.sum() >= 20)
         if enough and _beyond_chance(fitted, rows[used], fits[used], inputs):
             return fitted
     return None
+
+
+def _fits(formula: Formula, rows: np.ndarray, step: np.ndarray) -> np.ndarray:
+    """(rows,) whether each is near the formula, or within the subject's rounding `step`."""
+    own = rows[:, formula.subject]
+    size = own.std() if formula.base else np.minimum(own.std(), np.abs(own))
+    near = np.maximum(NEAR * size, np.minimum(0.75 * step, 0.3 * own.std()))
+    return np.abs(formula.misfit(rows)) <= near
 
 
 def _beyond_chance(formula: Formula, rows: np.ndarray, fits: np.ndarray, inputs: int) -> bool:
@@ -162,11 +171,12 @@ def _beyond_chance(formula: Formula, rows: np.ndarray, fits: np.ndarray, inputs:
     coincide exactly; repeats of a point speak against that only if no row is an exception.
     """
     points = first_rows(equal_rows(fingerprints(rows[:, formula.places].T)))
-    fitting, spread = rows[points[fits[points]]], rows[points, formula.subject].std()
-    if len(fitting) < 3 or not spread:
+    fitting = rows[points[fits[points]]]
+    # The spread is that of the rows that fit, so (a + b) / (a + b) gains nothing from the rest.
+    if len(fitting) < 3 or not np.ptp(own := fitting[:, formula.subject]):
         return False
     levels = max(len(np.unique(rows[:, place])) for place in formula.places)
-    share = np.abs(formula.misfit(fitting)).mean() / spread
+    share = np.abs(formula.misfit(fitting)).mean() / own.std()
     log_odds = max(
         (len(fitting) - 1) * log(2 * share + 1e-3),
         (1 - len(rows if fits.all() else fitting)) * log(levels),
@@ -209,7 +219,13 @@ def _ranked(formulas: list[Formula], rows: np.ndarray, inputs: int) -> list[Form
 def _is_new(
     formula: Formula, relations: Sequence[Relation], formulas: list[Formula], rows: np.ndarray
 ) -> bool:
-    """Whether it has a subject of its own, and ties the inputs in a direction of its own."""
+    """Whether it has a subject of its own, which it does not need by way of other formulas, and
+    ties the inputs in a direction of its own."""
+    needed = set(formula.places) - {formula.subject}
+    for other in formulas * len(formulas):
+        needed |= set(other.places) if other.subject in needed else set()
+    if formula.subject in needed:
+        return False
     for other in formulas:
         shared = np.intersect1d(other.places, formula.places)
         restated = other.subject in shared and len(shared) >= min(3, len(other.places))

@@ -1,20 +1,24 @@
 """A model's domain and the user's limits on its inputs become a space to search."""
 
+from dataclasses import replace
 from math import inf
 
 import numpy as np
 
 from annlab.data.encoding import Encoding
 from annlab.data.formula import Formula
+from annlab.data.formula_search import is_obeyed
 from annlab.data.relations import Relation
 from annlab.design.request import Limits, number_of, values_of
 from annlab.design.space import Choice, Space
 from annlab.design.ties import Ties
 from annlab.model.balances import Balance
+from annlab.model.domain import Domain
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
 MOST_LEVELS = 20
+TRIED = 100  # rows, to see whether the limits and the ties leave any recipe
 LIFT = "add extrapolate=true"
 
 
@@ -52,7 +56,8 @@ def space_of(model: Model, limits: Limits, beyond: bool, balanced: bool) -> Spac
     equations = tuple(
         equation
         for equation in (domain.equations if domain else ())
-        if not _overruled(equation, limits, low, high, beyond)
+        if (isinstance(equation, Relation) or is_obeyed(equation, rows))
+        and not _overruled(equation, limits, low, high, beyond)
     )
     usual = domain.balances if domain and balanced else ()
     balances = tuple(balance for balance in usual if _within_reach(balance, low, high))
@@ -60,7 +65,21 @@ def space_of(model: Model, limits: Limits, beyond: bool, balanced: bool) -> Spac
     for formula in ties.formulas:
         choices = _with_one_free(formula, choices, limits)
     inside = None if beyond else domain
-    return Space(low, high, span, knees, decimals, tuple(choices), ties, rows, inside)
+    space = Space(low, high, span, knees, decimals, tuple(choices), ties, rows, inside)
+    return _yielding(space, domain) if domain and limits.each() else space
+
+
+def _yielding(space: Space, domain: Domain) -> Space:
+    """Ties were found and rows were measured. So if the ties leave no recipe, while the limits
+    leave a row, the ties that this row breaks give way."""
+    rows = space.nearest_first(space.rows)[:TRIED].clip(space.low, space.high)
+    rows = rows[domain.contains(rows)]
+    none = replace(space.ties, equations=(), balances=())
+    for ties in (space.ties, space.ties.kept_by(rows[:1]), none) if len(rows) else ():
+        looser = replace(space, ties=ties)
+        if looser.contains(looser.sample(TRIED)).any():
+            return looser
+    return space
 
 
 def _overruled(

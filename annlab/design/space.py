@@ -74,13 +74,18 @@ class Space:
             open_ &= differences(shares, places[-1]) >= gap
         return places
 
+    def nearest_first(self, points: np.ndarray) -> np.ndarray:
+        """The points, by how far they lie outside the limits."""
+        outside = np.abs(points - points.clip(self.low, self.high)) / self.span
+        return points[np.argsort(outside.sum(axis=1), kind="stable")]
+
     def sample(self, count: int, seed: np.random.Generator | int = 0) -> np.ndarray:
-        """Up to `count` of the model's rows and `count` random points, all `settled`."""
+        """Up to `count` of the rows nearest the limits, and `count` random points; `settled`."""
         shape, rng = (count, len(self.low)), np.random.default_rng(seed)
         # Optima and unknown ground both tend to lie on the faces of the box.
         overshoot = rng.choice([0.0, 0.3], (count, 1))
         shares = torch.tensor(rng.uniform(-overshoot, 1 + overshoot, shape))
-        rows = rng.permutation(self.rows)[:count]
+        rows = self.nearest_first(rng.permutation(self.rows))[:count]
         points = np.vstack([rows, self.ruler.invert(shares).numpy()])
         for choice in self.choices:
             drawn = choice.options[rng.integers(len(choice.options), size=len(points))]

@@ -1,6 +1,6 @@
 """What makes a set of inputs a recipe: the data's equations hold, and its balances are usual."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -45,6 +45,12 @@ class Ties:
         """(points,) whether each keeps them all."""
         ties: list[Tie] = [*self.equations, *self.balances]
         return np.all([np.ones(len(points), bool), *(self.kept(tie, points) for tie in ties)], 0)
+
+    def kept_by(self, points: np.ndarray) -> "Ties":
+        """Only those that all these points keep."""
+        equations = tuple(tie for tie in self.equations if self.kept(tie, points).all())
+        balances = tuple(tie for tie in self.balances if self.kept(tie, points).all())
+        return replace(self, equations=equations, balances=balances)
 
     def constraints(self, points: np.ndarray, bands: tuple[Balance, ...] = ()) -> Constraints:
         """The equations, linearised at each point; then the sides of the balances and `bands`."""

@@ -73,14 +73,17 @@ def test_several_ratios_beside_a_total_and_a_typing_error():
     assert found == {"wc is water / cement", "wb is water / binder"}
 
 
-def test_a_compiled_table_whose_sources_do_not_all_agree(reference):
-    x = pd.read_csv(reference / "field/concrete_rubber_li.csv").iloc[:, 1:11]
-    (found,) = formulas_of(x)
-    assert found.description == "wb_ratio is water_kg_m3 / cement_kg_m3"
-    # Some sources count more than cement as binder, but none counts less.
-    assert not found.holds(
-        x.assign(wb_ratio=1.15 * x["water_kg_m3"] / x["cement_kg_m3"]).values
-    ).any()
+def test_a_ratio_that_some_sources_count_otherwise_is_no_formula():
+    x = simulated_mixes(100).eval("wb = water / cement")
+    x.loc[80:, "wb"] *= np.linspace(0.6, 0.9, 20)
+    assert formulas_of(x.round(2)) == []
+
+
+@pytest.mark.parametrize("others", [1, 3, 60])
+def test_an_input_that_mostly_has_one_value_is_no_formula(others):
+    x = simulated_mixes(200).assign(dye=10.0)
+    x.loc[: others - 1, "dye"] = 40.0
+    assert formulas_of(x) == []
 
 
 def test_a_proportion_that_some_rows_leave_on_purpose_is_no_formula():

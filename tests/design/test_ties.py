@@ -1,9 +1,12 @@
 """Recipes from simulated tables whose inputs are tied."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from annlab.data.formula import Formula
 from annlab.design import optimize, suggest
 from annlab.settings.errors import UserError
 
@@ -67,3 +70,34 @@ def test_a_material_brings_its_density_and_no_fibre_has_no_length(fit, search):
     found = search(fit(x, {"y": y}), 4, maximize="y")
     assert found["density"].tolist() == found["rock"].map(densities).tolist()
     assert (found["length"] <= 10 * found["fibre"] + 0.01).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_nothing_that_was_found_blocks_what_was_measured(fit, seed):
+    """One row breaks the ratio, and another the balance of sand and stone."""
+    rng = np.random.default_rng(seed)
+    masses = rng.uniform([250, 150, 600], [450, 210, 850], (80, 3))
+    x = pd.DataFrame(masses, columns=["cement", "water", "sand"]).round()
+    x["stone"] = (1800 - x["sand"] + rng.normal(0, 8, 80)).round()
+    x["wc"] = x.eval("water / cement").round(2)
+    x.loc[0, "wc"], x.loc[1, ["sand", "stone"]] = 1.5, (860, 1010)
+    model = fit(x, {"y": x["cement"] / 10 + rng.normal(0, 1, 80)}, split="kfold")
+    assert model.domain.formulas and model.domain.balances
+    assert model.predict_table(x)["in_domain"].all()
+    for place, names in [(0, ["wc"]), (0, x.columns), (1, ["sand"]), (1, x.columns[1:])]:
+        fix = x.loc[place, names]
+        found = optimize(model, 1, maximize="y", fix=fix.to_dict())
+        assert found["in_domain"][0] and found.loc[0, names].tolist() == fix.tolist()
+
+
+@pytest.mark.parametrize("others", [1, 25])
+def test_a_stored_formula_that_rows_break_blocks_none_of_them(fit, others):
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame({"dye": [40.0] * others + [10.0] * (60 - others), "a": rng.uniform(1, 9, 60)})
+    model = fit(x, {"y": x["a"] + x["dye"] + rng.normal(0, 0.1, 60)}, split="kfold")
+    sums, powers = np.array([[0.0, 0], [1, 1]]), np.array([1.0, -1])
+    ten = Formula(0, sums, powers, 0, 10, 10, (-0.1, 3), ("dye", "a"), "dye is 10 × a / a")
+    model = replace(model, domain=replace(model.domain, formulas=(ten,)))
+    for fix in [{"dye": 40}] + [{}] * (others > 1):
+        found = optimize(model, 1, maximize="y", fix=fix)
+        assert found["dye"][0] == 40 and "a / a" not in " ".join(found.attrs["notes"])
