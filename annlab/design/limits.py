@@ -1,10 +1,13 @@
 """A model's domain and the user's limits on its inputs become a space to search."""
 
+from dataclasses import replace
 from math import inf
 
 import numpy as np
 
+from annlab.constraints.domain import Domain
 from annlab.constraints.formula import Formula
+from annlab.constraints.formula_search import is_obeyed
 from annlab.constraints.inequalities import Balance
 from annlab.constraints.linear import Relation
 from annlab.constraints.recipe import Ties
@@ -15,6 +18,7 @@ from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
 MOST_LEVELS = 20
+TRIED = 100  # rows, to see whether the limits and the ties leave any recipe
 LIFT = "add extrapolate=true"
 
 
@@ -52,7 +56,8 @@ def space_of(model: Model, limits: Limits, beyond: bool, balanced: bool) -> Sear
     equations = tuple(
         equation
         for equation in (domain.equations if domain else ())
-        if not _overruled(equation, limits, low, high, beyond)
+        if (isinstance(equation, Relation) or is_obeyed(equation, rows))
+        and not _overruled(equation, limits, low, high, beyond)
     )
     usual = domain.balances if domain and balanced else ()
     balances = tuple(balance for balance in usual if _within_reach(balance, low, high))
@@ -60,7 +65,21 @@ def space_of(model: Model, limits: Limits, beyond: bool, balanced: bool) -> Sear
     for formula in ties.formulas:
         choices = _with_one_free(formula, choices, limits)
     inside = None if beyond else domain
-    return SearchSpace(low, high, span, knees, decimals, tuple(choices), ties, rows, inside)
+    space = SearchSpace(low, high, span, knees, decimals, tuple(choices), ties, rows, inside)
+    return _yielding(space, domain) if domain and limits.each() else space
+
+
+def _yielding(space: SearchSpace, domain: Domain) -> SearchSpace:
+    """Ties were found and rows were measured. So if the ties leave no recipe, while the limits
+    leave a row, the ties that this row breaks give way."""
+    rows = space.nearest_first(space.rows)[:TRIED].clip(space.low, space.high)
+    rows = rows[domain.contains(rows)]
+    none = replace(space.ties, equations=(), balances=())
+    for ties in (space.ties, space.ties.kept_by(rows[:1]), none) if len(rows) else ():
+        looser = replace(space, ties=ties)
+        if looser.contains(looser.sample(TRIED)).any():
+            return looser
+    return space
 
 
 def _overruled(

@@ -24,7 +24,6 @@ class ExplainSettings:
         names = _names("explain.methods", self.methods, ("all", *methods))
         return tuple(method for method in methods if method in names or "all" in names)
 
-
     @property
     def suffixes(self) -> list[str]:
         """Of each figure's files."""
