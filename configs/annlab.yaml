@@ -8,6 +8,7 @@ defaults:
   - split: null
   - experiment: null
   - sweep: null
+  - override hydra/sweeper: grid
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
@@ -18,4 +19,5 @@ hydra:
     dir: ${hydra.run.dir}
   output_subdir: null  # a run writes its own config.yaml
   job:
+    name: annlab
     chdir: false

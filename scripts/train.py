@@ -1,4 +1,4 @@
-"""`python scripts/train.py ...` is `annlab train ...`."""
+"""`python scripts/train.py ...` is `annlab train ...`, which calls `@hydra.main`."""
 
 import sys
 

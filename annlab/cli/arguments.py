@@ -1,7 +1,7 @@
 """`key=value` arguments become the fields of a settings dataclass."""
 
 from collections.abc import Iterator
-from dataclasses import MISSING, fields, is_dataclass
+from dataclasses import MISSING, dataclass, fields, is_dataclass
 from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
@@ -10,6 +10,13 @@ from annlab.settings.errors import UserError, unknown
 
 Parsed = TypeVar("Parsed")
 WANTED = {bool: "true or false", int: "a whole number", float: "a number", dict: "{name:value}"}
+
+
+@dataclass
+class Module:
+    """A user's class, which is imported only if it is named again, as `model._target_`."""
+
+    _target_: str | None = None
 
 
 def parse(kind: type[Parsed], arguments: list[str]) -> Parsed:

@@ -12,6 +12,7 @@
   sheet, header, columns, decimal    as for dataset.*, where that file leaves them open
   output             the folder to write to
   overwrite          true replaces files that annlab did not write, or that were changed since
+  model._target_     after model=module, your class again
 
 The report, its figures and importance.csv are written anew, and the ranking is printed. A setting
 that is not given stays as it was in training. With `input` they go to a folder inside the run's,
@@ -25,7 +26,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from annlab.cli.arguments import key_and_text, parse
+from annlab.cli.arguments import Module, key_and_text, parse
 from annlab.io.outputs import replace_files
 from annlab.report.folder import IMPORTANCE, INDEX, PAGE, check_report
 from annlab.settings.dataset import InputFile
@@ -48,6 +49,7 @@ class ExplainArguments(InputFile):
     input: str | None = None
     output: str | None = None
     overwrite: bool = False
+    model: Module = field(default_factory=Module)
 
 
 def main(arguments: list[str]) -> None:
@@ -57,8 +59,8 @@ def main(arguments: list[str]) -> None:
     from annlab.explain.surfaces import check_settings
     from annlab.model.file import MODEL, VALIDATION, load, load_run
 
-    model, folder = load(given.run), folder_of(given.run)
-    saved = load_run(folder) if (folder / VALIDATION).exists() else None
+    model, folder = load(given.run, module=given.model._target_), folder_of(given.run)
+    saved = load_run(folder, given.model._target_) if (folder / VALIDATION).exists() else None
     changes = [a for a in arguments if key_and_text(a)[0].startswith("explain")]
     old = saved.settings.explain if saved else ExplainSettings()
     explain = _merged(old, given.explain, changes, model)

@@ -13,24 +13,31 @@ output     the file; without it, model.py and so on in the run's folder
 overwrite  true replaces a file that annlab did not write, or that was changed since (false)
 hidden     for latex and weights, the units of the one network that is fitted to an average of
            networks; without it, as few as add little to the model's error
+model._target_    after model=module, your class again
 """
 
 import json
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from annlab.cli.arguments import parse
+from annlab.cli.arguments import Module, parse
 from annlab.settings.exchange import ExportSettings
 from annlab.settings.runs import folder_of
 
 
+@dataclass
+class ExportArguments(ExportSettings):
+    model: Module = field(default_factory=Module)
+
+
 def main(arguments: list[str]) -> None:
-    settings = parse(ExportSettings, arguments)
+    settings = parse(ExportArguments, arguments)
     _, path = settings.destination()
 
     from annlab.exchange.export import export
     from annlab.model.file import VALIDATION, load
 
-    model, folder = load(settings.run), folder_of(settings.run)
+    model, folder = load(settings.run, module=settings.model._target_), folder_of(settings.run)
     # An imported model may have been scored on the very rows that it was trained on.
     errors = _unseen_errors(folder) if (folder / VALIDATION).exists() else {}
     notes = export(model, settings, errors)

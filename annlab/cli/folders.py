@@ -1,22 +1,28 @@
 """A run's folder. It is claimed before training, so that no run writes over another's."""
 
+import json
+import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
+from annlab.io.atomic import write_file
 from annlab.io.outputs import is_ours, record
 from annlab.settings.errors import UserError
 from annlab.settings.runs import CHECKSUMS, CONFIG, ERROR, OWN, RESULTS
 
 LOCK = ".annlab-lock"  # a killed run leaves the file, but the system lifts its lock
+JOBS = ".annlab-jobs"  # a file for each job, from any process, until the sweep ends
+ADVICE = "a run never writes over another's files. Name a new folder in hydra.run.dir."
 
 
 @contextmanager
-def claim(folder: Path, configs: dict[str, str], renumber: bool) -> Iterator[Path]:
-    """`folder`, with the config of "." and of each job's folder in it, until the run ends.
+def claim(folder: Path, config: str, renumber: bool) -> Iterator[Path]:
+    """`folder`, with its `config`, until the run ends.
 
     If it is taken, `renumber` moves on to `folder_2`, ... A run that saves nothing leaves no trace.
     """
@@ -24,7 +30,7 @@ def claim(folder: Path, configs: dict[str, str], renumber: bool) -> Iterator[Pat
         path = folder.with_name(f"{folder.name}_{number}") if number > 1 else folder
         with ExitStack() as held:
             try:
-                obstacle = _take(path, configs, held)
+                obstacle = _take(path, config, held)
             except OSError as error:
                 raise UserError(
                     f"Cannot write in {path}: {error.strerror}. Choose another folder with "
@@ -34,36 +40,55 @@ def claim(folder: Path, configs: dict[str, str], renumber: bool) -> Iterator[Pat
                 yield path
                 return
         if not renumber:
-            raise UserError(
-                f"{path} {obstacle}, and a run never writes over another's files. Name a new "
-                "folder in hydra.run.dir."
-            )
+            raise UserError(f"{path} {obstacle}, and {ADVICE}")
 
 
-def _take(path: Path, configs: dict[str, str], held: ExitStack) -> str | None:
+def _take(path: Path, config: str, held: ExitStack) -> str | None:
     """What is in the way, if anything. Closing `held` gives the folder up."""
+    new = [parent for parent in path.parents if not parent.exists()]
     path.mkdir(parents=True, exist_ok=True)
-    folders, killed = [path / name for name in configs], (path / LOCK).exists()
+    killed = (path / LOCK).exists()
     try:
         lock = FileLock(path / LOCK).acquire(blocking=False)
     except Timeout:
         return "is in use by a run that has not ended"
-    held.callback(_remove, path / LOCK, path)
+    held.callback(_remove, path / LOCK, path, *new)
     held.enter_context(lock)
-    if killed:
-        _clear([folder for folder in folders if is_ours(folder, CONFIG)])
-    if taken := _first(folders, OWN):
+    if killed and is_ours(path, CONFIG):
+        _clear(path)
+    if taken := _first([path], OWN):
         return f"already holds {taken}"
-    held.callback(_clear, folders)
-    for folder, config in zip(folders, configs.values()):
-        folder.mkdir(parents=True, exist_ok=True)
-        (folder / CONFIG).write_bytes(config.encode())
-        record(folder, {CONFIG: config.encode()})
+    held.callback(_clear, path)
+    write_config(path, config)
     return None
 
 
-def _clear(folders: list[Path]) -> None:
+def write_config(folder: Path, config: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / CONFIG).write_bytes(config.encode())
+    record(folder, {CONFIG: config.encode()})
+
+
+def reserve(sweep: Path, jobs: list[Any]) -> None:
+    """Give each job its folder in the claimed one, and list it for the leaderboard."""
+    if taken := _first([sweep / job.name for job in jobs], OWN):
+        raise UserError(f"{taken} exists, and {ADVICE}")
+    (sweep / JOBS).mkdir(exist_ok=True)
+    for job in jobs:
+        entry = {"name": job.name, "swept": job.swept, "report": job.settings.report}
+        entry["module"] = job.settings.model._target_
+        write_file(sweep / JOBS / f"{job.number:09}.json", json.dumps(entry))
+        write_config(sweep / job.name, job.config)
+
+
+def listed(sweep: Path) -> list[dict[str, Any]]:
+    return [json.loads(path.read_bytes()) for path in sorted(sweep.glob(f"{JOBS}/[0-9]*.json"))]
+
+
+def _clear(path: Path) -> None:
     """Remove what an unfinished run left, unless it saved any result."""
+    folders = [path, *(path / job["name"] for job in listed(path))]
+    shutil.rmtree(path / JOBS, ignore_errors=True)
     for folder in [] if _first(folders, RESULTS) else folders[::-1]:
         left = [folder / name for name in ("tensorboard", ERROR, CONFIG)]
         _remove(*folder.glob("tensorboard/events.*"), *left)

@@ -62,6 +62,11 @@ def _dispatch(verb: str = "--help", *arguments: str) -> None:
         return _dispatch(arguments[0], "--help") if arguments else print(__doc__, end="")
     if verb == "--version":
         return print("annlab", import_module("importlib.metadata").version("annlab"))
+    if verb in ("-sc", "--shell-completion"):  # the shell asks without a verb
+        words = os.environ.get("COMP_LINE", "annlab train ").split(" ")
+        if words[1:2] == ["train"] and words[2:]:
+            return _dispatch("train", verb, *arguments)
+        return print(*VERBS * (len(words) < 3), sep="\n")
     if "=" in verb:
         raise UserError(f"A verb comes first, as in: annlab train {verb}")
     if verb not in VERBS:

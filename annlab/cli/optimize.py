@@ -19,17 +19,18 @@
   output        .csv, .tsv, .xlsx or .parquet; the result is printed too
   overwrite     true replaces a file that annlab did not write, or that was changed since (false)
   seed          of the search (0)
+  model._target_    after model=module, your class again
 
 Quote a whole argument if a name has spaces or brackets: "at_least.Strength (MPa)=45".
 """
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from annlab.cli.arguments import parse
+from annlab.cli.arguments import Module, parse
 from annlab.io.outputs import output_file
 from annlab.settings.design import CANDIDATES, DesignSettings
 from annlab.settings.runs import folder_of
@@ -45,6 +46,7 @@ class OptimizeSettings(DesignSettings):
     overwrite: bool = False
     candidates: int = CANDIDATES
     suggest: int | None = None
+    model: Module = field(default_factory=Module)
 
 
 def main(arguments: list[str]) -> None:
@@ -60,8 +62,8 @@ def main(arguments: list[str]) -> None:
     from annlab.model.file import load
     from annlab.validation.findings import no_better_than_mean
 
-    model = load(settings.run)
-    asked = {field.name: getattr(settings, field.name) for field in fields(DesignSettings)}
+    model = load(settings.run, module=settings.model._target_)
+    asked = {each.name: getattr(settings, each.name) for each in fields(DesignSettings)}
     if settings.suggest is None:
         table = optimize(model, settings.candidates, **asked)
     else:

@@ -8,16 +8,17 @@
   overwrite true replaces a file that annlab did not write, or that was changed since (false)
   level     of the interval (0.95)
   sheet, header, columns, decimal    as for dataset.*, where the file leaves them open
+  model._target_    after model=module, your class again
 
 Every row and cell comes back as typed, with T_predicted, T_lower and T_upper for each target T, and
 in_domain, which is false where the row is unlike those that the model learned from.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from annlab.cli.arguments import parse
+from annlab.cli.arguments import Module, parse
 from annlab.io.outputs import output_file
 from annlab.settings.dataset import InputFile
 from annlab.settings.errors import UserError
@@ -39,6 +40,7 @@ class PredictSettings(InputFile):
     output: str | None = None
     overwrite: bool = False
     level: float = 0.95
+    model: Module = field(default_factory=Module)
 
 
 def main(arguments: list[str]) -> None:
@@ -56,7 +58,7 @@ def main(arguments: list[str]) -> None:
     from annlab.model.file import load
     from annlab.report.console import entry
 
-    model = load(settings.run)
+    model = load(settings.run, module=settings.model._target_)
     rows = read_rows(
         settings.input,
         settings.sheet,

@@ -1,4 +1,5 @@
 import json
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from annlab.cli.job import Task
 from annlab.cli.main import main
 
 
@@ -20,12 +22,30 @@ class Result:
 def cli(tmp_path, monkeypatch, capsys):
     """Runs the command line in an empty folder. Words are split at spaces; a list is kept whole."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])
 
     def run(words, *whole, status=0):
         found = main([*words.split(), *whole])
         result = Result(found, *capsys.readouterr())
         assert found == status, result
         return result
+
+    return run
+
+
+@pytest.fixture
+def planned(cli, monkeypatch):
+    """The jobs that Hydra hands over, untrained."""
+
+    def run(*arguments):
+        jobs = []
+        with monkeypatch.context() as patch:
+            patch.setattr(Task, "__call__", lambda task, config: jobs.append(task.job(config)))
+            patch.setattr(Task, "dataset", lambda *_: None)
+            patch.setattr("annlab.report.console.describe_data", str)
+            patch.setattr("annlab.cli.sweep.run_and_rank", lambda run_jobs, _: run_jobs())
+            cli("train", *arguments)
+        return jobs
 
     return run
 

@@ -1,20 +1,15 @@
 import shlex
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from annlab.cli.configs import GROUPS, SHIPPED, open_configs
-from annlab.cli.plan import plan_for
+from annlab.cli.configs import SHIPPED
 from annlab.data.builtin import BUILTIN
-from annlab.settings.training import OPTIMIZERS, SPLITS, Settings
+from annlab.settings.choices import FAMILIES, OPTIMIZERS
+from annlab.settings.training import SPLITS, ModelSettings, Settings
 
-FILES = sorted(f"{group}={path.stem}" for group in GROUPS for path in SHIPPED.glob(f"{group}/*"))
-
-
-def planned(*arguments, multirun=False):
-    with open_configs() as configs:
-        return plan_for(list(arguments), multirun, configs, ["annlab", "train"])
+FILES = sorted(f"{path.parent.name}={path.stem}" for path in SHIPPED.glob("*/*.yaml"))
+NET = "import torch\ndef Net(inputs, outputs): return torch.nn.Linear(inputs, outputs)"
 
 
 def write_config(name, text):
@@ -23,15 +18,15 @@ def write_config(name, text):
     path.write_text(text, "utf-8")
 
 
-def test_the_defaults_are_those_of_the_python_api():
-    assert planned("experiment=none").jobs[0].settings == Settings()
+def test_the_defaults_are_those_of_the_python_api(planned):
+    assert planned("experiment=none")[0].settings == Settings()
 
 
 @pytest.mark.parametrize(
     ("group", "names"), [("optimizer", OPTIMIZERS), ("split", SPLITS), ("dataset", BUILTIN)]
 )
-def test_every_name_has_its_file(group, names):
-    jobs = planned(f"{group}=glob(*)", multirun=True).jobs
+def test_every_name_has_its_file(planned, group, names):
+    jobs = planned("-m", f"{group}=glob(*)")
     assert [getattr(job.settings, group).name for job in jobs] == sorted(names)
 
 
@@ -43,6 +38,11 @@ def test_every_shipped_config_runs(cli, choice, metrics_in):
         words += " dataset=pet_concrete"
     if group == "sweep":
         words += " repeats=1"
+    elif choice == "model=module":
+        words += " model._target_=lab_net.Net"
+        Path("lab_net.py").write_text(NET)
+    elif choice in ("model=linear", "model=quadratic", "model=gp"):
+        words += " split.folds=2"
     elif group != "experiment" and choice != "model=auto":
         words += " model.hidden=2 model.members=1 split.folds=2"
     cli(words)
@@ -51,24 +51,24 @@ def test_every_shipped_config_runs(cli, choice, metrics_in):
         assert all(scores["all"]["rmse"] > 0 for scores in metrics_in(folder)["targets"].values())
 
 
-def test_typed_settings_win_over_an_experiments():
-    settings = planned("experiment=phenol", "optimizer=scg", "model.hidden=[4]").jobs[0].settings
+def test_typed_settings_win_over_an_experiments(planned):
+    settings = planned("experiment=phenol", "optimizer=scg", "model.hidden=[4]")[0].settings
     assert (settings.optimizer.name, settings.optimizer.max_epochs) == ("scg", 400)
     assert (settings.model.layers, settings.model.scaling) == ((4,), "minmax")
 
 
-@pytest.mark.parametrize("text", ["${x}", r"a\${x}", "${oc.env:HOME}", "${", "a,b=c (1).csv"])
-def test_names_stay_text_in_the_settings_and_in_the_saved_config(cli, text):
+@pytest.mark.parametrize("text", ["${x}", r"a\${x}", "${T:K}", "${", "a,b=c (1).csv"])
+def test_names_stay_text_in_the_settings_and_in_the_saved_config(planned, text):
     job = planned(f"dataset.path={text}", f"dataset.ignore=['{text}',b]", f"explain.at.T.1={text}")
-    settings = job.jobs[0].settings
+    settings = job[0].settings
     assert (settings.dataset.path, settings.dataset.ignore) == (text, [text, "b"])
     assert settings.explain.at == {"T.1": text}
-    write_config("experiment/again", job.jobs[0].config)
-    assert planned("experiment=again").jobs[0].settings == settings
+    write_config("experiment/again", job[0].config)
+    assert planned("experiment=again")[0].settings == settings
 
 
 @pytest.mark.parametrize("word", ["NO", "No", "yes", "ON", "off", "010", "1:30", "2020_01"])
-def test_a_word_in_a_file_stays_text(cli, word):
+def test_a_word_in_a_file_stays_text(planned, word):
     write_config(
         "experiment/x",
         f"""# @package _global_
@@ -85,7 +85,7 @@ split: {{scramble: on}}
 report: no
 """,
     )
-    (job,) = planned("experiment=x").jobs
+    (job,) = planned("experiment=x")
     data = job.settings.dataset
     assert (data.inputs, data.sheet, data.weight) == ([word, "T"], word, None)
     assert data.files == [{"path": "a.csv", word: 1.5, "stirred": word}]
@@ -94,14 +94,14 @@ report: no
     assert job.settings.split.scramble is True
     assert job.settings.report is False
     write_config("experiment/again", job.config)
-    assert planned("experiment=again").jobs[0].settings == job.settings
+    assert planned("experiment=again")[0].settings == job.settings
 
 
-def test_a_users_own_files_come_first(cli):
+def test_a_users_own_files_come_first(planned, cli):
     write_config("dataset/x", "path: x.csv\ntarget: Résistance (MPa)\n")
     write_config("dataset/concrete", "path: mine.csv\n")
-    assert planned("dataset=x").jobs[0].settings.dataset.target == "Résistance (MPa)"
-    assert planned("dataset=concrete").jobs[0].settings.dataset.path == "mine.csv"
+    assert planned("dataset=x")[0].settings.dataset.target == "Résistance (MPa)"
+    assert planned("dataset=concrete")[0].settings.dataset.path == "mine.csv"
     Path("configs").rename("elsewhere")
     assert "path: x.csv" in cli("train --config-dir elsewhere dataset=x --cfg job").out
 
@@ -134,6 +134,11 @@ def test_a_mistake_in_a_file_is_named(cli, text, message):
         ("-m seed=0,x", "seed needs a whole number"),
         ("-m seed=0,1 hydra.sweep.subdir=same", "one folder"),
         ("hydra.rn.dir=x", "hydra.rn"),
+        ("+optimizer.momentum=1", "optimizer.momentum"),
+        ("+seed=1", "already at"),
+        ("-m hydra/launcher=nowhere", "submitit_local"),
+        ("-m seed=interval(0,1)", "gives no values"),
+        ("--resolve", "--cfg"),
         ("--fast", "--fast"),
         ("", "dataset.path=FILE"),
     ],
@@ -151,19 +156,50 @@ def test_a_mistake_is_named_and_leaves_no_folder(cli, words, message):
         ("model.hidden=choice([2,2],3)", [[2, 2], 3]),
         ("dataset.target=Strength (MPa),Slump (mm, wet)", ["Strength (MPa)", "Slump (mm, wet)"]),
         ("dataset.target=Strength, MPa", ["Strength, MPa"]),
+        ("dataset.target=intensity(nm)", ["intensity(nm)"]),
         ("dataset.path=a,b.csv", ["a,b.csv"]),
         ("dataset.path=a.csv,b.csv", ["a.csv", "b.csv"]),
     ],
 )
-def test_hydras_sweep_grammar_works_beside_plain_names(cli, argument, values):
+def test_hydras_sweep_grammar_works_beside_plain_names(planned, argument, values):
     Path("a,b.csv").touch()
     group, key = argument.partition("=")[0].split(".")
-    jobs = planned(argument, multirun=True).jobs
+    jobs = planned("-m", argument)
     assert [getattr(getattr(job.settings, group), key) for job in jobs] == values
 
 
-def test_a_jobs_command_repeats_it_alone():
-    job = planned("sweep=phenol_table2").jobs[5]
+def test_a_jobs_command_repeats_it_alone(planned):
+    job = planned("sweep=phenol_table2")[5]
     again = planned(*shlex.split(job.command)[2:])
-    assert not again.sweep
-    assert again.jobs == [replace(job, name="0", swept={})]
+    assert [(each.name, each.settings) for each in again] == [(".", job.settings)]
+
+
+@pytest.mark.parametrize("table", [FAMILIES, OPTIMIZERS])
+def test_a_name_in_a_table_needs_no_file(planned, monkeypatch, table):
+    monkeypatch.setitem(table, "new", "a.b:C")
+    group = "model" if table is FAMILIES else "optimizer"
+    assert getattr(planned(f"{group}=new")[0].settings, group).name == "new"
+
+
+def test_a_modules_keywords_are_its_options(planned):
+    expected = ModelSettings("module", _target_="my.Net", options={"width": 6, "hidden": [2]})
+    (job,) = planned("model=module", "model._target_=my.Net", "+model.width=6", "+model.hidden=[2]")
+    assert job.settings.model == expected
+    write_config("experiment/again", job.config)
+    write_config("model/mine", "name: module\n_target_: my.Net\nwidth: 1\nhidden: [2]")
+    for words in (job.command.split()[2:], ["experiment=again"]):
+        assert planned(*(word.strip('"') for word in words))[0].settings.model == expected
+    jobs = planned("-m", "model=mine", "model.width=6,7")
+    assert jobs[0].settings.model == expected
+    assert jobs[1].swept == {"model.width": "7"}
+
+
+@pytest.mark.parametrize("sweeper", ["grid", "basic"])
+def test_a_columns_name_can_be_a_key(planned, cli, sweeper):
+    words = ["experiment=pet_concrete", "explain.at={é 1:2}", "dataset.bounds.y (%)=[0,1]"]
+    job = planned("-m", *words, "explain.at.T (°C)=5,6", f"hydra/sweeper={sweeper}")[0]
+    assert job.settings.explain.at == {"é 1": 2, "T (°C)": 5}
+    assert job.settings.dataset.bounds == {"y (%)": [0, 1]}
+    assert job.swept == {"explain.at.T (°C)": "5"}
+    assert planned(*shlex.split(job.command)[2:])[0].settings == job.settings
+    assert '"é 1": 2' in cli("train --cfg job", *words).out

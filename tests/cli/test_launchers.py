@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from omegaconf import OmegaConf
 
-from annlab.cli.launchers import _threads
+from annlab.cli.launchers import threads
 
 # A test must not queue jobs on a real cluster that happens to be in reach.
 needs_slurm = pytest.mark.skipif(
@@ -39,8 +39,8 @@ def test_a_launcher_gives_the_serial_leaderboard(cli, quick, launcher):
 
 
 @pytest.mark.parametrize(
-    ("asked", "jobs", "threads"), [(8, 20, 1), (8, 2, 4), (3, 20, 2), (16, 20, 1)]
+    ("asked", "jobs", "share"), [(8, 20, 1), (8, 2, 4), (3, 20, 2), (16, 20, 1)]
 )
-def test_joblibs_jobs_share_the_cores(monkeypatch, asked, jobs, threads):
+def test_joblibs_jobs_share_the_cores(monkeypatch, asked, jobs, share):
     monkeypatch.setattr("joblib.cpu_count", lambda: 8)
-    assert _threads(OmegaConf.create({"n_jobs": asked}), jobs) == threads
+    assert threads(OmegaConf.create({"n_jobs": asked}), jobs) == share

@@ -43,7 +43,7 @@ def test_only_an_untouched_output_is_replaced_unasked(cli, quick, monkeypatch, v
     shutil.copy("new.csv", "mine.csv")
     before = contents()
     with monkeypatch.context() as patch:
-        for work in ("data.read.read_rows", "design.optimize", "exchange.export.about"):
+        for work in ("io.read.read_rows", "design.optimize", "exchange.export.about"):
             patch.setattr(f"annlab.{work}", None)
         for name in ("out.csv", "mine.csv"):
             assert "add overwrite=true" in cli(f"{verb} run=run output={name}", status=2).err

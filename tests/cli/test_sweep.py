@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import annlab
-from annlab.cli import sweep
+from annlab.cli import job as jobs
 
 
 def board(folder="sweep"):
@@ -57,12 +57,12 @@ def test_a_failed_job_is_listed_and_the_others_go_on(cli, quick):
 
 
 def test_an_interrupted_sweep_keeps_and_ranks_its_finished_runs(cli, quick, monkeypatch, lab_table):
-    def train(job, *rest, original=sweep.train_and_save):
+    def train(job, *rest, original=jobs.train_and_save):
         if job.name == "2":
             signal.raise_signal(signal.SIGINT)
         return original(job, *rest)
 
-    monkeypatch.setattr(sweep, "train_and_save", train)
+    monkeypatch.setattr(jobs, "train_and_save", train)
     cli(f"{quick} -m model.hidden=range(1,5) hydra.run.dir=sweep", status=130)
     assert list(board()["status"]) == ["done", "done", "failed", "failed"]
     assert board()["cause"][2:].str.contains("interrupted").all()

@@ -70,7 +70,7 @@ def test_a_users_own_file_is_never_touched(cli, quick, name):
 
 def test_runs_that_start_together_get_a_folder_each(cli, quick, tmp_path):
     def start(number):
-        with claim(tmp_path / "now", {".": str(number)}, True) as folder:
+        with claim(tmp_path / "now", str(number), True) as folder:
             (folder / "model.safetensors").touch()
             return folder
 
@@ -129,9 +129,9 @@ def test_a_full_disk_leaves_the_folder_free(tmp_path, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "open", full)
-        with pytest.raises(UserError, match="No space left"), claim(tmp_path, {".": "a"}, False):
+        with pytest.raises(UserError, match="No space left"), claim(tmp_path, "a", False):
             pass
-    with claim(tmp_path, {".": "a"}, False) as folder:
+    with claim(tmp_path, "a", False) as folder:
         assert folder == tmp_path
 
 
