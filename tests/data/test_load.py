@@ -68,7 +68,7 @@ def test_blends_are_no_dates(load, mixes):
 
 
 def test_named_roles(load, mixes):
-    table = mixes.assign(Candidate=[1, 2, 3, 4] * 10, Site=list("ABCDE") * 8, w=[0, *[2] * 39])
+    table = mixes.assign(Kind=[1, 2, 3, 4] * 10, Site=list("ABCDE") * 8, w=[0, *[2] * 39])
     data = load(table, categorical="kind", group="site", weight="W", ignore=["fibre"])
     assert list(data.x) == ["Water", "Shape", "Kind"]
     assert sorted(set(data.x["Kind"])) == ["1", "2", "3", "4"]

@@ -1,3 +1,4 @@
+import signal
 import time
 from _thread import interrupt_main
 from threading import Event
@@ -24,6 +25,7 @@ def test_results_keep_their_order():
 
 def test_ctrl_c_is_heard_while_the_threads_work():
     """Like Ctrl-C on Windows, `interrupt_main` does not wake a thread that waits for a lock."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     heard, started, finished = Event(), [], []
 
     def work(piece):
