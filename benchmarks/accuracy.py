@@ -1,131 +1,130 @@
-"""Accuracy and interval coverage of the default model, beside its rivals.
+"""Accuracy and intervals of the default model, beside its peers.
 
-python -m benchmarks.accuracy [suite] [curves] [linear] [splits] [--effort E] [--device D]
+python -m benchmarks.accuracy [STUDY ...] [--model M] [--effort E] [--device D] [--seeds N]
 """
 
 import argparse
-import time
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from annlab.data.groups import find_groups
 from annlab.estimator import Regressor
-from benchmarks.rivals import RIVALS, linear
-from benchmarks.tables import SUITE, standard_split, suite_split, table
+from benchmarks import rivals, suites
+from benchmarks.expert_gp import expert_gp
+from benchmarks.suites import Case
 
 Options = dict[str, Any]
-SPLITS = {"concrete": 20, "energy": 20, "yacht": 20, "kin8nm": 5, "power": 5}
+Peer = Callable[[Case], np.ndarray]
 
 
-def rmse(predicted: np.ndarray, measured: np.ndarray) -> float:
-    """The mean over runs, if there are several."""
-    return float(np.sqrt(((predicted - measured) ** 2).mean(axis=-1)).mean())
+def arrays(case: Case) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    return case.x.to_numpy(), case.y.to_numpy(), case.new.to_numpy()
 
 
-def trial(
-    x: pd.DataFrame, y: pd.Series, train: np.ndarray, test: np.ndarray, options: Options
-) -> dict[str, float]:
-    start = time.perf_counter()
-    model = Regressor(**options).fit(x.iloc[train], y.iloc[train])
-    seconds, measured = time.perf_counter() - start, y.iloc[test].to_numpy()
-    lower, upper = model.predict_interval(x.iloc[test])
-    return {
-        "annlab": rmse(model.predict(x.iloc[test]), measured),
-        "covered %": 100 * np.mean((lower <= measured) & (measured <= upper)),
-        "seconds": seconds,
+def peer(rival: Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]) -> Peer:
+    return lambda case: rival(*arrays(case))
+
+
+def fitted(case: Case, options: Options) -> Regressor:
+    groups = "none" if case.groups is None else case.groups
+    return Regressor(**options, inputs="all").fit(case.x, case.y, groups=groups)
+
+
+def compared(cases: Iterable[Case], options: Options, peers: dict[str, Peer]) -> pd.DataFrame:
+    """Each table's RMSE over all its cases, and that over each peer's. Peers get our floor too."""
+    rows = []
+    for case in cases:
+        found = {"RMSE": fitted(case, options | {"split": "none"}).predict(case.new)}
+        floor = 0 if case.y.min() >= 0 else -np.inf
+        found |= {f"to {name}": each(case).clip(floor) for name, each in peers.items()}
+        squares = {key: ((value - case.truth) ** 2).mean() for key, value in found.items()}
+        rows.append({"table": case.table} | squares)
+    errors = pd.DataFrame(rows).groupby("table", sort=False).mean() ** 0.5
+    ours = errors.pop("RMSE")
+    if len(peers) > 1:
+        errors["to its best"] = errors.min(axis=1)
+    ratios = errors.rdiv(ours, axis=0)
+    reserved = ratios[ratios.index.isin(suites.RESERVED)]
+    summary = {
+        "geometric mean": np.exp(np.log(ratios).mean()),
+        "median": ratios.median(),
+        "reserved tables": np.exp(np.log(reserved).mean()),
     }
+    return pd.concat([ours.to_frame().join(ratios), pd.DataFrame(summary).T.dropna(how="all")])
 
 
-def suite(options: Options) -> pd.DataFrame:
-    """Nine tables, 85 training rows, 10 seeds: held-out RMSE, and annlab's over each rival's."""
-    rows = []
-    for name in SUITE:
-        x, y = table(name)
-        for seed in range(10):
-            train, test = suite_split(len(y), seed)
-            arrays = x.to_numpy()[train], y.to_numpy()[train], x.to_numpy()[test]
-            rivals = {
-                key: rmse(rival(*arrays), y.to_numpy()[test]) for key, rival in RIVALS.items()
-            }
-            rows.append({"table": name} | trial(x, y, train, test, options) | rivals)
-    means = pd.DataFrame(rows).groupby("table", sort=False).mean()
-    ratios = pd.DataFrame({f"to {key}": means["annlab"] / means[key] for key in RIVALS})
-    overall = pd.concat([np.exp(np.log(ratios).mean()), means[["covered %", "seconds"]].mean()])
-    means = means.join(ratios)
-    means.loc["overall"] = overall
-    return means
+PEERS: dict[str, Peer] = {
+    "GP": lambda case: expert_gp(*arrays(case), case.groups)[0],
+    "extra trees": peer(rivals.extra_trees),
+    "XGBoost": peer(rivals.xgboost),
+    "linear": peer(rivals.linear),
+}
+CATBOOST = {"CatBoost": peer(rivals.catboost)}
+QUADRATIC = {"quadratic": peer(rivals.quadratic)}
 
 
-def curves(options: Options) -> pd.DataFrame:
-    """Coverage on a fifth of the curves, held out whole; at most 300 other rows train."""
-    rows = []
-    for name in ("yacht", "photocatalysis", "fenton", "tga"):
-        x, y = table(name)
-        groups = find_groups(x, x[[]]).groups
-        assert groups is not None
-        for fold, held in enumerate(
-            np.array_split(np.random.default_rng(0).permutation(groups.max() + 1), 5)
-        ):
-            test = np.isin(groups, held)
-            train = np.random.default_rng(fold).permutation(np.flatnonzero(~test))[:300]
-            rows.append({"table": name} | trial(x, y, train, np.flatnonzero(test), options))
-    return pd.DataFrame(rows).groupby("table", sort=False).mean()
+def random_rows(count: int, options: Options, seeds: int) -> pd.DataFrame:
+    peers = PEERS | ({"fitnet": peer(rivals.fitnet)} if count == 85 else {})
+    return compared(suites.rows(count, seeds), options, peers)
 
 
-def nearly_linear(options: Options) -> pd.DataFrame:
-    """Simulated planes with noise, 20 of each: held-out RMSE over that of linear regression."""
-    rows = []
-    for count, inputs, r2 in (
-        (40, 4, 0.7),
-        (85, 3, 0.5),
-        (85, 8, 0.8),
-        (85, 6, 0.97),
-        (300, 8, 0.6),
-    ):
-        for seed in range(20):
-            rng = np.random.default_rng([count, inputs, seed])
-            x, slopes = rng.uniform(1, 10, (count + 1000, inputs)), rng.normal(size=inputs)
-            y = x @ slopes + rng.normal(0, (x @ slopes).std() * np.sqrt(1 / r2 - 1), len(x))
-            model = Regressor(**options, split="none").fit(x[:count], y[:count])
-            ours, plane = model.predict(x[count:]), linear(x[:count], y[:count], x[count:])
-            ratio = rmse(ours, y[count:]) / rmse(plane, y[count:])
-            rows.append({"rows": count, "inputs": inputs, "R2": r2, "to linear": ratio})
-    return pd.DataFrame(rows).groupby(["rows", "inputs", "R2"], sort=False).mean()
+def intervals(cases: Iterable[Case], options: Options) -> pd.DataFrame:
+    """Percent covered at 95%, in each fifth of the predictions, and the interval score."""
+    parts = []
+    for case in cases:
+        model, (mean, deviation) = fitted(case, options), expert_gp(*arrays(case), case.groups)
+        lower, upper = model.predict_interval(case.new)
+        ranks = pd.Series(model.predict(case.new)).rank(pct=True, method="first")
+        found = {
+            "table": case.table,
+            "fifth": np.ceil(5 * ranks).astype(int),
+            "covered": 100 * ((lower <= case.truth) & (case.truth <= upper)),
+            "ours": _score(case.truth, lower, upper),
+            "GP": _score(case.truth, mean - 1.96 * deviation, mean + 1.96 * deviation),
+        }
+        parts.append(pd.DataFrame(found))
+    rows = pd.concat(parts)
+    means = rows.groupby("table", sort=False).mean()
+    table = means[["covered"]].join(rows.pivot_table("covered", "table", "fifth"))
+    table["score to GP"] = ratios = means["ours"] / means["GP"]
+    table.loc["overall"] = [*table.mean()[:-1], np.exp(np.log(ratios).mean())]
+    return table
 
 
-def splits(options: Options) -> pd.DataFrame:
-    """All rows, on the standard splits: test RMSE and its standard error. Nothing is held out."""
-    rows = []
-    for name, count in SPLITS.items():
-        x, y = table(name)
-        for split in range(count):
-            found = trial(x, y, *standard_split(name, len(y), split), options | {"split": "none"})
-            rows.append({"table": name, "annlab": found["annlab"], "seconds": found["seconds"]})
-    by_table = pd.DataFrame(rows).groupby("table", sort=False)
-    return by_table.mean().assign(error=by_table["annlab"].sem())
+def _score(truth: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    """Gneiting and Raftery's (2007): the width, and 2 / 0.05 times any miss."""
+    return upper - lower + 40 * np.abs(truth - truth.clip(lower, upper))
 
 
-STUDIES: dict[str, Callable[[Options], pd.DataFrame]] = {
-    "suite": suite,
-    "curves": curves,
-    "linear": nearly_linear,
-    "splits": splits,
+def planes(options: Options, seeds: int) -> pd.DataFrame:
+    return compared(suites.planes(4 * seeds), options, {"linear": PEERS["linear"]})
+
+
+STUDIES: dict[str, Callable[[Options, int], pd.DataFrame]] = {
+    "groups": lambda options, seeds: compared(suites.groups(1), options, PEERS | CATBOOST),
+    **{f"rows{count}": partial(random_rows, count) for count in (25, 85, 300)},
+    "designs": lambda options, seeds: compared(suites.designs(), options, QUADRATIC),
+    "simulated": lambda options, seeds: compared(suites.simulated(seeds), options, QUADRATIC),
+    "planes": planes,
+    "splits": lambda options, seeds: compared(suites.splits(seeds), options, {}),
+    "intervals": lambda options, seeds: intervals(suites.rows(85, seeds), options),
+    "group_intervals": lambda options, seeds: intervals(suites.groups(1), options),
 }
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("studies", nargs="*", default=list(STUDIES))
+    parser.add_argument("--model", default="auto")
     parser.add_argument("--effort", type=float, default=1.0)
     parser.add_argument("--device", default="cpu")
-    given = parser.parse_args()
-    for study in given.studies:
-        result = STUDIES[study]({"effort": given.effort, "device": given.device})
-        print(
-            STUDIES[study].__doc__,
-            result.to_string(float_format="%.4g", na_rep=""),
-            sep="\n",
-            flush=True,
-        )
+    parser.add_argument("--seeds", type=int, default=5)
+    given = vars(parser.parse_args())
+    studies, seeds = given.pop("studies"), given.pop("seeds")
+    warnings.simplefilter("ignore")
+    for study in studies:
+        table = STUDIES[study](given, seeds).to_string(float_format="%.3g", na_rep="")
+        print(study, table, sep="\n", flush=True)

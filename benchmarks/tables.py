@@ -38,12 +38,6 @@ def table(name: str) -> tuple[pd.DataFrame, pd.Series]:
     return x.astype(float), rows[target].astype(float)
 
 
-def suite_split(rows: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """85 rows to train, and the next 1,000 at most to test."""
-    order = np.random.default_rng(seed).permutation(rows)
-    return order[:85], order[85:1085]
-
-
 def standard_split(name: str, rows: int, split: int) -> tuple[np.ndarray, np.ndarray]:
     """One of the 20 splits of Hernández-Lobato and Adams (2015)."""
     stem = Path(TABLES[name][0]).name

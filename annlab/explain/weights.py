@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -39,7 +40,7 @@ def olden(model: Model) -> pd.DataFrame:
 
 def only_networks(model: Model) -> str:
     """Why these importances do not apply to a model; "" if they do."""
-    if all(ensemble.is_network for ensemble in model.ensembles):
+    if model.shares(MLP).all():
         return ""
     return (
         "Garson's and Olden's importances are read from a network's weights, so they do not "
@@ -90,12 +91,12 @@ def _contrast(factor: Factor, weights: np.ndarray) -> np.ndarray:
 
 
 def _averaged(model: Model, of_members: Callable[[Layers], np.ndarray]) -> np.ndarray:
-    """(entries, targets) from each ensemble's (members, entries, outputs), by their shares."""
+    """(entries, targets) the networks' weighted mean of their (members, entries, outputs)."""
     total: np.ndarray | float = 0.0
-    for ensemble in model.ensembles:
-        if not isinstance(family := ensemble.family, MLP):
-            raise UserError(only_networks(model))
-        layers = family.architecture.layers(ensemble.module.weights)
+    if reason := only_networks(model):
+        raise UserError(reason)
+    for ensemble in model.part(MLP).ensembles:
+        layers = cast(MLP, ensemble.family).architecture.layers(ensemble.module.weights)
         values = of_members([both[:, :-1].numpy() for both in layers])
         to_targets = np.eye(len(model.targets))[list(ensemble.targets)]
         total = total + np.tensordot(ensemble.ensemble_weights, values, 1) @ to_targets
@@ -122,8 +123,14 @@ def _applies(run: Run) -> bool:
 
 
 GARSON = Importance(
-    _garson, "Garson", "Share (%)", "Garson's share of the weights", 2, applies=_applies
+    _garson, "Garson", "Share (%)", "Garson's share of the networks' weights", 2, applies=_applies
 )
 OLDEN = Importance(
-    _olden, "Olden", "Product of weights", "Olden's product of the weights", 1, True, _applies
+    _olden,
+    "Olden",
+    "Product of weights",
+    "Olden's product of the networks' weights",
+    1,
+    True,
+    _applies,
 )

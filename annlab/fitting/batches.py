@@ -15,7 +15,7 @@ from annlab.nn.family import Basis, Family
 from annlab.nn.mlp import MLP
 from annlab.optim.autodiff import module_problem
 from annlab.optim.laplace import posterior
-from annlab.optim.optimizers import Start
+from annlab.optim.optimizers import DIRECT, Start
 from annlab.optim.population import batch_slices, epoch_seconds
 from annlab.optim.problem import Problem, network_problem
 from annlab.optim.training import Stop, Stopping, train
@@ -32,12 +32,14 @@ class Member:
     weights: np.ndarray
     seed: int
     error_scale: float  # the user's squared units per squared residual
+    groups: np.ndarray | None = None  # of the training rows
     record: Callable[[dict[str, float]], None] | None = None  # told of each epoch
 
     stop: Stop | None = None  # until it has trained
     epochs: int = 0
     best_epoch: int = 0
-    left_out: Tensor = field(init=False)  # (rows, outputs) each predicted without itself
+    # (1 or 2, rows, outputs) each row predicted without itself, and then without its group
+    left_out: Tensor = field(init=False)
     leverage: float = field(init=False)  # the rows' mean
     noise: float = field(init=False)
     draws: np.ndarray = field(init=False)
@@ -67,7 +69,11 @@ class Batch:
         return [replace(self, members=self.members[part]) for part in parts]
 
     def train(self, settings: Settings, device: torch.device, interrupt: Event) -> None:
-        members, optimizer, given = self.members, optimizer_of(settings), settings.optimizer
+        members, optimizer, given = (
+            self.members,
+            optimizer_of(settings, self.family),
+            settings.optimizer,
+        )
         architecture = self.family.architecture if isinstance(self.family, MLP) else None
         device = device if architecture else torch.device("cpu")
         watched = {i: member for i, member in enumerate(members) if member.record}
@@ -93,19 +99,21 @@ class Batch:
             problem, first, architecture, self.candidate.prior, given.learning_rate, ridge
         )
         usual = self.candidate.epochs if optimizer.uses_prior else EPOCHS
-        epochs = usual if given.max_epochs is None else given.max_epochs
+        epochs = usual if given.max_epochs is None or optimizer is DIRECT else given.max_epochs
         goals = given.goal / np.array([member.error_scale for member in members])
         stopping = Stopping(epochs, given.max_fail, goals, optimizer.min_gradient)
         watcher = watch if watched else None
         outcome = train(optimizer.method(start), stopping, problems, watcher, interrupt)
 
         seeds = [member.seed for member in members]
-        found = posterior(problem, outcome.weights, outcome.penalty, seeds, self.draws)
+        blocks = [_blocks(member.groups) for member in members if member.groups is not None]
+        found = posterior(problem, outcome.weights, outcome.penalty, seeds, self.draws, blocks)
         weights, noise, draws = outcome.weights.cpu(), found.noise.cpu(), found.draws.float().cpu()
-        leverages, residuals = (problem.by_row(t).cpu() for t in (found.leverages, found.residuals))
+        leverages = problem.by_row(found.leverages).cpu()
+        left_out = torch.stack([problem.by_row(each) for each in found.left_out], 1).cpu()
         for i, member in enumerate(members):
             _, y, factors = member.subsets["train"]
-            member.left_out = y + (residuals[i] / (1 - leverages[i]))[: len(y)] / factors
+            member.left_out = y + left_out[i, :, : len(y)] / factors
             member.leverage = float(leverages[i].sum() / factors.count_nonzero())
             member.weights, member.draws = weights[i].numpy(), draws[i].numpy()
             member.stop, member.noise = outcome.stops[i], float(noise[i])
@@ -119,7 +127,15 @@ class Batch:
         if isinstance(family, MLP):
             return network_problem(family.architecture, x, y, factors)
         if isinstance(family, Basis):
-            return network_problem(family.head, family.basis(x[0]), y, factors)
+            basis = family.training_basis(x[0], self.members[0].groups)
+            return network_problem(family.head, basis, y, factors)
         return module_problem(
             lambda w, rows: family.evaluate(w[None], rows)[0], x[0], y[0], factors[0], family.size
         )
+
+
+def _blocks(groups: np.ndarray) -> list[np.ndarray]:
+    """The rows of the groups, as an array (groups, size) for each size."""
+    order, sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
+    own = sizes[groups[order]]
+    return [order[own == size].reshape(-1, size) for size in np.unique(own)]

@@ -9,7 +9,7 @@ from inspect import signature
 
 import numpy as np
 
-from annlab.fitting.choose import family_of, is_plain
+from annlab.fitting.choose import family_named, is_plain, mixes_families
 from annlab.nn.architecture import Architecture
 from annlab.nn.family import Family
 from annlab.nn.mlp import MLP
@@ -27,6 +27,7 @@ PLANE = Prior(input_strength=5.0, later_variance=200.0, smoothing=1.0)  # all bu
 # Seconds of one core that the saved model may take for each target, by the table's rows.
 ROWS, SECONDS = (85, 1000, 10_000, 100_000), (0.4, 11.5, 55.0, 120.0)
 ESSENTIAL = 3  # candidates at the top of the menu that are trained whatever they cost
+MOST_MIXED = (3000, 100)  # rows and features up to which `auto` has a Gaussian process
 SCORING = 1.8  # all the models that score it may take this many times as long, together
 
 
@@ -38,6 +39,7 @@ class Candidate:
     warp: str = "skewed"  # which inputs turn logarithmic: none, spaced, skewed or all
     warp_target: bool = False
     members: int = 8  # on the menu, the most that pay at an effort of 1
+    family: str = "mlp"
 
 
 @dataclass(frozen=True)
@@ -61,19 +63,28 @@ class Shape:
 
 def candidates_for(settings: Settings, shape: Shape, scorers: int = 0) -> list[Candidate]:
     """For the saved model, or for one of several `scorers`, which have fewer members."""
-    model, family = settings.model, family_of(settings)
+    names = [settings.model.name]
+    if mixes_families(settings) and np.less_equal((shape.rows, shape.features), MOST_MIXED).all():
+        names += ["gp"] + ["quadratic"] * (shape.features * (shape.features + 3) / 2 < shape.rows)
+    return [each for name in names for each in _of_family(name, settings, shape, scorers)]
+
+
+def _of_family(name: str, settings: Settings, shape: Shape, scorers: int) -> list[Candidate]:
+    model, family = settings.model, family_named(name)
     budget = model.effort * np.exp(np.interp(np.log(shape.rows), np.log(ROWS), np.log(SECONDS)))
     if family is MLP and settings.split.name == "matlab" and is_plain(settings):
         found = [Candidate((10,) if model.layers is None else model.layers, 100)]
     elif family is MLP:
         found = [_sized(each, model, shape, budget) for each in _menu(shape, model.effort)]
     else:
-        found = [Candidate((), 200, warp=warp, members=family.starts) for warp in family.warps]
+        found = [
+            Candidate((), 200, warp=w, members=family.starts, family=name) for w in family.warps
+        ]
         found += [replace(found[-1], warp_target=True)] * (shape.skewed and "all" in family.warps)
     if model.transform == "none":
         found = [replace(each, warp="none", warp_target=False) for each in found]
     if plain := is_plain(settings):  # those that differ only in their priors are then one
-        found = [Candidate(c.hidden, 100, Prior(), c.warp, c.warp_target) for c in found]
+        found = [replace(each, epochs=100, prior=Prior(), members=1) for each in found]
     found = list(dict.fromkeys(found))
 
     if plain or (model.members != "auto" and family.starts > 1):  # the best that many are kept
@@ -91,7 +102,7 @@ def candidates_for(settings: Settings, shape: Shape, scorers: int = 0) -> list[C
 
 def built(settings: Settings, candidate: Candidate, shape: Shape) -> Family:
     """The candidate's module, as yet without weights."""
-    model, family = settings.model, family_of(settings)
+    model, family = settings.model, family_named(candidate.family)
     options = model.options | ({"_target_": model._target_} if model._target_ else {})
     if family is MLP:
         options |= {

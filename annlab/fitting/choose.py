@@ -5,17 +5,28 @@ from pkgutil import resolve_name
 from annlab.nn.family import Basis, Family
 from annlab.optim.optimizers import DIRECT, Optimizer
 from annlab.settings.choices import FAMILIES, OPTIMIZERS
-from annlab.settings.training import Settings
+from annlab.settings.training import ModelSettings, Settings
 
 
 def family_of(settings: Settings) -> type[Family]:
-    return resolve_name(FAMILIES[settings.model.name])
+    return family_named(settings.model.name)
 
 
-def optimizer_of(settings: Settings) -> Optimizer:
-    if issubclass(family_of(settings), Basis):
+def family_named(name: str) -> type[Family]:
+    return resolve_name(FAMILIES[name])
+
+
+def optimizer_of(settings: Settings, family: Family | None = None) -> Optimizer:
+    if issubclass(type(family) if family else family_of(settings), Basis):
         return DIRECT
     return resolve_name(OPTIMIZERS[settings.optimizer.name])
+
+
+def mixes_families(settings: Settings) -> bool:
+    """`auto` does, unless the user asks for networks by giving them a shape or a number."""
+    keys = "name", "hidden", "activation", "output_activation", "members", "shared"
+    unset = all(getattr(settings.model, key) == getattr(ModelSettings, key) for key in keys)
+    return unset and not is_plain(settings)
 
 
 def is_plain(settings: Settings) -> bool:

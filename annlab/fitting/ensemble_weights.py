@@ -1,27 +1,30 @@
-"""Each network's share in the average, from how well it predicts rows that were left out."""
+"""Each member's weight in the average, from how well it predicts rows that were left out."""
 
 import numpy as np
 
-BETWEEN_CANDIDATES = 6  # a kind with 12% more error gets half the share
-WITHIN_CANDIDATE = 2
-# Leave-one-out errors come from a linearised network, which flatters a flexible one. They grow by
-# this many times its mean leverage: much to rank kinds, less where a test adds caution of its own.
-RANKING_CHARGE, TESTING_CHARGE = 3, 1
-PROOF = (0.25, 1.75)  # standard errors by which the mixture beats a plane, as it takes over from it
-INTERPOLATING = 0.9999  # a mean leverage
-NEGLIGIBLE = 0.02  # the least useful networks are dropped, up to this much share in all
+# A weight goes as the error to minus this power. At 6, 12% more error gets half the weight.
+WITHIN_CANDIDATE, BETWEEN_CANDIDATES, BETWEEN_FAMILIES = 2, 6, 3
+# Leave-one-out errors come from a linearised model, which flatters a flexible one. They grow by
+# this many times its mean leverage: much to rank candidates, less in a test, which is cautious.
+RANKING_CHARGE, TESTING_CHARGE, FAMILY_CHARGE = 3, 1, 0.3
+PROOF = (0.25, 1.75)  # standard errors by which a mixture beats a simple model, as it takes over
+QUADRATIC = 0.3  # its weight at equal error, since the Gaussian process has a quadratic trend too
+INTERPOLATING, SATURATED = 0.9999, 0.95  # mean leverages
+NEGLIGIBLE = 0.02  # the least useful members are dropped, up to this much weight in all
+TRACE = 1e-3  # the least weight of a family that stays, so that it can be scored and explained
 
 
 def trusted(errors: list[np.ndarray], leverages: list[np.ndarray]) -> list[np.ndarray]:
-    """The leave-one-out errors, with a stand-in for those of networks that pass through every row.
+    """The leave-one-out errors, with a stand-in for those of members that pass through every row.
 
     Theirs are 0 / 0, tiny or huge by chance, though on a wide table such networks are often good.
-    They get those of the best other network.
+    They get those of the best other member.
     """
     joined, void = np.concatenate(errors), np.concatenate(leverages) > INTERPOLATING
     if not void.all():
         losses = np.nan_to_num(np.abs(joined[~void]).mean(axis=1), nan=np.inf)
         joined[void] = joined[~void][losses.argmin()]
+    joined = np.nan_to_num(joined, nan=1e30).clip(-1e30, 1e30)
     return np.split(joined, np.cumsum([len(e) for e in errors])[:-1])
 
 
@@ -31,28 +34,51 @@ def ensemble_weights(
     plane: int | None = None,
     count: int | None = None,
 ) -> list[np.ndarray]:
-    """For each kind, its members' shares (members,). They sum to 1; `count` of them are not zero.
+    """For each candidate of one family, its members' weights. They sum to 1; `count` are not zero.
 
-    `errors` are each kind's leave-one-out errors (members, values), and `leverages` its members'
-    mean leverage. The kind at `plane` is nearly linear, and keeps the benefit of the doubt.
+    `errors` are each candidate's held-out errors (members, values), and `leverages` its members'
+    mean leverage. The candidate at `plane` is nearly linear, and stays until it is proved worse.
     """
-    errors = [np.clip(np.nan_to_num(e, nan=1e30), -1e30, 1e30) for e in errors]
     within = [_by_inverse(_losses(e, h), WITHIN_CANDIDATE) for e, h in zip(errors, leverages)]
     error = np.array([w @ e for w, e in zip(within, errors)])
     leverage = np.array([w @ h for w, h in zip(within, leverages)])
     between = _by_inverse(_losses(error, leverage), BETWEEN_CANDIDATES)
     if plane is not None:
-        gains = _losses(error[plane], leverage[plane], TESTING_CHARGE)
-        gains -= _losses(between @ error, between @ leverage, TESTING_CHARGE)
-        proof = gains.mean() * len(gains) ** 0.5 / (gains.std() + 1e-300)
-        between *= (trust := np.interp(proof, PROOF, (1e-3, 1)))
-        between[plane] += 1 - trust
-    shares = np.concatenate([candidate * members for candidate, members in zip(between, within)])
+        between = _favouring(plane, between, error, TESTING_CHARGE * leverage)
+    weights = np.concatenate([candidate * members for candidate, members in zip(between, within)])
 
-    rising = np.argsort(shares, kind="stable")
-    dropped = rising[:-count] if count else rising[np.cumsum(shares[rising]) < NEGLIGIBLE]
-    shares[dropped] = 0
-    return np.split(shares / shares.sum(), np.cumsum([len(e) for e in errors])[:-1])
+    rising = np.argsort(weights, kind="stable")
+    dropped = rising[:-count] if count else rising[np.cumsum(weights[rising]) < NEGLIGIBLE]
+    weights[dropped] = 0
+    return np.split(weights / weights.sum(), np.cumsum([len(e) for e in errors])[:-1])
+
+
+def family_weights(
+    names: list[str], errors: np.ndarray, leverages: np.ndarray, designed: bool
+) -> np.ndarray:
+    """(families,) from each one's held-out errors (families, values) and mean leverage.
+
+    A design was laid out for the quadratic, so there that stays until it is proved worse.
+    """
+    quadratic = np.array([name == "quadratic" and len(names) > 1 for name in names])
+    weights = _by_inverse(_losses(errors, leverages, FAMILY_CHARGE), BETWEEN_FAMILIES)
+    weights *= np.where(quadratic, QUADRATIC * (leverages < SATURATED), 1)
+    weights /= weights.sum()
+    if designed and weights[quadratic].any():
+        weights = _favouring(int(quadratic.argmax()), weights, errors, 0 * leverages)
+    weights = np.where(quadratic, weights * (weights > NEGLIGIBLE), weights.clip(TRACE))
+    return weights / weights.sum()
+
+
+def _favouring(
+    simple: int, weights: np.ndarray, errors: np.ndarray, charges: np.ndarray
+) -> np.ndarray:
+    """The weights, moved to the `simple` model unless a paired test finds the mixture better."""
+    gains = _losses(errors[simple], charges[simple], 1)
+    gains -= _losses(weights @ errors, weights @ charges, 1)
+    proof = gains.mean() * len(gains) ** 0.5 / (gains.std() + 1e-300)
+    trust = np.interp(proof, PROOF, (1e-3, 1))
+    return trust * weights + (1 - trust) * (np.arange(len(weights)) == simple)
 
 
 def _losses(

@@ -7,7 +7,7 @@ from threading import Event, Semaphore
 import torch
 
 from annlab.fitting.batches import Batch
-from annlab.fitting.choose import family_of, optimizer_of
+from annlab.fitting.choose import family_of, mixes_families, optimizer_of
 from annlab.fitting.selection import Selection
 from annlab.fitting.task import Task
 from annlab.model.model import Model
@@ -46,7 +46,8 @@ def fit(tasks: list[Task], settings: Settings, blank: Model, observer: Observer)
 
     with own_threads():
         tasks = sorted(tasks, key=lambda task: task.scorers)  # in case of an interruption
-        with one_thread(family_of(settings).prepare is Family.prepare):  # then it is all Python
+        prepared = mixes_families(settings) or family_of(settings).prepare is not Family.prepare
+        with one_thread(not prepared):  # then it is all Python
             selections = list(spread(selection_for, list(product(tasks, target_sets))))
         groups: dict[object, Batch] = {}
         for selection in selections:

@@ -1,12 +1,13 @@
-"""The training rows of one model for some of its targets, ready for networks of one kind."""
+"""The training rows of one model for some of its targets, scaled for one candidate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isfinite
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from annlab.data.designs import runs_of
 from annlab.fitting.candidates import Candidate
 from annlab.model.scaling import RANGES, Scaling
 from annlab.settings.activations import ACTIVATIONS, activation_name
@@ -18,6 +19,8 @@ class Samples:
     features: np.ndarray  # (rows, features), in the user's units
     y: np.ndarray  # (rows, targets); NaN where a value is missing
     weights: np.ndarray  # (rows,)
+    groups: np.ndarray | None = None  # (rows,) a code for each row's experiment
+    designed: bool = False  # see `is_design`
 
     def __len__(self) -> int:
         return len(self.y)
@@ -27,24 +30,29 @@ class Samples:
         return rows[np.isfinite(self.y[rows][:, targets]).any(axis=1) & (self.weights[rows] > 0)]
 
     def take(self, rows: np.ndarray, targets: tuple[int, ...]) -> "Samples":
-        return Samples(self.features[rows], self.y[rows][:, targets], self.weights[rows])
+        groups = None if self.groups is None else self.groups[rows]
+        y = self.y[rows][:, targets]
+        return Samples(self.features[rows], y, self.weights[rows], groups, self.designed)
 
     def merged(self) -> tuple["Samples", np.ndarray]:
         """Replicates become one row, at their mean and with their summed weight, in sorted order.
 
         The least-squares fit is the same. But replicates are rarely independent: counted one by
         one they make the evidence overfit, and each gives away its twin when that is left out.
-        Also returns where each row went.
+        A design's centre runs stay apart. Also returns where each row went.
         """
         keys = np.column_stack([self.features, np.isnan(self.y)])
         order = np.lexsort(np.column_stack([keys, self.y])[:, ::-1].T)
         keys, y, weights = keys[order], self.y[order], self.weights[order]
         fresh = np.append(True, (keys[1:] != keys[:-1]).any(axis=1))
+        if self.designed:
+            fresh[1:] = np.diff(runs_of(np.cumsum(fresh) - 1)) > 0
         starts, indices = np.flatnonzero(fresh), np.cumsum(fresh) - 1
         totals = np.add.reduceat(weights, starts)
         shifts = (y - y[starts][indices]) * weights[:, None]
         means = y[starts] + np.add.reduceat(shifts, starts) / totals[:, None]
-        return Samples(self.features[order[starts]], means, totals), indices[np.argsort(order)]
+        firsts = self.take(order[starts], ())
+        return replace(firsts, y=means, weights=totals), indices[np.argsort(order)]
 
     def scaled(self, inputs: Scaling, outputs: Scaling) -> tuple[Tensor, Tensor, Tensor]:
         """x, y and the factor on each residual, which is zero where y is missing."""

@@ -1,6 +1,7 @@
 """For some targets of a task, the candidates are set up, and afterwards weighed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 import torch
@@ -8,17 +9,21 @@ import torch
 from annlab.fitting.batches import Member
 from annlab.fitting.candidates import PLANE, Candidate, Shape, built, candidates_for
 from annlab.fitting.choose import merges_replicates, optimizer_of
-from annlab.fitting.ensemble_weights import ensemble_weights, trusted
-from annlab.fitting.samples import scalings, skew
+from annlab.fitting.ensemble_weights import ensemble_weights, family_weights, trusted
+from annlab.fitting.samples import Samples, scalings, skew
 from annlab.fitting.task import Task
 from annlab.model.ensemble import Ensemble
 from annlab.model.scaling import Scaling
-from annlab.nn.family import Family
+from annlab.nn.family import Family, Training
 from annlab.nn.initial import nguyen_widrow
 from annlab.nn.mlp import MLP
 from annlab.optim.population import check_memory
 from annlab.settings.errors import UserError
 from annlab.settings.training import Settings
+
+GROUPS = 0.3  # the errors on whole groups count for this much, being larger and less certain
+MOST_GROUPED_ROWS = 20_000  # up to which whole groups are left out; that holds all of J at once
+PROBES, WILD = 100, 5  # points, and the targets' ranges by which a prediction there explodes
 
 
 @dataclass
@@ -30,6 +35,24 @@ class Population:
     inputs: Scaling
     outputs: Scaling
     members: list[Member]
+
+    def errors(self, rows: Samples, factors: np.ndarray) -> np.ndarray:
+        """(members, values) on rows left out, and then on groups."""
+        found = self.outputs.invert(torch.stack([member.left_out for member in self.members]))
+        errors = (found.numpy() - rows.y)[:, :, np.isfinite(rows.y)] * factors
+        errors[:, 1:] *= GROUPS
+        return errors.reshape(len(errors), -1)
+
+    def sound(self, rows: Samples) -> "Population":
+        """Without the members that explode at points crossed from two rows."""
+        rng = np.random.default_rng(0)
+        a, b = rows.features[rng.integers(len(rows), size=(2, PROBES))]
+        x = self.inputs.apply(torch.from_numpy(np.where(rng.random(a.shape) < 0.5, a, b)))
+        weights = torch.from_numpy(np.stack([member.weights for member in self.members]))
+        found = self.outputs.invert(self.family.evaluate(weights, x)).numpy()
+        low, high = np.nanmin(rows.y, axis=0), np.nanmax(rows.y, axis=0)
+        tame = (np.abs(found - (low + high) / 2) <= WILD * (high - low)).all(axis=(1, 2))
+        return replace(self, members=list(compress(self.members, tame)))
 
     def ensemble(self, targets: tuple[int, ...], weights: np.ndarray) -> Ensemble:
         """Of the members whose ensemble weight is not zero."""
@@ -77,8 +100,9 @@ class Selection:
         self.populations = [self._population(each, shape, index) for index, each in candidates]
 
     def _population(self, candidate: Candidate, shape: Shape, index: int) -> Population:
-        task, optimizer, basis = self.task, optimizer_of(self.settings), self.subsets["train"]
         family = built(self.settings, candidate, shape)
+        task, optimizer = self.task, optimizer_of(self.settings, family)
+        basis = self.subsets["train"]
         architecture = family.architecture if isinstance(family, MLP) else None
         if architecture:
             check_memory(architecture, basis.y.size, candidate.members)
@@ -86,7 +110,9 @@ class Selection:
             basis = task.rows.take(np.arange(len(task.rows)), self.targets)
         inputs, outputs = scalings(basis, self.numeric, candidate, self.settings.model)
         scaled = {key: rows.scaled(inputs, outputs) for key, rows in self.subsets.items()}
-        family.prepare(*scaled["train"], self.numeric)
+        blocked = len(self.targets) == 1 and len(task.rows) <= MOST_GROUPED_ROWS
+        groups = self.subsets["train"].groups if blocked else None
+        family.prepare(Training(*scaled["train"], self.numeric, groups))
         error_scale = float(np.mean(outputs.scale**2))
         if optimizer.unscaled or (architecture and task.start is not None):
             scale, error_scale = torch.from_numpy(outputs.scale), 1.0
@@ -102,33 +128,52 @@ class Selection:
                 weights = nguyen_widrow(architecture, rng.random, ranges)
             else:
                 weights = family.start(rng)
-            members.append(Member(scaled, weights, int(rng.integers(2**31)), error_scale))
+            members.append(Member(scaled, weights, int(rng.integers(2**31)), error_scale, groups))
         return Population(candidate, family, inputs, outputs, members)
 
     def settle(self) -> None:
         """Weigh the trained members, and give the task those that count."""
-        rows, task, count = self.subsets["train"], self.task, self.settings.model.members
+        rows, task = self.subsets["train"], self.task
         for each in self.populations:  # an interruption leaves some untrained
             each.members = [member for member in each.members if member.stop]
         if not (trained := [each for each in self.populations if each.members]):
             return
-        left_out = [
-            each.outputs.invert(torch.stack([member.left_out for member in each.members])).numpy()
-            for each in trained
-        ]
-        factors = np.sqrt(rows.weights)[:, None] / trained[0].outputs.scale
-        leverages = [np.array([member.leverage for member in each.members]) for each in trained]
+        if self.settings.model.members == "auto":
+            sound = [each for each in (each.sound(rows) for each in trained) if each.members]
+            if sound and sound[0].candidate.family == trained[0].candidate.family:
+                trained = sound
         measured = np.isfinite(rows.y)
-        errors = trusted([((v - rows.y) * factors)[:, measured] for v in left_out], leverages)
-        plane = next((i for i, each in enumerate(trained) if each.candidate.prior == PLANE), None)
-        weights = ensemble_weights(errors, leverages, plane, None if count == "auto" else count)
+        factors = (np.sqrt(rows.weights)[:, None] / trained[0].outputs.scale)[measured]
+        families: dict[str, list[Population]] = {}
+        for each in trained:
+            families.setdefault(each.candidate.family, []).append(each)
+        weighed = [self._weighed(own, factors) for own in families.values()]
+        within, errors, leverages = zip(*weighed)
+        between = family_weights(
+            list(families), np.array(errors), np.array(leverages), rows.designed
+        )
 
         average = rows.y.copy()
-        average[measured] += (
-            sum(w[w > 0] @ e[w > 0] for w, e in zip(weights, errors)) / factors[measured]
-        )
+        average[measured] += (between @ errors)[: len(factors)] / factors
         task.left_out[self.trained[:, None], self.targets] = average[self.indices]
-        for each, own in zip(trained, weights):
-            if own.any():
-                task.members += [each.members[number] for number in np.flatnonzero(own)]
-                task.ensembles.append(each.ensemble(self.targets, own))
+        for populations, whole, parts in zip(families.values(), between, within):
+            for each, own in zip(populations, parts):
+                if whole and own.any():
+                    if each.candidate.family == trained[0].candidate.family:
+                        task.members += compress(each.members, own)
+                    task.ensembles.append(each.ensemble(self.targets, whole * own))
+
+    def _weighed(
+        self, populations: list[Population], factors: np.ndarray
+    ) -> tuple[list[np.ndarray], np.ndarray, float]:
+        """Within one family: the members' weights, and their average's errors and leverage.
+
+        The errors are those of each value left out and, after them, of each group left out.
+        """
+        rows, count = self.subsets["train"], self.settings.model.members
+        leverages = [np.array([m.leverage for m in each.members]) for each in populations]
+        errors = trusted([each.errors(rows, factors) for each in populations], leverages)
+        plane = next((i for i, p in enumerate(populations) if p.candidate.prior == PLANE), None)
+        weights = ensemble_weights(errors, leverages, plane, None if count == "auto" else count)
+        joined = np.concatenate(weights)
+        return weights, joined @ np.concatenate(errors), joined @ np.concatenate(leverages)

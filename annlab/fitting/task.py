@@ -20,7 +20,7 @@ class Task:
     followed: bool = False  # whether one network's epochs are recorded
 
     ensembles: list[Ensemble] = field(init=False, default_factory=list)
-    members: list[Member] = field(init=False, default_factory=list)
+    members: list[Member] = field(init=False, default_factory=list)  # of its first family
     history: dict[str, list[dict[str, float]]] = field(init=False, default_factory=dict)
     left_out: np.ndarray = field(init=False)  # (rows, targets) training rows, each without itself
     outliers: np.ndarray = field(init=False)  # (rows, targets) the values that were set aside

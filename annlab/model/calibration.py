@@ -7,28 +7,50 @@ from statistics import NormalDist
 from typing import Any
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from annlab.data.dataset import Dataset
 from annlab.io.labels import as_label
 from annlab.settings.errors import UserError
 
 MOST_ERRORS = 2000
+KNOTS = (0.02, 0.25, 0.5, 0.75, 0.98)  # quantiles of the predictions
+STEP = 0.4  # the prior deviation of the errors' log size from one knot to the next
 
 
 @dataclass(frozen=True)
 class Errors:
-    """One target's |error| / deviation on rows that the networks did not see, in rising order."""
+    """One target's |error| / deviation on held-out rows, over the size usual at that prediction.
 
-    ratios: np.ndarray
+    Noise often grows with the prediction. So the log of that size may step between knots.
+    """
+
+    ratios: np.ndarray  # in rising order
     clusters: int  # the independent rows or groups that they came from
+    knots: np.ndarray | None = None  # predictions
+    steps: np.ndarray | None = None  # (knots - 1,)
 
     @classmethod
-    def of(cls, ratios: np.ndarray, clusters: np.ndarray) -> "Errors":
+    def of(cls, ratios: np.ndarray, clusters: np.ndarray, predicted: np.ndarray) -> "Errors":
         seen = np.isfinite(ratios)
-        ratios = np.sort(ratios[seen])
+        ratios, predicted, count = ratios[seen], predicted[seen], len(np.unique(clusters[seen]))
+        if not ratios.any():
+            return cls(ratios, count)
+        knots = np.unique(np.quantile(predicted, KNOTS))
+        ramps = _ramps(torch.from_numpy(predicted), knots).numpy()
+        steps = _steps(ratios / ratios.mean(), ramps, (count / len(ratios)) ** 0.5)
+        ratios = np.sort(ratios / np.exp(ramps @ steps))
         if len(ratios) > MOST_ERRORS:
             ratios = np.quantile(ratios, np.arange(1, MOST_ERRORS + 1) / (MOST_ERRORS + 1))
-        return cls(ratios, len(np.unique(clusters[seen])))
+        return cls(ratios, count, knots, steps)
+
+    def multipliers(self, predicted: Tensor, level: float) -> Tensor:
+        """(rows,) the half-width of each prediction's interval, in deviations."""
+        if self.knots is None:
+            return torch.full_like(predicted, self.multiplier(level))
+        logs = _ramps(predicted, self.knots) @ predicted.new_tensor(self.steps)
+        return self.multiplier(level) * logs.exp()
 
     def multiplier(self, level: float) -> float:
         """The conformal quantile. Beyond what so few errors can show, a normal tail goes on."""
@@ -41,6 +63,26 @@ class Errors:
         normal = NormalDist().inv_cdf
         tail = normal((1 + level) / 2) / normal((1 + shown) / 2)
         return float(np.quantile(self.ratios, shown, method="weibull")) * tail
+
+
+def _ramps(predicted: Tensor, knots: np.ndarray) -> Tensor:
+    """(rows, knots - 1) each rises from 0 to 1 between two knots."""
+    ends = predicted.new_tensor(knots)
+    return ((predicted[:, None] - ends[:-1]) / ends.diff()).clamp(0, 1)
+
+
+def _steps(sizes: np.ndarray, ramps: np.ndarray, worth: float) -> np.ndarray:
+    """A ridge regression of exponential sizes with a log link, by Fisher scoring.
+
+    Rows of one group are each `worth` less than one.
+    """
+    terms = np.column_stack([np.ones(len(ramps)), ramps])
+    penalty = np.diag([0] + [STEP**-2 / worth] * ramps.shape[1])
+    inverse, found = np.linalg.inv(terms.T @ terms + penalty), np.zeros(terms.shape[1])
+    for _ in range(20):
+        misfit = (sizes / np.exp(terms @ found)).clip(max=5) - 1  # one wild error has little say
+        found += inverse @ (terms.T @ misfit - penalty @ found)
+    return found[1:]
 
 
 @dataclass(frozen=True)
@@ -105,10 +147,15 @@ class Calibration:
     experiments: Experiments | None = None
 
     def multipliers(
-        self, features: np.ndarray, level: float, labels: np.ndarray | None = None
-    ) -> np.ndarray:
+        self, features: Tensor, predicted: Tensor, level: float, labels: np.ndarray | None = None
+    ) -> Tensor:
         """(rows, targets) the half-width of the interval, in deviations."""
-        new, known = ([e.multiplier(level) for e in kind] for kind in (self.new, self.known))
+        new, known = (multipliers(errors, predicted, level) for errors in (self.new, self.known))
         if self.experiments is None:
-            return np.tile(new, (len(features), 1))
-        return np.where(self.experiments.known(features, labels)[:, None], known, new)
+            return new
+        seen = self.experiments.known(features.detach().numpy(), labels)
+        return torch.where(torch.from_numpy(seen)[:, None], known, new)
+
+
+def multipliers(errors: list[Errors], predicted: Tensor, level: float) -> Tensor:
+    return torch.stack([e.multipliers(own, level) for e, own in zip(errors, predicted.T)], 1)

@@ -29,7 +29,7 @@ _KEYS: dict[type, str] = {
     Formula: "subject sums powers base factor typical limits inputs description",
     Balance: "direction least greatest inputs",
     Calibration: "new known experiments",
-    Errors: "ratios units=clusters",
+    Errors: "ratios units=clusters knots steps",
     Experiments: "places=indices settings column salt hashes",
     Outlier: "target row measured set_aside features reach",
     Run: "settings dataset model split subsets folds predictions metrics history findings command",

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from annlab.io.labels import as_label
 from annlab.model.calibration import Calibration
 from annlab.model.ensemble import Ensemble
 from annlab.model.outlier import Outlier
+from annlab.nn.family import Family
 from annlab.nn.mlp import MLP
 from annlab.optim.cores import own_threads, spread
 from annlab.settings.errors import UserError
@@ -69,8 +70,8 @@ class Model:
             mean = self.forward(features)
             return mean, torch.full_like(mean, torch.nan), torch.full_like(mean, torch.nan)
         mean, epistemic, noise = self.moments(features)
-        multipliers = self.calibration.multipliers(features.detach().numpy(), level, labels)
-        half = torch.from_numpy(multipliers) * (epistemic + noise).sqrt()
+        multipliers = self.calibration.multipliers(features, mean, level, labels)
+        half = multipliers * (epistemic + noise).sqrt()
         lower, upper = self._bounded(mean - half), self._bounded(mean + half)
         for outlier in self.outliers:
             own = torch.tensor([name == outlier.target for name in self.targets])
@@ -201,7 +202,7 @@ class Model:
         return None
 
     def _average(self, values: list[Tensor]) -> Tensor:
-        """Each ensemble's (members, rows, outputs) -> (rows, targets), by the members' shares."""
+        """Each ensemble's (members, rows, outputs) -> (rows, targets), by the ensemble weights."""
         total = values[0].new_zeros((values[0].shape[1], len(self.targets)))
         for ensemble, value in zip(self.ensembles, values):
             weighted = torch.tensordot(value.new_tensor(ensemble.ensemble_weights), value, 1)
@@ -214,17 +215,45 @@ class Model:
     def _squeezed(self, values: np.ndarray) -> np.ndarray:
         return values[:, 0] if len(self.targets) == 1 else values
 
+    def part(self, family: type[Family]) -> "Model":
+        """The average of this family's members alone, for the targets that have any."""
+        own, totals = (
+            [e for e in self.ensembles if isinstance(e.family, family)],
+            self.shares(family),
+        )
+        parts = [
+            replace(e, ensemble_weights=e.ensemble_weights / totals[e.targets[0]]) for e in own
+        ]
+        return replace(self, ensembles=parts)
+
+    def shares(self, family: type[Family]) -> np.ndarray:
+        """(targets,) the ensemble weight that this family's members have together."""
+        totals = np.zeros(len(self.targets))
+        for each in self.ensembles:
+            totals[list(each.targets)] += each.ensemble_weights.sum() * isinstance(
+                each.family, family
+            )
+        return totals
+
+    @property
+    def families(self) -> list[type[Family]]:
+        return list(dict.fromkeys(type(ensemble.family) for ensemble in self.ensembles))
+
     def describe(self) -> str:
-        """Such as "an average of 12 tanh networks (8-12-1, 8-10-6-1)"."""
-        count = sum(len(ensemble.weights) for ensemble in self.ensembles)
-        title, shapes = self.ensembles[0].family.title, ""
-        if found := [e.family.architecture for e in self.ensembles if isinstance(e.family, MLP)]:
-            names = dict.fromkeys(name for each in found for name in each.activations[:-1])
-            title = f"{'/'.join(names) or 'linear'} network"
-            shapes = f" ({', '.join(dict.fromkeys(map(str, found)))})"
-        if count == len({ensemble.targets for ensemble in self.ensembles}):
-            return f"one {title}{shapes}" + " for each target" * (count > 1)
-        return f"an average of {count} {title}{'e' * title.endswith('s')}s{shapes}"
+        """Such as "an average of 12 tanh networks (8-12-1, 8-10-6-1) and 2 Gaussian processes"."""
+        sets, parts = len({ensemble.targets for ensemble in self.ensembles}), []
+        for family in self.families:
+            own = [ensemble for ensemble in self.ensembles if type(ensemble.family) is family]
+            count, title, shapes = sum(len(e.weights) for e in own), family.title, ""
+            if found := [e.family.architecture for e in own if isinstance(e.family, MLP)]:
+                names = dict.fromkeys(name for each in found for name in each.activations[:-1])
+                title = f"{'/'.join(names) or 'linear'} network"
+                shapes = f" ({', '.join(dict.fromkeys(map(str, found)))})"
+            if count == sets and len(self.families) == 1:
+                return f"one {title}{shapes}" + " for each target" * (count > 1)
+            plural = ("es" if title.endswith("s") else "s") * (count > 1)
+            parts.append(f"{count} {title}{plural}{shapes}")
+        return "an average of " + " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def _joined(notes: np.ndarray, more: np.ndarray | str) -> np.ndarray:

@@ -1,7 +1,7 @@
 """What a family of models offers. Everything else in annlab works through this."""
 
 from copy import deepcopy
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import torch
@@ -12,6 +12,16 @@ from annlab.settings.errors import UserError
 
 Layers = list[tuple[Tensor, Tensor, str]]  # weights (inputs, units), biases and an activation
 NUDGE = 1e-6  # the part of a draw over which a derivative is taken
+
+
+class Training(NamedTuple):
+    """The rows that a model is to be fitted to, scaled."""
+
+    x: Tensor  # (rows, inputs)
+    y: Tensor  # (rows, outputs)
+    factors: Tensor  # (rows, outputs) multiply the residuals; zero where y is missing
+    numeric: np.ndarray  # (inputs,) false for a category's columns
+    groups: np.ndarray | None  # (rows,) a code for each row's experiment
 
 
 class Family(nn.Module):
@@ -41,8 +51,8 @@ class Family(nn.Module):
         """(members, size) and (rows, inputs) -> (members, rows, outputs)"""
         raise NotImplementedError
 
-    def prepare(self, x: Tensor, y: Tensor, factors: Tensor, numeric: np.ndarray) -> None:
-        """Set any buffers from the training rows, whose residuals are multiplied by `factors`."""
+    def prepare(self, rows: Training) -> None:
+        """Set any buffers from the training rows."""
 
     def start(self, rng: np.random.Generator) -> np.ndarray:
         """(size,) starting weights."""
@@ -84,6 +94,10 @@ class Basis(Family):
     def basis(self, x: Tensor) -> Tensor:
         """(rows, inputs) -> (rows, terms)"""
         raise NotImplementedError
+
+    def training_basis(self, x: Tensor, groups: np.ndarray | None) -> Tensor:
+        """For rows whose experiments are known, which may have terms of their own."""
+        return self.basis(x)
 
     @property
     def penalty(self) -> float:

@@ -1,116 +1,265 @@
 """A Gaussian process's mean, which is a radial-basis network (Rasmussen and Williams, 2006).
 
-The kernel is Matern's 5/2, with a length for each input. With K = LL' the kernel among the centres,
-the basis k(x, centres) L'^-1 has weights of unit prior variance, so that a ridge fit whose penalty
-is the noise variance gives the posterior mean. The centres are the training rows, or a sample.
+The response is a sum of parts, each with its own amplitude: a quadratic trend, a curve in each
+input, a smooth function of all inputs (Matern 5/2, with a length for each), and a finer one. Rows
+of one experiment share the finer one, or an offset if their inputs do not mark them as one.
+
+With K = LL' the Matern kernels among the centres, the basis k(x, centres) L'^-1 has weights of unit
+prior variance. So a ridge fit whose penalty is the noise variance gives the posterior mean.
 """
 
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 
 from annlab.nn.architecture import matern
-from annlab.nn.family import Basis, Layers
+from annlab.nn.family import Basis, Layers, Training
+from annlab.nn.polynomial import Quadratic
 
 MOST_CENTRES, MOST_CELLS = 1000, 3 * 10**7  # the latter are rows x centres
-TUNING_ROWS = 500  # that the lengths, the amplitude and the noise are estimated from
-PRIOR_SPREAD = 1.5  # of their logarithms
+TUNING_ROWS = 300  # that the hyperparameters are estimated from
+KNOTS = 8  # of each input's curve
+MOST_CURVED = 20  # inputs; with more, the trend is a plane and there are no curves
+SPREAD = 1.5  # of the priors on the hyperparameters' logarithms
 JITTER = 1e-8  # keeps K definite
+
+
+class Sizes(NamedTuple):
+    """The hyperparameters."""
+
+    lengths: Tensor  # (inputs,)
+    curves: Tensor  # (inputs,) amplitudes
+    width: Tensor  # of the curves' knots
+    linear: Tensor
+    quadratic: Tensor
+    smooth: Tensor
+    fine: Tensor
+    across: Tensor  # the fine part's lengths over the smooth part's, in what an experiment holds
+    along: Tensor  # and in what varies within one
+    offset: Tensor
+    noise: Tensor
+
+    @classmethod
+    def of(cls, logs: Tensor) -> "Sizes":
+        both, rest = logs.exp().tensor_split([-9])
+        return cls(*both.chunk(2), *rest)
 
 
 class GaussianProcess(Basis):
     title = "Gaussian process"
     details = (
-        ", with a Matérn 5/2 kernel whose length for each input, amplitude and noise maximise the "
-        "marginal likelihood under log-normal priors"
+        ", whose kernel sums a quadratic trend, a curve in each input and two Matérn 5/2 kernels, "
+        "with the hyperparameters that maximise the marginal likelihood under log-normal priors"
     )
     warps = ("spaced", "all")
+    logs: Tensor  # of the Sizes
     centres: Tensor  # (centres, inputs)
-    logs: Tensor  # (inputs + 2,) of each input's length, of the amplitude, and of the noise
+    knots: Tensor  # (knots,) values
+    owners: Tensor  # (knots,) their inputs
+    held: Tensor  # (inputs,) true for those that are constant within each experiment
+    offsets: Tensor  # the number of experiments that have one
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(inputs, outputs)
-        usual = [1.5 * inputs**0.5] * inputs + [1.0, 0.2]
-        self.register_buffer("logs", torch.tensor(usual, dtype=torch.float64).log())
-        self.register_buffer("centres", torch.zeros(0, inputs, dtype=torch.float64))
+        self.trend = Quadratic(inputs, outputs)
+        for name in ("logs", "centres", "knots", "owners", "held", "offsets"):
+            self.register_buffer(name, torch.zeros(0))
 
-    def prepare(self, x: Tensor, y: Tensor, factors: Tensor, numeric: np.ndarray) -> None:
+    def prepare(self, rows: Training) -> None:
+        x, groups = rows.x, rows.groups
+        order = np.random.default_rng(0).permutation(len(x))
+        self.centres = x[order[: min(MOST_CENTRES, MOST_CELLS // len(x))]]
+        curved = np.flatnonzero(rows.numeric & (rows.numeric.sum() <= MOST_CURVED))
+        if len(curved):
+            self.trend.prepare(rows)
+        knots = [(i, value) for i in curved for value in _knots(x[:, i].unique())]
+        self.owners = torch.tensor([i for i, _ in knots], dtype=torch.int64)
+        self.knots = x.new_tensor([value for _, value in knots])
+        self.held, self.offsets = torch.ones(self.inputs, dtype=torch.bool), torch.tensor(0)
+        order = order[rows.factors[order].all(1).numpy()]
+        if groups is not None:
+            _, first, codes = np.unique(groups, return_index=True, return_inverse=True)
+            self.held = (x == x[first][codes]).all(0)
+            marked = len(np.unique((x[first] * self.held).numpy(), axis=0))
+            self.offsets = torch.tensor(len(first) * (marked < len(first) <= MOST_CENTRES))
+            order = order[_by_experiment(codes[order])]
+        self._tune(rows, order[:TUNING_ROWS])
+
+    def _tune(self, rows: Training, chosen: np.ndarray) -> None:
         from scipy.optimize import minimize
 
-        order = torch.from_numpy(np.random.default_rng(0).permutation(len(x)))
-        self.centres = x[order[: min(MOST_CENTRES, MOST_CELLS // len(x))]]
-        rows, usual = order[factors[order].all(1)][:TUNING_ROWS], self.logs
+        count, fine = self.inputs, 0.05 if rows.groups is None else 0.15
+        by_input = [1.5 * count**0.5] * count + [0.3 / count**0.5] * count
+        usual = np.log([*by_input, 1.5, 0.3, 0.3, 0.4, fine, 0.1, 1, 0.2, 0.15])  # as in Sizes
+        spread = np.where(np.arange(len(usual)) == 2 * count, SPREAD / 2, SPREAD)
+        x, y, weights = rows.x[chosen], rows.y[chosen], rows.factors[chosen, 0].square()
+        trend, same = self.trend.basis(x), torch.zeros(1)
+        if rows.groups is not None and self.offsets:
+            same = torch.from_numpy(rows.groups[chosen, None] == rows.groups[chosen])
 
         def objective(values: np.ndarray) -> tuple[float, np.ndarray]:
-            logs = torch.tensor(values, requires_grad=True)
-            loss = _misfit(logs, x[rows], y[rows], factors[rows, 0])
-            loss = loss + ((logs - usual) / PRIOR_SPREAD).square().sum() / 2
-            return loss.item(), torch.autograd.grad(loss, logs)[0].numpy()
+            """-log p(y) has the slope (K^-1 - aa') / 2 in K, with a = K^-1 y."""
+            sizes = Sizes.of(logs := torch.tensor(values, requires_grad=True))
+            terms = self._terms(sizes, x, trend)
+            matrix = self._kernel(sizes, x, x) + terms @ terms.T + sizes.offset**2 * same
+            matrix = matrix + 1 + (sizes.noise**2 / weights).diag()
+            factor, failed = torch.linalg.cholesky_ex(matrix.detach())
+            if failed:
+                return 1e10, values - usual
+            inverse = torch.cholesky_inverse(factor)
+            a, outputs = inverse @ y, y.shape[1]
+            value = (a * y).sum() / 2 + outputs * factor.diagonal().log().sum()
+            (slope,) = torch.autograd.grad(matrix, logs, (outputs * inverse - a @ a.T) / 2)
+            away = (values - usual) / spread
+            return value.item() + away @ away / 2, slope.numpy() + away / spread
 
-        bounds = [(-5, 9)] * self.inputs + [(-4, 4), (-7, 1)]
-        found = minimize(objective, usual.numpy(), jac=True, bounds=bounds, tol=1e-5)
+        bounds, options = list(zip(usual - 5, usual + 4)), {"maxiter": 40}
+        found = minimize(objective, usual, jac=True, bounds=bounds, tol=1e-4, options=options)
         self.logs = torch.from_numpy(found.x)
+
+    def _scales(self, sizes: Sizes) -> list[tuple[Tensor, Tensor]]:
+        """Each Matern kernel's lengths and variance."""
+        finer = sizes.lengths * torch.where(self.held, sizes.across, sizes.along)
+        return [(sizes.lengths, sizes.smooth**2), (finer, sizes.fine**2)]
+
+    def _kernel(self, sizes: Sizes, a: Tensor, b: Tensor) -> Tensor:
+        smooth, fine = (
+            variance * _Matern.apply(a * (5**0.5 / lengths), b * (5**0.5 / lengths))
+            for lengths, variance in self._scales(sizes)
+        )
+        return smooth + fine
+
+    def _amplitudes(self, sizes: Sizes) -> tuple[Tensor, Tensor]:
+        """Of the trend's terms, and of the knots."""
+        linear = (sizes.linear / self.inputs**0.5).expand(self.inputs)
+        products = (sizes.quadratic / self.inputs * 2**0.5).expand(self.trend.pairs.shape[1])
+        return torch.cat([linear, products]), sizes.curves[self.owners] / 2
+
+    def _terms(self, sizes: Sizes, x: Tensor, trend: Tensor) -> Tensor:
+        bumps = matern(5 * ((x[:, self.owners] - self.knots) / sizes.width).square())
+        return torch.cat([trend, bumps], 1) * torch.cat(self._amplitudes(sizes))
+
+    @cached_property
+    def sizes(self) -> Sizes:
+        return Sizes.of(self.logs)
 
     @property
     def penalty(self) -> float:
-        return float(self.logs[-1].exp() ** 2)
+        return float(self.sizes.noise**2)
 
     @cached_property
     def whitening(self) -> Tensor:
-        """(centres, centres) the amplitude times L'^-1"""
+        """(centres, centres) L'^-1"""
         identity = torch.eye(len(self.centres), dtype=torch.float64)
-        kernel = _kernel(self.logs, self.centres, self.centres) + JITTER * identity
-        factor = torch.linalg.cholesky(kernel, upper=True)
-        return self.logs[-2].exp() * torch.linalg.solve_triangular(factor, identity, upper=True)
+        kernel = self._kernel(self.sizes, self.centres, self.centres)
+        factor = torch.linalg.cholesky(kernel + JITTER * kernel[0, 0] * identity, upper=True)
+        return torch.linalg.solve_triangular(factor, identity, upper=True)
 
     def basis(self, x: Tensor) -> Tensor:
-        return _kernel(self.logs, x, self.centres) @ self.whitening
+        return self.training_basis(x, None)
+
+    def training_basis(self, x: Tensor, groups: np.ndarray | None) -> Tensor:
+        own = x.new_zeros((len(x), int(self.offsets)))
+        if groups is not None and self.offsets:
+            own[range(len(x)), np.unique(groups, return_inverse=True)[1]] = self.sizes.offset
+        radial = self._kernel(self.sizes, x, self.centres) @ self.whitening
+        return torch.cat([radial, self._terms(self.sizes, x, self.trend.basis(x)), own], 1)
 
     @property
     def width(self) -> int:
         return len(self.centres) // 2
 
+    def _parts(self, weights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The weights of the centres' kernels, of the other terms, and the constants."""
+        slopes, constants = self.split(weights)
+        count, end = len(self.centres), slopes.shape[-2] - int(self.offsets)
+        radial = torch.einsum("ct,...to->...co", self.whitening, slopes[..., :count, :])
+        return radial, slopes[..., count:end, :], constants
+
     def evaluate(self, weights: Tensor, x: Tensor) -> Tensor:
         """Whitening the weights is cheaper than whitening every row."""
-        slopes, constants = self.split(weights)
-        slopes = torch.einsum("ct,mto->mco", self.whitening, slopes)
-        kernel = _kernel(self.logs, x, self.centres)
-        return torch.einsum("rc,mco->mro", kernel, slopes) + constants[:, None]
+        *slopes, constants = self._parts(weights)
+        terms = (
+            self._kernel(self.sizes, x, self.centres),
+            self._terms(self.sizes, x, self.trend.basis(x)),
+        )
+        return (
+            torch.einsum("rt,mto->mro", torch.cat(terms, 1), torch.cat(slopes, 1))
+            + constants[:, None]
+        )
 
     def linearised(self, weights: Tensor, draws: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
         """With one more draw, for the prior variance that the centres do not span."""
         values, changes = super().linearised(weights, draws, x)
-        rest = (self.logs[-2].exp() ** 2 - self.basis(x).square().sum(1)).clamp_min(1e-20)
-        count, rest = draws.shape[1], rest.sqrt()[:, None].expand_as(changes[:, :1])
+        sizes, spanned = self.sizes, self._kernel(self.sizes, x, self.centres) @ self.whitening
+        prior = sizes.smooth**2 + sizes.fine**2 + sizes.offset**2 * bool(self.offsets)
+        rest = (prior - spanned.square().sum(1)).clamp_min(1e-20).sqrt()
+        count, rest = draws.shape[1], rest[:, None].expand_as(changes[:, :1])
         return values, torch.cat([changes / count**0.5, rest], 1) * (count + 1) ** 0.5
 
     def layers(self, weights: Tensor) -> Layers:
-        """|z - c|^2 is linear in z^2 and (z + 1)^2, for z = x / length."""
-        slopes, constants = self.split(weights)
-        lengths, ones = self.logs[:-2].exp(), weights.new_ones(self.inputs)
-        c = (self.centres / lengths).T
+        """A squared distance is linear in x^2 and (x + 1)^2.
+
+        Below zero `matern` is 1 + n / 3, so the trend's squares pass through it, by their signs.
+        """
+        radial, others, constants = self._parts(weights)
+        sizes, eye = self.sizes, torch.eye(self.inputs, dtype=weights.dtype)
+        amplitudes = torch.cat(self._amplitudes(sizes))[:, None]
+        trend, bumps = (others * amplitudes).tensor_split([len(others) - len(self.knots)])
+        (axes, shifts, _), (signed, *_) = self.trend.layers(
+            torch.cat([trend.flatten(), 0 * constants])
+        )
+        # For each unit: its centre, and the inverse squares of its lengths.
+        centres = [self.centres, self.centres, eye[self.owners] * self.knots[:, None]]
+        metrics = [(lengths**-2).expand_as(self.centres) for lengths, _ in self._scales(sizes)]
+        c, m = torch.cat(centres).T, 5 * torch.cat([*metrics, eye[self.owners] / sizes.width**2]).T
+        signs = torch.cat([-signed.relu(), -(-signed).relu()], 1)
+        three = 3 * torch.eye(self.outputs, dtype=weights.dtype)
+        last = [*(variance * radial for _, variance in self._scales(sizes)), bumps, -three, three]
         return [
-            ((1 / lengths).diag().repeat(1, 2), torch.cat([0 * ones, ones]), "square"),
-            (5 * torch.cat([1 + c, -c]), 5 * (c + c * c).sum(0), "matern"),
-            (self.whitening @ slopes, constants, "linear"),
+            (torch.cat([eye, eye, axes], 1), torch.cat([0 * eye[0], eye.diag(), shifts]), "square"),
+            (
+                torch.block_diag(torch.cat([m * (1 + c), -m * c]), signs),
+                torch.cat([(m * (c + c * c)).sum(0), 0 * signs[0]]),
+                "matern",
+            ),
+            (torch.cat(last), constants, "linear"),
         ]
 
 
-def _kernel(logs: Tensor, a: Tensor, b: Tensor) -> Tensor:
-    a, b = (rows * (5**0.5 / logs[:-2].exp()) for rows in (a, b))
-    return matern(a.square().sum(1, keepdim=True) + b.square().sum(1) - 2 * a @ b.T)
+def _knots(levels: Tensor) -> list[float]:
+    """Evenly spaced among an input's values. Two values make no curve."""
+    chosen = torch.linspace(0, len(levels) - 1, min(len(levels), KNOTS)).round().long()
+    return levels[chosen].tolist() if len(levels) > 2 else []
 
 
-def _misfit(logs: Tensor, x: Tensor, y: Tensor, factors: Tensor) -> Tensor:
-    """-log p(y), less a constant. Its slope in K is (K^-1 - aa') / 2, with a = K^-1 y."""
-    amplitude, noise = (2 * logs[-2:]).exp()
-    covariance = amplitude * _kernel(logs, x, x) + 1 + (noise / factors.square()).diag()
-    with torch.no_grad():
-        factor = torch.linalg.cholesky(covariance)
-        inverse = torch.cholesky_inverse(factor)
-        a, outputs = inverse @ y, y.shape[1]
-        value = (a * y).sum() / 2 + outputs * factor.diagonal().log().sum()
-    along = (covariance * (outputs * inverse - a @ a.T)).sum() / 2
-    return value + along - along.detach()
+def _by_experiment(groups: np.ndarray) -> np.ndarray:
+    """An order that starts with whole experiments, or with a few rows of each if they are long."""
+    turn = pd.Series(groups).groupby(groups).cumcount()
+    luck = np.random.default_rng(0).permutation(groups.max() + 1)
+    return np.lexsort((luck[groups], turn >= max(TUNING_ROWS // len(luck), 8)))
+
+
+class _Matern(torch.autograd.Function):
+    """`matern` of the squared distances between two sets of rows, in few passes over them."""
+
+    @staticmethod
+    def forward(context: Any, a: Tensor, b: Tensor) -> Tensor:
+        squares = torch.addmm(a.square().sum(1, keepdim=True) + b.square().sum(1), a, b.T, alpha=-2)
+        root = squares.clamp_min_(0).sqrt()
+        decay = root.neg().exp_()
+        slope = root.add_(1).mul_(decay)  # -6 times the slope in the squared distance
+        context.save_for_backward(a, b, slope)
+        return torch.addcmul(slope, squares, decay, value=1 / 3)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        a, b, slope = context.saved_tensors
+        pull = gradient * slope
+        return (pull @ b - pull.sum(1)[:, None] * a) / 3, (
+            pull.T @ a - pull.sum(0)[:, None] * b
+        ) / 3

@@ -1,10 +1,9 @@
 """A plane and a quadratic response surface, by ordinary least squares."""
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from annlab.nn.family import Basis, Layers
+from annlab.nn.family import Basis, Layers, Training
 from annlab.settings.errors import UserError
 
 MOST_CELLS = 2 * 10**8  # rows x terms
@@ -35,7 +34,8 @@ class Quadratic(Basis):
         super().__init__(inputs, outputs)
         self.register_buffer("pairs", torch.zeros(2, 0, dtype=torch.int64))
 
-    def prepare(self, x: Tensor, y: Tensor, factors: Tensor, numeric: np.ndarray) -> None:
+    def prepare(self, rows: Training) -> None:
+        x, numeric = rows.x, rows.numeric
         low, high = x.aminmax(dim=0)
         varied, bent = torch.from_numpy(numeric) & (high > low), ((x > low) & (x < high)).any(0)
         left, right = pairs = torch.triu_indices(self.inputs, self.inputs)

@@ -1,5 +1,6 @@
 """Laplace's approximation: near its optimum, a network is a linear model with normal errors."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,14 +13,19 @@ from annlab.optim.systems import linearise
 
 @dataclass
 class Posterior:
-    residuals: Tensor  # (members, residuals)
-    leverages: Tensor  # (members, residuals); a residual / (1 - leverage) is left-one-out
+    left_out: list[Tensor]  # (members, residuals) had each been left out, and then each block
+    leverages: Tensor  # (members, residuals)
     noise: Tensor  # (members,) the deviation of a residual
     draws: Tensor  # (members, draws, size) errors of the weights, distributed as the posterior's
 
 
 def posterior(
-    problem: Problem, weights: Tensor, penalty: Tensor | None, seeds: list[int], draws: int
+    problem: Problem,
+    weights: Tensor,
+    penalty: Tensor | None,
+    seeds: list[int],
+    draws: int,
+    blocks: Sequence[list[np.ndarray]] = (),
 ) -> Posterior:
     """The weights' covariance is noise^2 (J'J + penalty)^-1.
 
@@ -42,4 +48,7 @@ def posterior(
         normal = np.stack([g.standard_normal(size + residuals.shape[1]) for g in generators])
         z, u = weights.new_tensor(normal).tensor_split([size], 1)
         errors.append(solve(u, penalty.sqrt() * z) * noise.unsqueeze(1))
-    return Posterior(residuals, leverages, noise, torch.stack(errors, 1).nan_to_num(0))
+    left_out = [residuals / (1 - leverages)]
+    if blocks:
+        left_out.append(system.held_out(penalty, blocks))
+    return Posterior(left_out, leverages, noise, torch.stack(errors, 1).nan_to_num(0))

@@ -3,9 +3,10 @@
 d is (members, weights), or (members, 1) if it is the same for all weights.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -83,6 +84,24 @@ class System:
         parts = [torch.bmm(inverse, c.transposed(self.dtype)).square_().sum(1) for c in chunks]
         return torch.cat(parts, 1).double()
 
+    def held_out(self, penalty: Tensor, blocks: Sequence[list[np.ndarray]]) -> Tensor:
+        """(members, residuals) had each block been left out whole: (I - H_bb)^-1 r_b.
+
+        For each member, `blocks` has arrays (blocks, size) of residuals' indices. H = Z'Z.
+        """
+        inverse = inverse_of(self._factor(penalty))
+        chunks: list[LayerJacobian] = chunks_of(self.jacobian)
+        roots = torch.cat([torch.bmm(inverse, c.transposed(self.dtype)) for c in chunks], 2)
+        found = self.residuals.clone()
+        for root, residuals, sets in zip(roots.mT, found, blocks):
+            for indices in sets:
+                z, r = root[indices], residuals[indices].unsqueeze(2)
+                if z.shape[1] > z.shape[2]:  # by Woodbury's identity, in the smaller space
+                    residuals[indices] = (r + z @ _complement_solve(z.mT @ z, z.mT @ r))[..., 0]
+                else:
+                    residuals[indices] = _complement_solve(z @ z.mT, r)[..., 0]
+        return found
+
 
 class RowSystem(System):
     """With fewer residuals than weights, solves with K = I + J diag(1/d) J'."""
@@ -126,6 +145,20 @@ class RowSystem(System):
 
     def leverages(self, penalty: Tensor) -> Tensor:
         return 1 - inverse_of(self._factor(penalty)).square_().sum(1)
+
+    def held_out(self, penalty: Tensor, blocks: Sequence[list[np.ndarray]]) -> Tensor:
+        """Here I - H = K^-1."""
+        found = self.residuals.clone()
+        for root, residuals, sets in zip(inverse_of(self._factor(penalty)).mT, found, blocks):
+            for indices in sets:
+                z, r = root[indices], residuals[indices].unsqueeze(2)
+                residuals[indices] = torch.linalg.solve_ex(z @ z.mT, r)[0][..., 0]
+        return found
+
+
+def _complement_solve(h: Tensor, r: Tensor) -> Tensor:
+    """(I - h)^-1 r"""
+    return torch.linalg.solve_ex((1 + 1e-10) * torch.eye(h.shape[1]).to(h) - h, r)[0]
 
 
 def linearise(

@@ -11,7 +11,7 @@ import pandas as pd
 
 from annlab.data.dataset import Dataset
 from annlab.settings.shell import typed
-from annlab.validation.held_out import by_groups
+from annlab.validation.held_out import by_groups, by_runs
 
 if TYPE_CHECKING:
     from annlab.model.run import Run
@@ -26,7 +26,8 @@ COLUMNS = {
     "mbe": ("MBE", ".2g"),
     "mape": ("MAPE %", ".3g"),
 }
-RIVALS = {"mean": "the mean", "linear": "linear fit", "quadratic": "quadratic fit"}
+RIVALS = {"mlp": "its networks alone", "gp": "its Gaussian process alone"}
+RIVALS |= {"mean": "the mean", "linear": "linear fit", "quadratic": "quadratic fit"}
 
 
 def describe_data(dataset: Dataset) -> str:
@@ -130,8 +131,11 @@ def _headline(run: "Run", target: str) -> str:
 
     scores = run.metrics["targets"][target][run.headline]
     unit = "groups" if by_groups(run) else "rows"
+    folds = (
+        "each run left out in turn" if by_runs(run) else f"{len(run.folds)}-fold cross-validation"
+    )
     where = {
-        "cv": f"unseen {unit} ({len(run.folds)}-fold cross-validation)",
+        "cv": f"unseen {unit} ({folds})",
         "test": f"unseen test {unit}",
         "validation": f"validation {unit}"
         + ", which stopped it" * optimizer_of(run.settings).stops_early,

@@ -9,12 +9,13 @@ import numpy as np
 
 from annlab.fitting.choose import family_of, merges_replicates, optimizer_of
 from annlab.fitting.extremes import WEIGHT
+from annlab.model.model import Model
 from annlab.model.run import Run
 from annlab.nn.mlp import MLP
 from annlab.optim.optimizers import DIRECT
 from annlab.report.labels import counted, listed, number, plain, plain_names
 from annlab.settings.activations import activation_name
-from annlab.validation.held_out import is_rescored
+from annlab.validation.held_out import by_runs, is_rescored
 
 SCALINGS = {
     "standard": "standardised to zero mean and unit variance",
@@ -55,7 +56,19 @@ def _data(run: Run) -> str:
 
 
 def _form(run: Run) -> str:
-    model = run.model
+    if len((model := run.model).families) == 1:
+        return _of_one_family(model)
+    shares = [f"{model.shares(family).mean():.0%}" for family in model.families]
+    details = {e.family.title: e.family.details for e in model.ensembles if not e.is_network}
+    left_out = "rows" if run.dataset.grouping.groups is None else "rows and whole groups"
+    return (
+        f"The model is {model.describe()}, weighted by their approximate errors on {left_out} "
+        f"left out. These families have {listed(shares)} of the weight. "
+        + " ".join(f"It uses a {title}{text}." for title, text in details.items())
+    )
+
+
+def _of_one_family(model: Model) -> str:
     sets = {ensemble.targets for ensemble in model.ensembles}
     count = sum(len(ensemble.weights) for ensemble in model.ensembles)
     found: dict[str, Counter[str]] = defaultdict(Counter)  # networks' shapes, by their activations
@@ -117,7 +130,10 @@ def _scaling(run: Run) -> str:
 def _training(run: Run) -> str:
     optimizer, found = run.settings.optimizer, run.metrics["model"]
     method = optimizer_of(run.settings)
-    text = f"Training minimised the squared error by {method.description.format(**vars(optimizer))}"
+    trained = "The networks' training" if len(run.model.families) > 1 else "Training"
+    text = (
+        f"{trained} minimised the squared error by {method.description.format(**vars(optimizer))}"
+    )
     epochs = f", for {'up to ' * (found['networks'] > 1)}{counted(found['epochs'], 'epoch')}"
     text += epochs * (method is not DIRECT) + "."
     if method.stops_early and any("validation" in h for h in run.history.values()):
@@ -171,8 +187,11 @@ def _validation(run: Run) -> str:
     if run.headline == "train":
         text = "No rows were scored apart from the training, so the scores describe the fit alone."
     elif run.split == "kfold":
+        how = f"{len(run.folds)}-fold cross-validation{together}"
+        if by_runs(run):
+            how = f"leaving out each of the design's {len(run.folds)} runs in turn"
         text = (
-            f"Accuracy was estimated by {len(run.folds)}-fold cross-validation{together}; scaling "
+            f"Accuracy was estimated by {how}; scaling "
             "and training were repeated within each fold, and the saved model was fitted to all "
             "rows."
         )

@@ -63,7 +63,8 @@ def _against_a_line(subject: Subject) -> str:
     ours = subject.scores[subject.run.headline]["rmse"]
     if not rivals or ours is None or (line := rivals["linear"]["rmse"]) is None:
         return ""
-    if line > AS_GOOD * ours and (mean := rivals["mean"]["rmse"]) <= AS_GOOD * ours:
+    mean, r2 = rivals["mean"]["rmse"], subject.scores[subject.run.headline]["r2"]
+    if line > AS_GOOD * ours and (mean <= AS_GOOD * ours or (r2 or 0) < 0):
         return f"It does no better than the mean, whose error on the same test is {number(mean)}."
     if line > AS_GOOD * ours:
         return f"It beats a straight line, whose error on the same test is {number(line)}."

@@ -13,7 +13,8 @@ from annlab.report.learnt import Learnt
 from annlab.report.subject import Subject, subset_names
 
 MOST_PAIRS = 5
-RIVALS = {"linear": "Linear fit", "quadratic": "Quadratic fit", "mean": "The mean alone"}
+RIVALS = {"mlp": "Its networks alone", "gp": "Its Gaussian process alone"}
+RIVALS |= {"linear": "Linear fit", "quadratic": "Quadratic fit", "mean": "The mean alone"}
 
 
 class Table(NamedTuple):
@@ -58,7 +59,7 @@ def scores(subject: Subject) -> Table:
     rows = [row(name, subject.scores[subset]) for subset, name in names.items()]
     if rivals := run.metrics.get("baselines", {}).get(target):
         rivals = rivals | {"mean": rivals["mean"] | {"r": None}}  # it differs only between folds
-        rows += [row(name, rivals[rival]) for rival, name in RIVALS.items()]
+        rows += [row(name, rivals[rival]) for rival, name in RIVALS.items() if rival in rivals]
     if "scrambled" in run.metrics:
         rows.append(row("Shuffled targets", run.metrics["scrambled"][target]))
     caption = f"MBE is predicted minus {subject.measured.lower()}; MAPE leaves out values of zero."

@@ -14,10 +14,12 @@ def baselines(
     train: np.ndarray,
     test: np.ndarray,
     weights: np.ndarray | None = None,
+    designed: bool = False,
 ) -> dict[str, np.ndarray]:
     """Predictions for the `test` rows by "mean", "linear" and "quadratic" fits to `train`.
 
     `features` is (rows, features), `numeric_mask` (features,), and `y` and `weights` (rows,).
+    A design's quadratic is plain least squares if it can be, so that its error is that of PRESS.
     """
     weights = np.ones(len(y)) if weights is None else weights
     train = train[~np.isnan(y[train]) & (weights[train] > 0)]
@@ -31,9 +33,9 @@ def baselines(
     centre, scale = known.mean(axis=0), np.where(numeric, known.std(axis=0), 0.5)
     known, new = (known - centre) / scale, (features[test][:, varied] - centre) / scale
 
-    _, slopes, intercept = _ridge(known, y, weights, plain_if_sound=True)
+    _, slopes, intercept = _ridge(known, y, weights, plain_from=2)
     residual = y - known @ slopes - intercept
-    quadratic = _quadratic(known, new, numeric, y, weights, residual)
+    quadratic = _quadratic(known, new, numeric, y, weights, residual, designed)
     return {"mean": mean, "linear": new @ slopes + intercept, "quadratic": quadratic}
 
 
@@ -44,6 +46,7 @@ def _quadratic(
     y: np.ndarray,
     weights: np.ndarray,
     residual: np.ndarray,
+    designed: bool,
 ) -> np.ndarray:
     """(new rows,) from the features, and the squares and products of the numeric ones."""
     numbers = known[:, numeric]
@@ -52,9 +55,12 @@ def _quadratic(
     rows = np.random.default_rng(0).permutation(len(y))[:size]
     products = numbers[rows][:, left] * numbers[rows][:, right]
     # Scaling the second-order terms down penalises them more, so the fit can fall back to a plane.
+    plain = designed and len(y) > known.shape[1] + len(left)
     fits = {
-        share: _ridge(np.hstack([known[rows], share * products]), y[rows], weights[rows])
-        for share in ((1.0, 0.2, 0.0) if len(rows) < 20 * len(left) else (1.0,))
+        share: _ridge(
+            np.hstack([known[rows], share * products]), y[rows], weights[rows], int(plain)
+        )
+        for share in ((1.0, 0.2, 0.0) if len(rows) < 20 * len(left) and not plain else (1.0,))
     }
     share = min(fits, key=lambda share: fits[share][0])
     _, slopes, intercept = fits[share]
@@ -90,7 +96,7 @@ def _pairs(numbers: np.ndarray, residual: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 def _ridge(
-    terms: np.ndarray, y: np.ndarray, weights: np.ndarray, plain_if_sound: bool = False
+    terms: np.ndarray, y: np.ndarray, weights: np.ndarray, plain_from: int = 0
 ) -> tuple[float, np.ndarray, float]:
     """Leave-one-out error, slopes and intercept of the ridge fit for which that error is least.
 
@@ -106,9 +112,9 @@ def _ridge(
     real = variances > 1e-12 * variances[-1]  # the rest are exact relations, as among one-hots
     variances, vectors = variances[real], vectors[:, real]
     basis = vectors if wide else terms @ (vectors / np.sqrt(variances))
-    # Sound: two rows for each coefficient, and no direction in which only rounding varies.
-    sound = len(y) >= 2 * (len(variances) + 1) and variances[0] > 1e-4
-    penalties = np.zeros(1) if plain_if_sound and sound else PENALTIES
+    # No penalty with `plain_from` rows for each coefficient, unless a direction is only rounding.
+    sound = len(y) >= plain_from * (len(variances) + 1) and variances[0] > 1e-4
+    penalties = np.zeros(1) if plain_from and sound else PENALTIES
     kept = variances[:, None] / (variances[:, None] + penalties)  # (directions, penalties)
     fitted = kept * (basis.T @ y)[:, None]
     spare = np.maximum(1 - weights[:, None] - basis**2 @ kept, 1e-13)

@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from annlab.data.designs import is_design
+
 if TYPE_CHECKING:
     from annlab.model.run import Run
 
@@ -16,6 +18,13 @@ def is_rescored(run: "Run") -> bool:
 def by_groups(run: "Run") -> bool:
     """Whether whole groups were held out. MATLAB's split ignores them."""
     return run.dataset.grouping.groups is not None and run.split != "matlab"
+
+
+def by_runs(run: "Run") -> bool:
+    """Whether a design's runs were left out one at a time."""
+    numbers = run.dataset.x.select_dtypes("number").to_numpy()
+    chosen = run.split == "kfold" and run.settings.split.name == "auto"
+    return chosen and is_design(numbers, run.dataset.grouping.groups)
 
 
 def clusters_of(run: "Run") -> np.ndarray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from annlab.data.dataset import Grouping
+from annlab.data.designs import runs_of
 from annlab.data.splits import holdout, kfold
 from annlab.fitting.candidates import Shape, candidates_for
 from annlab.fitting.choose import optimizer_of
@@ -73,7 +74,8 @@ def protocol_for(rows: Samples, grouping: Grouping, settings: Settings, seed: in
     saved, labels = task(everything[:0], 0), np.full(len(rows), "train")
     scorers = {"train": [(saved, everything)]}
     if name == "kfold":
-        folds = {"cv": kfold(clusters, split.folds, seed)}
+        singly = rows.designed and split.name == "auto"
+        folds = {"cv": runs_of(clusters) if singly else kfold(clusters, split.folds, seed)}
         if grouping.groups is not None:
             folds["cv_rows"] = kfold(grouping.replicates, split.folds, seed)
         tests = {key: [np.flatnonzero(f == i) for i in np.unique(f)] for key, f in folds.items()}

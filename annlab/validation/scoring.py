@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from annlab.data.dataset import Dataset
+from annlab.fitting.choose import family_named
+from annlab.fitting.task import Task
 from annlab.model.calibration import Calibration, Errors, Experiments
 from annlab.model.metrics import Scores
 from annlab.model.model import Model
@@ -24,10 +26,14 @@ def predict_subsets(protocol: Protocol, blank: Model) -> Predicted:
             continue
         found[subset] = np.full((2, *protocol.saved.rows.y.shape), np.nan)
         for task, rows in scorers:
-            model, features = replace(blank, ensembles=task.ensembles), task.rows.features
-            seen = features[task.subsets["train"]].any(axis=0)
-            found[subset][:, rows] = _over_known_levels(model, features[rows], seen)
+            model = replace(blank, ensembles=task.ensembles)
+            found[subset][:, rows] = _predicted(model, task, rows)
     return found
+
+
+def _predicted(model: Model, task: Task, rows: np.ndarray) -> np.ndarray:
+    seen = task.rows.features[task.subsets["train"]].any(axis=0)
+    return _over_known_levels(model, task.rows.features[rows], seen)
 
 
 def _over_known_levels(model: Model, features: np.ndarray, seen: np.ndarray) -> np.ndarray:
@@ -59,19 +65,25 @@ def scores_of(protocol: Protocol, predicted: Predicted, blank: Model) -> Scores:
 
 
 def baseline_scores(protocol: Protocol, blank: Model) -> Scores:
-    """The scores of the mean, a plane and a quadratic, on the rows and folds of the headline."""
+    """The scores of the model's families, the mean, a plane and a quadratic, on the same folds."""
     rows, scorers = protocol.saved.rows, protocol.scorers[protocol.headline]
     tested = np.concatenate([test for _, test in scorers])
+    models = [replace(blank, ensembles=task.ensembles) for task, _ in scorers]
+    families = {name: family_named(name) for name in ("mlp", "gp")}
+    mixed = all(model.shares(each).all() for model in models for each in families.values())
+    alone = [
+        {name: _predicted(model.part(each), *scorer)[0] for name, each in families.items() if mixed}
+        for model, scorer in zip(models, scorers)
+    ]
     scores: Scores = {}
     for place, name in enumerate(blank.targets):
         folds = []
-        for task, test in scorers:
+        for (task, test), parts in zip(scorers, alone):
             folded = protocol.name == "kfold"
             train = np.delete(np.arange(len(rows)), test) if folded else task.subsets["train"]
-            y = np.where(task.outliers, np.nan, rows.y)[:, place]
-            folds.append(
-                baselines(rows.features, blank.encoding.numeric, y, train, test, rows.weights)
-            )
+            y, numeric = np.where(task.outliers, np.nan, rows.y)[:, place], blank.encoding.numeric
+            simple = baselines(rows.features, numeric, y, train, test, rows.weights, rows.designed)
+            folds.append({family: values[:, place] for family, values in parts.items()} | simple)
         joined = {rival: np.concatenate([fold[rival] for fold in folds]) for rival in folds[0]}
         scores[name] = {
             rival: score(rows.y[tested, place], values.clip(*blank.bounds[:, place]))
@@ -88,9 +100,10 @@ def calibration_of(
     y = np.where(protocol.saved.outliers | protocol.saved.extremes, np.nan, rows.y)
 
     def errors(subsets: list[str], clusters: np.ndarray) -> list[Errors]:
+        mean, deviation = np.fmax.reduce([predicted[subset] for subset in subsets])
         with np.errstate(invalid="ignore", divide="ignore"):
-            ratios = [abs(predicted[s][0] - y) / predicted[s][1] for s in subsets]
-        return [Errors.of(column, clusters) for column in np.fmax.reduce(ratios).T]
+            ratios = abs(mean - y) / deviation
+        return [Errors.of(column, clusters, own) for column, own in zip(ratios.T, mean.T)]
 
     held_out = [subset for subset in HELD_OUT if subset in predicted]
     if not held_out:

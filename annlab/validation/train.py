@@ -5,14 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import torch
 
 from annlab.constraints.domain import Domain
 from annlab.data.dataset import Dataset
+from annlab.data.designs import is_design
 from annlab.data.encoding import Encoding
 from annlab.fitting.choose import family_of, is_plain, optimizer_of
 from annlab.fitting.extremes import outliers_of, settle_extremes
 from annlab.fitting.fit import Observer, fit
 from annlab.fitting.samples import Samples
+from annlab.model.calibration import multipliers
 from annlab.model.metrics import Metrics
 from annlab.model.model import Model
 from annlab.model.run import Fold, Predictions, Run
@@ -41,7 +44,9 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
     units = {name: dataset.units.get(name, "") for name in names}
     blank = Model(encoding, names, [], bounds, simulated=dataset.simulated, target_units=units)
     weights = np.ones(len(dataset.y)) if dataset.weights is None else dataset.weights
-    rows = Samples(encoding.encode(dataset.x), dataset.y.to_numpy(float, copy=True), weights)
+    features, groups = encoding.encode(dataset.x), dataset.grouping.groups
+    designed = is_design(features[:, encoding.numeric], groups)
+    rows = Samples(features, dataset.y.to_numpy(float, copy=True), weights, groups, designed)
 
     seeds = list(range(settings.seed, settings.seed + settings.repeats))
     main, *repeats = (protocol_for(rows, dataset.grouping, settings, seed) for seed in seeds)
@@ -89,7 +94,9 @@ def _scored(dataset: Dataset, settings: Settings, protocol: Protocol, blank: Mod
     predictions = {}
     for subset, (mean, deviation) in predicted.items():
         errors = getattr(model.calibration, "new" if subset in HELD_OUT else "known", [])
-        half = deviation * ([e.multiplier(0.95) for e in errors] or np.nan)
+        half = deviation * (
+            multipliers(errors, torch.tensor(mean), 0.95).numpy() if errors else np.nan
+        )
         predictions[subset] = Predictions(mean, *np.clip([mean - half, mean + half], *model.bounds))
     scores = scores_of(protocol, predicted, blank)
     if dataset.external:

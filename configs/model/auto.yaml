@@ -1,1 +1,1 @@
-# Size, number and transforms of the networks are chosen from the data. This is the default.
+# Networks, a Gaussian process and the quadratic, weighed by their errors. This is the default.

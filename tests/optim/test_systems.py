@@ -52,6 +52,24 @@ def test_chunked_and_whole_agree(population, rows):
     close(*found)
 
 
+@pytest.mark.parametrize(("rows", "entries"), [(10, 10**9), (90, 10**9), (3333, 1)])
+def test_a_block_left_out_agrees_with_the_linear_fit_without_it(population, rows, entries):
+    shape, weights, x, y = population(rows, members=1)
+    order = np.random.default_rng(0).permutation(rows)
+    blocks, penalty = [order[:4].reshape(2, 2), order[None, 4 : rows * 2 // 3]], 0.5 + weights**2
+    problem = network_problem(shape, x, y, None, entries)
+    with own_threads():
+        found = problem.by_row(posterior(problem, weights, penalty, [0], 1, [blocks]).left_out[1])
+    residuals, request = NetworkProblem(shape, x, y).evaluate(weights)
+    j = request().transposed().mT[0]
+    for block in [*blocks[0], *blocks[1]]:
+        rest = j[np.delete(np.arange(rows), block)]
+        step = torch.linalg.solve(
+            rest.T @ rest + penalty[0].diag(), j[block].T @ residuals[0, block]
+        )
+        torch.testing.assert_close(found[0, block, 0], residuals[0, block] + j[block] @ step)
+
+
 @pytest.mark.parametrize("rows", [10, 60])
 def test_draws_have_the_posterior_covariance(population, rows):
     shape, weights, x, y = population(rows, members=1)

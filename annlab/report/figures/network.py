@@ -16,9 +16,9 @@ MOST_NODES = 24  # drawn of a layer
 
 
 def network(run: Run) -> Plot | None:
-    model = run.model
-    ensemble = max(model.ensembles, key=lambda e: e.ensemble_weights.max())
-    if not isinstance(ensemble.family, MLP):
+    model = run.model.part(MLP)
+    ensemble = max(model.ensembles, key=lambda e: e.ensemble_weights.max(), default=None)
+    if ensemble is None or not isinstance(ensemble.family, MLP):
         return None
     member, architecture = int(ensemble.ensemble_weights.argmax()), ensemble.family.architecture
     layers = [(weights, biases) for weights, biases, _ in ensemble.layers(member)]

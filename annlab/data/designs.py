@@ -1,0 +1,24 @@
+"""A designed experiment: a few runs, in which every input is set to a few levels."""
+
+import numpy as np
+
+MOST_RUNS, MOST_LEVELS = 60, 7
+
+
+def is_design(numbers: np.ndarray, groups: np.ndarray | None) -> bool:
+    """`numbers` are the numeric inputs (rows, inputs)."""
+    if groups is not None or len(numbers) > MOST_RUNS or numbers.shape[1] < 2:
+        return False
+    return max(len(np.unique(column)) for column in numbers.T) <= MOST_LEVELS
+
+
+def runs_of(replicates: np.ndarray) -> np.ndarray:
+    """(rows,) a code for each of a design's independent runs, from those of its settings.
+
+    A setting that is repeated more than most, as the centre is, was run anew each time to measure
+    the error. Repeats that every setting has may be only further readings of one run.
+    """
+    counts = np.bincount(replicates)
+    anew = counts[replicates] > np.median(counts[counts > 0])
+    keys = replicates * len(replicates) + anew * np.arange(len(replicates))
+    return np.unique(keys, return_inverse=True)[1]

@@ -1,0 +1,38 @@
+"""Simulated tables on which a candidate would mislead."""
+
+import numpy as np
+import pandas as pd
+import torch
+
+from annlab import Regressor
+from annlab.nn.gaussian_process import _Matern
+from annlab.nn.polynomial import Quadratic
+
+
+def subjects(rng, count):
+    """Each has its own level, which its recorded traits do not tell."""
+    traits = pd.DataFrame(rng.uniform(1, 2, (count, 3)), columns=["age", "height", "mass"])
+    x = traits.loc[traits.index.repeat(10)].assign(time=np.tile(np.arange(10.0), count))
+    curve = 80 * np.exp(-x["time"].to_numpy() / 4)
+    y = curve * rng.lognormal(0, 0.25, count)[x.index] + rng.normal(0, 0.3, len(x))
+    return x.reset_index(drop=True), y, x.index.to_numpy(), curve
+
+
+def test_subjects_are_not_learnt_by_heart():
+    rng = np.random.default_rng(0)
+    (x, y, groups, _), (new, measured, _, usual) = subjects(rng, 14), subjects(rng, 100)
+    predicted = Regressor(split="none").fit(x, y, groups=groups).predict(new)
+    assert np.mean((predicted - measured) ** 2) < 1.3**2 * np.mean((usual - measured) ** 2)
+
+
+def test_a_quadratic_that_explodes_between_the_rows_gets_no_weight():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(60, 1)) + rng.normal(0, 1e-3, (60, 2))
+    y = x[:, 0] ** 2 + rng.normal(0, 0.2, 60)
+    model = Regressor(split="none", inputs="all").fit(x, y).model_
+    assert not model.shares(Quadratic).any()
+
+
+def test_the_kernel_has_the_gradient_of_its_values():
+    a, b = torch.tensor(np.random.default_rng(0).normal(size=(2, 5, 3)), requires_grad=True)
+    assert torch.autograd.gradcheck(_Matern.apply, (a, b))

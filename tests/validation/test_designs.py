@@ -1,0 +1,57 @@
+"""Simulated designed experiments, under the default settings."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.preprocessing import PolynomialFeatures
+
+from annlab import Regressor
+from annlab.data.designs import is_design, runs_of
+
+
+def central_composite(factors, centres=5):
+    axes = 2 ** (factors / 4) * np.eye(factors)
+    cube = list(product([-1, 1], repeat=factors))
+    return np.vstack([cube, axes, -axes, np.zeros((centres, factors))])
+
+
+def dome(x):
+    return 70 - ((x - 0.3) ** 2) @ np.linspace(6, 11, x.shape[1]) + 2 * x[:, 0] * x[:, 1]
+
+
+@pytest.mark.parametrize("factors", [2, 3])
+def test_a_dome_is_found_and_the_quadratic_scores_as_press(factors):
+    rng, x = np.random.default_rng(factors), central_composite(factors)
+    y = pd.Series(dome(x) + rng.normal(size=len(x)), name="y")
+    model = Regressor(bounds="none").fit(x, y)
+    inside = rng.uniform(-1, 1, (300, factors))
+    assert np.sqrt(np.mean((model.predict(inside) - dome(inside)) ** 2)) < 1
+
+    terms = PolynomialFeatures(2).fit_transform(x)
+    hat = terms @ np.linalg.pinv(terms)
+    press = np.mean(((y - hat @ y) / (1 - hat.diagonal())) ** 2)
+    rivals = model.metrics_["baselines"]["y"]
+    assert rivals["quadratic"]["mse"] == pytest.approx(press)
+    assert rivals["gp"]["rmse"] < rivals["mlp"]["rmse"] < 2 * rivals["mean"]["rmse"]
+
+
+def test_a_saturating_response_is_not_forced_into_a_quadratic():
+    rng, x = np.random.default_rng(0), central_composite(3)
+    inside = rng.uniform(-1, 1, (300, 3))
+    y, truth = (50 + 45 * np.tanh(0.5 + rows @ [1.2, 0.7, 0.4]) for rows in (x, inside))
+    model = Regressor(split="none").fit(x, y + rng.normal(size=len(x)))
+    assert np.sqrt(np.mean((model.predict(inside) - truth) ** 2)) < 2
+
+
+def test_only_extra_repeats_are_runs_of_their_own():
+    assert runs_of(np.array([0, 1, 2, 2, 2, 3])).tolist() == [0, 1, 2, 3, 4, 5]
+    assert runs_of(np.array([0, 1, 2, 0, 1, 2])).tolist() == [0, 1, 2, 0, 1, 2]
+
+
+def test_what_counts_as_a_design():
+    x = central_composite(3)
+    assert is_design(x, None)
+    assert not is_design(x, np.arange(len(x)) // 4)
+    assert not is_design(np.random.default_rng(0).random(x.shape), None)
