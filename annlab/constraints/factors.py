@@ -37,7 +37,7 @@ class Factor:
     @property
     def regressors(self) -> list[int]:
         """The places of the features that say all that there is to say of it."""
-        return list(self.marks if self.levels else self.free)
+        return list(self.marks if self.levels else self.free[self.follow.any(axis=1)])
 
     def level_of(self, features: np.ndarray) -> np.ndarray:
         """(rows,) each row's index among `levels`."""
@@ -73,12 +73,16 @@ def find_factors(
     decided = _decided(encoding, rows)
     fixed = {name for tie in decided for name in tie}
     formulas = [f for f in formulas if near and fixed.isdisjoint(f.inputs)]
-    ties += [formula.inputs for formula in formulas]
     computed = {formula.subject for formula in formulas}
-    # Fractions stay apart unless one of them is bound by something else as well.
+    # Fractions are a mixture unless something else sets one of them as well.
     bound = [name for tie in [*ties, *sums, *decided] for name in tie]
+    bound += [name for name in names if indices[name][0] in computed]
     mixtures = [tie for tie in sums if all(bound.count(name) == 1 for name in tie)]
-    ties += [tie for tie in sums if tie not in mixtures]
+    fractions = [indices[name][0] for tie in mixtures for name in tie]
+    parts = {name for formula in formulas for name in formula.inputs}
+    ties += [tie for tie in sums if tie not in mixtures or not parts.isdisjoint(tie)]
+    ties += [formula.inputs for formula in formulas]
+    formulas.sort(key=lambda formula: len(computed.intersection(formula.indices)))  # parts first
 
     sets = {name: {name} for name in names}
     for tie in ties + decided:
@@ -90,10 +94,11 @@ def find_factors(
     for group in groups:
         inputs = tuple(sorted(group, key=lambda n: (-len(levels[n]), indices[n][0] in computed)))
         own = np.concatenate([indices[name] for name in inputs])
+        its = [formula for formula in formulas if formula.subject in own]
         factors.append(
             _category(inputs, own, rows[:, own], levels[inputs[0]])
             if levels[inputs[0]]
-            else _numbers(inputs, own, rows[:, own], [f for f in formulas if f.subject in own])
+            else _numbers(inputs, own, rows[:, own], its, fractions)
         )
     return factors, [np.concatenate([indices[name] for name in tie]) for tie in mixtures]
 
@@ -104,11 +109,15 @@ def _is_tight(relation: Relation, rows: np.ndarray) -> bool:
 
 
 def _numbers(
-    inputs: tuple[str, ...], indices: np.ndarray, values: np.ndarray, formulas: list[Formula]
+    inputs: tuple[str, ...],
+    indices: np.ndarray,
+    values: np.ndarray,
+    formulas: list[Formula],
+    fractions: list[int],
 ) -> Factor:
     """An input is free if the ones before it leave more than a tenth of its spread open.
 
-    The subjects of the `formulas` come last, and are never free.
+    The subjects of the `formulas` come last, and are never free. The `fractions` always are.
     """
     plain = Factor(inputs, indices, indices[:1], np.ones((1, 1)), values[:0], np.empty(0))
     if len(indices) == 1:
@@ -127,6 +136,8 @@ def _numbers(
         first = np.unique(rising[:, 0], return_index=True)[1]
         curve = np.where(slopes[0] > 0, rising, rising[::-1])[first]
     follow = slopes * spread / spread[free, None]
+    last = [p for p in np.flatnonzero(np.isin(indices, fractions)).tolist() if p not in free]
+    free, follow = free + last, np.pad(follow, [(0, len(last)), (0, 0)])  # the others imply it
     exact = () if in_step else tuple(formulas)
     return replace(plain, free=indices[free], follow=follow, curve=curve, formulas=exact)
 

@@ -1,5 +1,6 @@
 """How inputs can be changed without making a row that cannot exist."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
@@ -10,6 +11,7 @@ from annlab.constraints.domain import Domain
 from annlab.constraints.factors import Factor, find_factors
 from annlab.constraints.formula import Formula
 from annlab.constraints.linear import find_relations
+from annlab.constraints.plan import Compute, Fill, Interpolate, Shift, Solve, Step, follow
 from annlab.data.encoding import Encoding
 
 
@@ -22,8 +24,7 @@ class Trained(Protocol):
 
 @dataclass(frozen=True)
 class Moves:
-    """Tied inputs move together. When a fraction changes, the others keep their proportions and
-    fill the rest (Cox's direction). Features are (..., features), in the user's units."""
+    """Set some inputs, and the others follow. Features are (..., features), in the user's units."""
 
     encoding: Encoding
     rows: np.ndarray  # (rows, features) that show what is possible; none for bare weights
@@ -65,6 +66,11 @@ class Moves:
         return self.limits[1] - self.limits[0]
 
     @cached_property
+    def fractions(self) -> np.ndarray:
+        """(features,) true for the parts of a mixture."""
+        return np.isin(np.arange(len(self.owners)), [p for parts in self.mixtures for p in parts])
+
+    @cached_property
     def owners(self) -> np.ndarray:
         """(features,) the index of each one's factor."""
         owners = np.empty(self.rows.shape[1], int)
@@ -79,94 +85,83 @@ class Moves:
 
     def mix(self, own: np.ndarray, other: np.ndarray, taken: np.ndarray) -> np.ndarray:
         """`own` with the `taken` (..., factors) factors of `other`. The three broadcast."""
-        return self._merge(own, other, taken[..., self.owners])
+        taken = taken[..., self.owners]
+        mixed = np.where(taken, other, own)
+        for step in self._fills(taken):
+            step.apply(own, mixed)
+        return mixed
 
     def assign(self, features: np.ndarray, values: dict[int, np.ndarray | float]) -> np.ndarray:
-        """(rows, features) with the numbers at some places set, each to one value or one a row."""
-        moved, taken = features.copy(), np.zeros(features.shape[1], bool)
-        taken[list(values)] = True
-        for place, value in values.items():
-            moved[:, place] = value
-        for factor in self.factors:
-            given = taken[factor.indices]
-            if given.all() or not given.any() or factor.levels:
-                continue
-            asked, others = factor.indices[given], factor.indices[~given]
-            if factor.curve is not None:
-                curve = factor.curve[np.argsort(factor.curve[:, given.argmax()], kind="stable")]
-                moved[:, others] = _read_off(
-                    moved[:, asked[0]], curve[:, given.argmax()], curve[:, ~given]
-                )
-            else:
-                # The least change of the free inputs, in ranges, that gives the values.
-                follow = factor.follow * self.spans[factor.free, None]
-                change = (moved - features)[:, asked] / self.spans[asked]
-                free = change @ np.linalg.pinv(follow[:, given] / self.spans[asked], 1e-6)
-                moved[:, others] += free @ follow[:, ~given]
-            for formula in sorted(factor.formulas, key=lambda f: not taken[f.subject]):
-                self._obey(formula, factor, moved, taken, formula.misfit(features))
-            taken[others] = True
-        return self._merge(features, moved, taken)
+        """(rows, features) with those at some places set, each to one value or one a row."""
+        return follow(self.plan(values), features, values)
 
-    def _obey(
-        self, formula: Formula, factor: Factor, rows: np.ndarray, given: np.ndarray, gap: np.ndarray
-    ) -> None:
-        """Bring the `rows` back to the misfit `gap`: by the subject or, if that was given, by the
-        first of its parts that was not, as far as that part's range allows."""
-        if not given[formula.subject]:
-            rows[:, formula.subject] = formula.value(rows) + gap
-            return
-        levers = np.flatnonzero(np.isin(factor.free, formula.indices) & ~given[factor.free])
-        if not len(levers):
-            return
-        place, follow = factor.free[levers[0]], factor.follow[levers[0]]
-        follow = follow * ~given[factor.indices]
-        low, high = np.tile(self.limits[:, place, None], len(rows))
-        for _ in range(50):  # bisection
-            middle = (low + high) / 2
-            rows[:, factor.indices] += (middle - rows[:, place])[:, None] * follow
-            over = (formula.misfit(rows) - gap) * formula.slopes(rows)[:, place] > 0
-            low, high = np.where(over, low, middle), np.where(over, middle, high)
+    def plan(self, places: Collection[int]) -> list[Step]:
+        """How the others follow the features at these places. A level's feature is set to 1."""
+        given = np.isin(np.arange(len(self.owners)), list(places))
+        steps: list[Step] = [*self._fills(given)]
+        for factor in (self.factors[index] for index in np.unique(self.owners[given])):
+            steps += self._along_data(factor, given, given)
+            for formula in sorted(factor.formulas, key=lambda f: not given[f.subject]):
+                solve = given[formula.subject]
+                steps += self._solves(formula, factor, given) if solve else [Compute(formula)]
+        return steps
+
+    def _fills(self, fixed: np.ndarray) -> list[Fill]:
+        touched = [parts for parts in self.mixtures if fixed[..., parts].any()]
+        return [Fill(p, fixed[..., p], self.rows[:, p].mean(axis=0)) for p in touched]
+
+    def _along_data(self, factor: Factor, moved: np.ndarray, held: np.ndarray) -> list[Step]:
+        """The factor's features that are not `held` follow those `moved`, as they do in the rows.
+
+        Fractions take no part, since they have their own rule.
+        """
+        own = factor.indices
+        asked, rest = moved[own] & ~self.fractions[own], ~held[own] & ~self.fractions[own]
+        if not (asked.any() and rest.any()):
+            return []
+        lead = int(asked.argmax())
+        if factor.levels:
+            states = factor.states[factor.states[:, lead] == 1][:1]
+            chosen = len(states) and not self.encoding.numeric[own[lead]]
+            return [Interpolate(own[lead], own[rest], np.ones(1), states.T[rest])] * chosen
+        if factor.curve is not None:
+            curve = factor.curve[np.argsort(factor.curve[:, lead], kind="stable")].T
+            return [Interpolate(own[lead], own[rest], curve[lead], curve[rest])]
+        # The least change of the free inputs, in ranges, that gives the values.
+        slopes = factor.follow * (self.spans * ~self.fractions)[factor.free, None]
+        spans = self.spans[own[asked]]
+        rates = np.linalg.pinv(slopes[:, asked] / spans, 1e-6) @ slopes[:, rest] / spans[:, None]
+        return [Shift(own[asked], own[rest], rates)]
+
+    def _solves(self, formula: Formula, factor: Factor, given: np.ndarray) -> list[Step]:
+        """The formula's free parts, in turn, make up for what those before could not reach."""
+        steps: list[Step] = []
+        for part in factor.free[np.isin(factor.free, formula.indices) & ~given[factor.free]]:
+            moved = np.arange(len(given)) == part
+            inner = self._fills(moved | given) + self._along_data(factor, moved, moved | given)
+            steps.append(Solve(formula, part, self.limits[:, part], inner))
+        return steps
 
     def along(self, gradient: np.ndarray, features: np.ndarray) -> np.ndarray:
-        """Partial derivatives (..., rows, features, targets) become those along `assign`'s moves.
+        """Partial derivatives (rows, features, targets) become those along `assign`'s moves.
 
         Only the places of free numbers have a meaning.
         """
-        for formula in reversed(self.formulas):  # the chain rule
-            through = gradient[..., [formula.subject], :]
-            gradient = gradient - formula.slopes(features)[..., None] * through
         slopes = gradient.copy()
-        for factor in self.factors:
-            if factor.curve is not None:
-                lead = factor.curve[:, 0]
-                tangents = np.gradient(factor.curve, lead, axis=0)
-                follow = _read_off(features[:, factor.free[0]], lead, tangents)[:, None]
-                slopes[..., factor.free, :] = follow @ gradient[..., factor.indices, :]
-            elif len(factor.indices) > 1 and len(factor.free):
-                slopes[..., factor.free, :] = factor.follow @ gradient[..., factor.indices, :]
-        for indices in self.mixtures:
-            others = self._parts(features, indices)[:, None] * (1 - np.eye(len(indices)))
-            others /= others.sum(axis=2, keepdims=True)
-            slopes[..., indices, :] -= others @ gradient[..., indices, :]
+        for place in np.concatenate([factor.free for factor in self.factors]):
+            if steps := self.plan([place]):
+                low, high = self.around(features, place, 1e-6)
+                move = follow(steps, features, {place: high}) - follow(
+                    steps, features, {place: low}
+                )
+                slopes[:, place] = np.einsum("rf,rft->rt", move / (high - low)[:, None], gradient)
         return slopes
 
-    def _merge(self, own: np.ndarray, other: np.ndarray, taken: np.ndarray) -> np.ndarray:
-        merged = np.where(taken, other, own)
-        for indices in self.mixtures:
-            fixed, values = taken[..., indices], merged[..., indices]
-            rest = own[..., indices].sum(-1, keepdims=True) - (values * fixed).sum(
-                -1, keepdims=True
-            )
-            parts = self._parts(own, indices) * ~fixed
-            filled = rest.clip(0) * parts / parts.sum(-1, keepdims=True).clip(1e-300)
-            changed = fixed.any(-1, keepdims=True) & ~fixed
-            merged[..., indices] = np.where(changed, filled, values)
-        return merged
-
-    def _parts(self, features: np.ndarray, indices: np.ndarray) -> np.ndarray:
-        """Where the other fractions are all zero, they come in as they do on average."""
-        return features[..., indices].clip(0) + 1e-12 * self.rows[:, indices].mean(axis=0)
+    def around(self, features: np.ndarray, place: int, share: float) -> np.ndarray:
+        """(2, rows) a share of its range below and above a feature, but not beyond known values."""
+        values, step = features[:, place], share * self.spans[place]
+        known = np.append(self.limits[:, place], values)
+        return np.clip([values - step, values + step], known.min(), known.max())
 
     def notes(self) -> list[str]:
         """A sentence for each set of inputs that cannot be changed one at a time."""
@@ -186,10 +181,6 @@ class Moves:
             "is varied, the others fill the rest in their own proportions."
             for indices in self.mixtures
         ]
-
-
-def _read_off(at: np.ndarray, x: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.interp(at, x, column) for column in columns.T])
 
 
 def _listed(names: list[str]) -> str:

@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from annlab.constraints.domain import Domain
-from annlab.data.encoding import Encoding
+from annlab.constraints.moves import Moves
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
 from annlab.model.scaling import Scaling
@@ -47,9 +46,7 @@ def distil(
     if model.domain is None:
         raise UserError("This model does not know its inputs' ranges. Leave out hidden=.")
     rng = np.random.default_rng(0)
-    fitting, choosing, measuring = np.split(
-        points_in(model.domain, model.encoding, 3 * POINTS, rng), 3
-    )
+    fitting, choosing, measuring = np.split(points_in(model, 3 * POINTS, rng), 3)
     # The small network gets the same bounds, so it need not learn their corners.
     smooth = replace(model, bounds=np.full_like(model.bounds, np.inf) * [[-1], [1]]).evaluate(
         fitting
@@ -77,30 +74,25 @@ def distil(
     ]
 
 
-def points_in(
-    domain: Domain, encoding: Encoding, count: int, rng: np.random.Generator
-) -> np.ndarray:
+def points_in(model: Model, count: int, rng: np.random.Generator) -> np.ndarray:
     """(count, features) in the domain: training rows, moved part of the way to other points."""
-    related = np.zeros(len(domain.low), bool)
-    for equation in domain.equations:
-        related[equation.indices] = True
-    found = np.empty((0, len(related)))
+    domain, moves = model.domain, Moves.of(model)
+    assert domain is not None
+    free = np.concatenate([factor.free for factor in moves.factors])
+    joint = moves.fractions | np.array([len(f.free) > 1 for f in moves.factors])[moves.owners]
+    found = np.empty((0, len(joint)))
     reach = 1.0
     while len(found) < count:
         start, end = domain.anchors[rng.integers(len(domain.anchors), size=(2, count))]
         anywhere = rng.uniform(domain.low, domain.high, start.shape)
-        end = np.where((rng.random((count, 1)) < 0.5) & ~related, anywhere, end)
-        # Related inputs go the same part of the way, which keeps any linear relation.
-        part = np.where(related, rng.random((count, 1)), rng.random(start.shape) ** 0.3)
-        points = start + reach * rng.random((count, 1)) ** 0.5 * part * (end - start)
-        for formula in domain.formulas:
-            points[:, formula.subject] = formula.value(points) + formula.misfit(start)
-        for column, place in zip(encoding.inputs, encoding.slices.values()):
-            if column.levels:
-                other = np.eye(column.width)[rng.integers(column.width, size=count)]
-                points[:, place] = np.where(
-                    rng.random((count, 1)) < reach / 2, other, start[:, place]
-                )
+        end = np.where((rng.random((count, 1)) < 0.5) & ~joint, anywhere, end)
+        # Inputs that constrain each other go the same part of the way, to stay among the rows.
+        part = np.where(joint, rng.random((count, 1)), rng.random(start.shape) ** 0.3)
+        aims = start + reach * rng.random((count, 1)) ** 0.5 * part * (end - start)
+        points = moves.assign(start, {place: aims[:, place] for place in free})
+        for factor in (factor for factor in moves.factors if factor.levels):
+            changed = np.flatnonzero(rng.random(count) < reach / 2)
+            points[np.ix_(changed, factor.indices)] = rng.choice(factor.states, len(changed))
         found = np.vstack([found, points[domain.contains(points)]])
         reach *= 0.8  # a thin domain is filled from nearer its rows
     return rng.permutation(found)[:count]

@@ -35,7 +35,7 @@ def _digits(network: Model) -> tuple[int, str]:
     """The fewest significant digits that keep the predictions, and a sentence that says so."""
     if network.domain is None:
         return 8, "Numbers have up to 8 significant digits."
-    points = points_in(network.domain, network.encoding, 500, np.random.default_rng(0))
+    points = points_in(network, 500, np.random.default_rng(0))
     exact = network.evaluate(points)
     for digits in range(4, 18):
         change = np.abs(_rounded(network, digits).evaluate(points) - exact).max(axis=0)

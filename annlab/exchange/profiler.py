@@ -8,25 +8,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annlab.constraints.domain import Domain
+from annlab.constraints.moves import Moves
 from annlab.exchange.source import central_row, template
 from annlab.exchange.steps import FUNCTIONS, Layer, Map, Step, spell, steps_of
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
-SCRIPTS = ("compute.js", "chart.js", "profiler.js")
+SCRIPTS = ("compute.js", "follow.js", "chart.js", "profiler.js")
 
 
 def profiler_html(model: Model, start: Mapping[str, Any]) -> str:
     """A self-contained HTML fragment. `start` holds inputs' values by name.
 
-    An input that `start` lacks takes its value in the most central training row.
+    An input that `start` lacks takes its value in the most central training row, and then
+    follows those that `start` has.
     """
     steps, domain = steps_of(model), model.domain
     if domain is None:
         raise UserError("This model does not know its inputs' ranges, which a profiler needs.")
-    central = central_row(model)
-    usual, given = model.encoding.encode(pd.DataFrame([central, {**central, **start}]))
+    moves = Moves.of(model)
+    plans = {
+        int(place): moves.plan([place])
+        for factor in moves.factors
+        if len(factor.inputs) > 1 or not factor.levels
+        for place in factor.indices
+    }
     seen = model.evaluate(domain.anchors[:: len(domain.anchors) // 500 + 1])
     formulas = list(dict.fromkeys(_function(step) for step in steps if isinstance(step, Map)))
     data = {
@@ -35,20 +41,22 @@ def profiler_html(model: Model, start: Mapping[str, Any]) -> str:
             for column, place in zip(model.encoding.inputs, model.encoding.slices.values())
         ],
         "targets": model.targets,
-        "start": [new if np.isfinite(new) else old for new, old in zip(given, usual)],
-        "low": domain.low.tolist(),
-        "high": domain.high.tolist(),
-        "axes": np.column_stack([seen.min(0), seen.max(0)]).tolist(),
+        "start": _first_row(model, moves, start),
+        "low": domain.low,
+        "high": domain.high,
+        "axes": np.column_stack([seen.min(0), seen.max(0)]),
         "simulated": model.simulated,
         "outliers": [
-            {"at": o.features.tolist(), "reach": o.reach.clip(max=1e300).tolist(), "text": str(o)}
+            {"at": o.features, "reach": o.reach.clip(max=1e300), "text": str(o)}
             for o in model.outliers
         ],
         "steps": [_packed(step, formulas) for step in steps],
-        **_couplings(domain),
+        "plans": plans,
+        "constraints": [equation.description for equation in domain.equations],
+        "together": [factor.name for factor in moves.factors if len(factor.inputs) > 1],
     }
     # Without "<" no text can close the script or open a comment in it.
-    text = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
+    text = json.dumps(data, separators=(",", ":"), default=_plain).replace("<", "\\u003c")
     style, code = template("profiler.css"), "\n".join(map(template, SCRIPTS))
     call = f"profiler(document.currentScript.parentElement, {text}, [{', '.join(formulas)}]);"
     return (
@@ -56,6 +64,24 @@ def profiler_html(model: Model, start: Mapping[str, Any]) -> str:
         "<noscript>The profiler needs JavaScript.</noscript>"
         f'<script>(() => {{\n"use strict";\n{code}\n{call}\n}})();</script></div>'
     )
+
+
+def _first_row(model: Model, moves: Moves, start: Mapping[str, Any]) -> np.ndarray:
+    central, encoding = central_row(model), model.encoding
+    usual, given = encoding.encode(pd.DataFrame([central, {**central, **start}]))[:, None]
+    for formula in moves.formulas:  # or every move would carry this row's rounding along
+        usual[:, formula.subject] = formula.value(usual)
+    known = np.isin(encoding.owners, list(start)) & np.isfinite(given[0])
+    np.copyto(usual, given, where=known & ~encoding.numeric)
+    places = np.flatnonzero(known & (encoding.numeric | (given[0] == 1)))
+    return moves.assign(usual, {int(place): given[0, place] for place in places})[0]
+
+
+def _plain(value: Any) -> Any:
+    """An array, or a step of a plan, for JSON."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return {"kind": type(value).__name__, **vars(value)}
 
 
 def _function(step: Map) -> str:
@@ -69,7 +95,7 @@ def _packed(step: Step, formulas: list[str]) -> dict[str, Any]:
     packed = {"result": step.result, "source": step.source}
     if isinstance(step, Layer):
         return packed | {"weights": _bytes(step.weights.T), "biases": _bytes(step.biases)}
-    columns = {"columns": step.columns.tolist()}
+    columns = {"columns": step.columns}
     if isinstance(step, Map):
         constants = [_bytes(values) for values in step.constants.values()]
         return {**packed, **columns, "formula": formulas.index(_function(step)), "with": constants}
@@ -78,44 +104,3 @@ def _packed(step: Step, formulas: list[str]) -> dict[str, Any]:
 
 def _bytes(values: np.ndarray) -> str:
     return base64.b64encode(values.astype("<f8").tobytes()).decode()
-
-
-def _couplings(domain: Domain) -> dict[str, Any]:
-    """How other inputs follow the one that moves, so that the data's relations keep holding.
-
-    The other parts of a mixture keep their proportions. Under any other relation the inputs take
-    the shortest way, in units of their ranges. A computed input is computed again.
-    """
-    uses = sum((relation.coefficients != 0).astype(int) for relation in domain.relations)
-    mixtures, equations = [], []
-    for relation in domain.relations:
-        parts = np.flatnonzero(relation.coefficients)
-        if (
-            relation.kind == "sum"
-            and np.all(np.take(uses, parts) == 1)
-            and domain.low[parts].min() >= 0
-        ):
-            mixtures.append(
-                {"parts": parts.tolist(), "total": relation.constant, "slack": relation.tolerance}
-            )
-        else:
-            equations.append(relation.coefficients * domain.scale)
-    directions = {}
-    if equations:
-        matrix = np.array(equations)
-        free = np.eye(matrix.shape[1]) - np.linalg.pinv(matrix) @ matrix  # projects onto them
-        free[np.abs(free) < 1e-12] = 0
-        for place in np.flatnonzero(matrix.any(0) & (np.diag(free) > 0)):
-            change = free[place] * domain.scale
-            directions[int(place)] = (change / change[place]).tolist()
-    computed = [
-        vars(formula) | {"sums": formula.sums.T.tolist(), "powers": formula.powers.tolist()}
-        for formula in domain.formulas
-    ]
-    notes = [equation.description for equation in domain.equations]
-    return {
-        "mixtures": mixtures,
-        "directions": directions,
-        "computed": computed,
-        "relations": notes,
-    }

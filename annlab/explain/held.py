@@ -59,8 +59,7 @@ def quantile_row(moves: Moves, features: np.ndarray, quantile: float) -> np.ndar
     row = features.mean(axis=0, keepdims=True)
     for formula in moves.formulas:  # the mean of a ratio is not the ratio of the means
         row[:, formula.subject] = formula.value(row)
-    fractions = {place for indices in moves.mixtures for place in indices}
-    free = [place for factor in moves.factors for place in factor.free if place not in fractions]
+    free = [p for factor in moves.factors for p in factor.free if not moves.fractions[p]]
     # A value that was measured, so that an input of 0 or 1 is not held at a half.
     values = [np.quantile(features[:, place], quantile, method="lower") for place in free]
     row = moves.assign(row, dict(zip(free, values)))

@@ -73,10 +73,8 @@ def _curvature(model: Model, moves: Moves, rows: np.ndarray, index: int) -> np.n
     """
     lead = moves.factors[index].indices[0]
     found = np.full((len(moves.factors), len(model.targets)), np.nan)
-    if step := STEP * moves.spans[lead] * bool(len(moves.factors[index].free)):
-        values = rows[:, lead]
-        known = np.append(moves.limits[:, lead], values)
-        ends = np.clip([values - step, values + step], known.min(), known.max())
+    if moves.spans[lead] and len(moves.factors[index].free):
+        ends = moves.around(rows, lead, STEP)
         below, above = (gradient(model, moves.assign(rows, {lead: end})) for end in ends)
         change = moves.along(above - below, rows) / (ends[1] - ends[0])[:, None, None]
         for other, factor in enumerate(moves.factors):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from annlab.constraints.domain import Domain
+from annlab.constraints.moves import Moves
 from annlab.exchange.profiler import profiler_html
 from annlab.model.outlier import Outlier
 
@@ -100,7 +101,38 @@ def test_a_computed_input_and_its_parts_follow_each_other(computed, show):
         page.locator("[type=number]").nth(place).fill(value)
     assert numbers(page)[4] == pytest.approx(40)
     page.locator("[type=number]").nth(4).fill("50")
-    np.testing.assert_allclose(numbers(page)[[0, 1, 4]], [0.3, 0.3, 50])
+    first, second, *_, share = numbers(page)
+    assert 0.2 < first < 0.3 and (second, share) == pytest.approx((first, 50))
+
+
+@pytest.mark.parametrize("place", range(5))
+@pytest.mark.parametrize("kind", ["ratio", "sum", "curve"])
+def test_the_page_moves_inputs_as_python_does(single, show, kind, place):
+    """The first three inputs are a mixture, and the fifth is made from others."""
+    rows = single.domain.anchors.copy()
+    a, b, _, heat = rows.T[:4]
+    rows[:, 4] = {"ratio": a / (a + b), "sum": heat + 90 * a, "curve": np.exp(heat / 40)}[kind]
+    model = replace(single, domain=Domain.of(rows, single.encoding))
+    row = rows[[np.abs(rows[:, :3] - 1 / 3).sum(axis=1).argmin()]]
+    value = float(np.quantile(rows[:, place], 0.7))
+    page = show(model, model.encoding.decode(row).to_dict("records")[0])
+    page.locator("[type=number]").nth(place).fill(repr(value))
+    moved = Moves.of(model).assign(row, {place: value})
+    np.testing.assert_allclose(numbers(page), moved[0, :5], rtol=1e-9)
+    assert moved[0, place] == value
+    assert all(equation.holds(moved) for equation in model.domain.equations)
+
+
+def test_a_level_brings_the_numbers_that_it_decides(single, show):
+    rows = single.domain.anchors.copy()
+    rows[:, 4] = rows[:, 5:].argmax(axis=1) ** 2
+    category = single.encoding.inputs[5]
+    model = replace(single, domain=Domain.of(rows, single.encoding))
+    page = show(model, {category.name: category.levels[2]})
+    assert numbers(page)[4] == 4
+    for level in (3, 6):
+        page.locator("select").select_option(index=level)
+        assert numbers(page)[4] == level**2
 
 
 def test_an_empty_input_gives_no_number(varied, show):

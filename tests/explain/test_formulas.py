@@ -64,3 +64,20 @@ def test_they_share_an_importance_but_not_a_regression(spied, mixes):
     assert Moves.of(model).names == ["cement & water & ratio", "age"]
     assert "ratio in dataset.ignore" in Moves.of(model).notes()[-1]
     assert {"ratio", "cement", "water"} < set(explain.regression(model, mixes)["input"])
+
+
+def test_a_mixture_that_shares_inputs_with_a_formula(make):
+    x = pd.DataFrame(np.random.default_rng(0).dirichlet([2, 2, 2], 80), columns=["a", "b", "c"])
+    model = make.formula(x.assign(share=x.a / (x.a + x.b)), lambda f: f[3] + f[2])
+    moves, row = Moves.of(model), np.array([[0.2, 0.3, 0.5, 0.4]])
+    assert moves.assign(row, {0: 0.6})[0] == pytest.approx([0.6, 0.15, 0.25, 0.8])
+    assert moves.assign(row, {2: 0.0})[0] == pytest.approx([0.4, 0.6, 0.0, 0.4])
+    assert moves.assign(row, {3: 0.8})[0] == pytest.approx([0.6, 0.15, 0.25, 0.8])
+    assert explain.derivatives(model).query("input == 'c'").derivative.values == pytest.approx(1)
+
+
+def test_a_ratio_reaches_its_ends_when_one_part_alone_cannot(spied, mixes):
+    moves, rows = Moves.of(spied[0]), mixes.drop(columns="y").to_numpy()
+    for end in moves.limits[:, 0]:
+        _, cement, water, _ = moves.assign(rows, {0: end}).T
+        assert water / cement == pytest.approx(end)

@@ -65,58 +65,11 @@ function predictor(data, formulas) {
 
 // The features after one input takes a value (a level's number for a category).
 function moved(data, features, input, value) {
-  const next = features.slice(),
-    place = input.place;
-  if (input.levels.length) {
-    input.levels.forEach((_, level) => (next[place + level] = level === value ? 1 : 0));
-    return next;
-  }
-  data.directions[place]?.forEach(
-    (rate, other) => (next[other] += rate * (value - features[place])),
-  );
-  next[place] = value;
-  for (const { parts, total } of data.mixtures) {
-    if (parts.includes(place))
-      fill(
-        next,
-        parts.filter((part) => part !== place),
-        total - value,
-      );
-  }
-  for (const formula of data.computed) if (formula.subject === place) solve(formula, next, data);
-  for (const formula of data.computed) {
-    if (formula.subject !== place) next[formula.subject] = computed(formula, next);
-  }
-  return next;
-}
-
-// What a computed input, such as a ratio, should be. A share of nothing is zero.
-function computed({ sums, powers, factor, base }, features) {
-  const term = (weights) => weights.reduce((sum, weight, k) => sum + weight * features[k], 0);
-  const product = sums.reduce((product, sum, k) => product * term(sum) ** powers[k], factor);
-  const value = base ? Math.log(product) / Math.log(base) : product;
-  return Number.isFinite(value) ? value : 0;
-}
-
-// Scales the formula's first term, such as a ratio's numerator, until it gives the subject's value.
-function solve(formula, features, data) {
-  const parts = formula.sums[0].flatMap((weight, k) => (weight ? [k] : []));
-  const shares = parts.map((k) => (parts.some((j) => features[j]) ? features[k] : data.high[k]));
-  let [low, high] = [-40, 40]; // the logarithm of the scale
-  while (high - low > 1e-13) {
-    const middle = (low + high) / 2;
-    parts.forEach((k, index) => (features[k] = shares[index] * Math.exp(middle)));
-    const excess = computed(formula, features) - features[formula.subject];
-    [low, high] = excess * formula.powers[0] > 0 ? [low, middle] : [middle, high];
-  }
-  if (low === -40) parts.forEach((k) => (features[k] = 0));
-}
-
-// Makes the parts sum to `total` in their present proportions, or equally if all are zero.
-function fill(features, parts, total) {
-  const sum = parts.reduce((sum, part) => sum + features[part], 0);
-  for (const part of parts)
-    features[part] = total * (sum ? features[part] / sum : 1 / parts.length);
+  const { place, levels } = input,
+    next = features.slice();
+  if (!levels.length) return follow(data.plans[place] ?? [], next, place, value);
+  next.fill(0, place, place + levels.length);
+  return follow(data.plans[place + value] ?? [], next, place + value, 1);
 }
 
 // Whether a feature is outside its training range.

@@ -5,10 +5,6 @@ function profiler(root, data, formulas) {
   const predict = predictor(data, formulas),
     targets = data.targets.length;
   const start = Float64Array.from(data.start);
-  for (const { parts, total, slack } of data.mixtures) {
-    if (Math.abs(parts.reduce((sum, part) => sum + start[part], -total)) > slack)
-      fill(start, parts, total);
-  }
   let features = start,
     prediction,
     axes,
@@ -28,9 +24,8 @@ function profiler(root, data, formulas) {
   add(head, "button", { type: "button" }, "Reset").onclick = reset;
   const notes = [
     "Each curve moves one input and holds the others where they are set.",
-    data.relations.length
-      ? `As in the data, ${data.relations.join("; ")}: those inputs move together.`
-      : "",
+    data.constraints.length ? `Kept, as in the data: ${data.constraints.join("; ")}.` : "",
+    data.together.length ? `These follow each other: ${data.together.join("; ")}.` : "",
     `Dashes mark inputs outside the training range${data.outliers.length ? " or near an outlier" : ""}.`,
     data.simulated ? "This model was fitted to simulated data." : "",
   ];
