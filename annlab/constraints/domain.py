@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlab.constraints.corners import find_bands
-from annlab.constraints.formula import Formula
+from annlab.constraints.bands import find_bands
+from annlab.constraints.formula import Equality, Formula
 from annlab.constraints.formula_search import find_formulas
-from annlab.constraints.inequalities import Balance, find_balances
-from annlab.constraints.linear import Relation, find_relations
+from annlab.constraints.inequalities import Inequality, find_inequalities
+from annlab.constraints.linear import LinearEquality, find_linear
 from annlab.data.curves import curve_axis, equal_rows, fingerprints, first_rows
 from annlab.data.encoding import Encoding
 
@@ -20,18 +20,20 @@ SMALLEST_RADIUS = 0.05  # however dense the rows, a twentieth of the range is no
 
 @dataclass(frozen=True)
 class Domain:
-    """Inside means: in range, on every relation, formula and band, and near a row."""
+    """Inside means: in range, on every equality, within every band, and near a row."""
 
     low: np.ndarray  # (features,)
     high: np.ndarray  # (features,)
-    relations: tuple[Relation, ...]
+    linear: tuple[LinearEquality, ...]
     anchors: np.ndarray  # (anchors, features) distinct training rows, in the user's units
     radius: float  # the largest distance that is still near
     scale: np.ndarray  # (features,) the unit of distance: the range, or more for a spaced setting
-    bands: np.ndarray  # (features, bands) directions in which the rows leave corners empty
+    bands: (
+        np.ndarray
+    )  # (features, bands) directions in which the rows fill only a part of the ranges
     band_limits: np.ndarray  # (2, bands) the least and the greatest of features @ bands
     formulas: tuple[Formula, ...] = ()
-    balances: tuple[Balance, ...] = ()  # for recipes; their wider limits are among the bands
+    inequalities: tuple[Inequality, ...] = ()  # for recipes; their wider limits are among the bands
 
     @classmethod
     def of(cls, features: np.ndarray, encoding: Encoding) -> "Domain":
@@ -53,19 +55,17 @@ class Domain:
         radius = float(np.hypot(spacing, min(reach, spacing)))
         chosen, radius = _cover((rows[order] - low) / scale, radius)
         anchors = rows[np.sort(order[chosen])]
-        relations = tuple(find_relations(features, encoding))
-        formulas = tuple(find_formulas(rows, encoding, relations))
-        balances, bands = find_balances(rows, encoding, relations, formulas)
+        linear = tuple(find_linear(features, encoding))
+        formulas = tuple(find_formulas(rows, encoding, linear))
+        usual, bands = find_inequalities(rows, encoding, linear, formulas)
         bands += find_bands(rows, encoding)
-        directions = np.reshape([band[0] for band in bands], (-1, len(low))).T
-        limits = np.reshape([band[1:] for band in bands], (-1, 2)).T
-        return cls(
-            low, high, relations, anchors, radius, scale, directions, limits, formulas, balances
-        )
+        directions = np.reshape([band.direction for band in bands], (-1, len(low))).T
+        limits = np.reshape([(band.least, band.greatest) for band in bands], (-1, 2)).T
+        return cls(low, high, linear, anchors, radius, scale, directions, limits, formulas, usual)
 
     @property
-    def equations(self) -> tuple[Relation | Formula, ...]:
-        return *self.relations, *self.formulas
+    def equalities(self) -> tuple[Equality, ...]:
+        return *self.linear, *self.formulas
 
     def distance(self, features: np.ndarray) -> np.ndarray:
         """(rows,) the norm of (row - nearest anchor) / scale; NaN where a row is not finite."""
@@ -81,8 +81,8 @@ class Domain:
         """(rows,) whether each row is in the domain."""
         slack = 1e-9 * np.maximum(np.abs(self.low), np.abs(self.high))  # for converted units
         inside = ((features >= self.low - slack) & (features <= self.high + slack)).all(axis=1)
-        for equation in self.equations:
-            inside[inside] = equation.holds(features[inside])
+        for equality in self.equalities:
+            inside[inside] = equality.holds(features[inside])
         across, (least, greatest) = features[inside] @ self.bands, self.band_limits
         inside[inside] = ((across >= least) & (across <= greatest)).all(axis=1)
         inside[inside] = self.distance(features[inside]) <= self.radius

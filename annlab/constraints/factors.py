@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from annlab.constraints.formula import Formula
-from annlab.constraints.linear import Relation
-from annlab.data.curves import equal_rows, fingerprints
+from annlab.constraints.linear import LinearEquality
 from annlab.data.encoding import Encoding
 
 TWINS = 0.995  # the correlation from which two numbers are as good as one
 IN_STEP = 0.999  # the same for ranks, as of a dose and its logarithm
-FEWEST_ROWS = 8  # of evidence, before a tie that is not a relation is believed
+FEWEST_ROWS = 8  # of evidence, before inputs without an equality are taken to change together
 
 
 @dataclass(frozen=True)
@@ -27,7 +26,7 @@ class Factor:
     frequencies: np.ndarray  # (levels,) they sum to 1
     levels: tuple[str, ...] = ()
     marks: tuple[int, ...] = ()  # the place of the feature that is 1 at each level
-    curve: np.ndarray | None = None  # (points, places) if tied numbers follow no straight line
+    curve: np.ndarray | None = None  # (points, places) if its numbers follow no straight line
     formulas: tuple[Formula, ...] = ()  # of the numbers that are computed from the others
 
     @property
@@ -47,7 +46,7 @@ class Factor:
 def find_factors(
     encoding: Encoding,
     rows: np.ndarray,
-    relations: list[Relation],
+    linear: list[LinearEquality],
     formulas: Sequence[Formula] = (),
     near: bool = True,
 ) -> tuple[list[Factor], list[np.ndarray]]:
@@ -58,35 +57,35 @@ def find_factors(
     they can be told apart.
     """
     names = encoding.names
-    relations = [r for r in relations if near or r.kind != "linear" or _is_tight(r, rows)]
+    linear = [each for each in linear if near or each.kind != "linear" or _is_tight(each, rows)]
     indices = {name: np.arange(s.start, s.stop) for name, s in encoding.slices.items()}
     sums = [
-        r.inputs
-        for r in relations
-        if r.kind == "sum"
-        and len(r.inputs) > 2
-        and r.constant > 0
-        and (rows[:, r.coefficients != 0] >= 0).all()
+        each.inputs
+        for each in linear
+        if each.kind == "sum"
+        and len(each.inputs) > 2
+        and each.constant > 0
+        and (rows[:, each.coefficients != 0] >= 0).all()
     ]
-    ties = [r.inputs for r in relations if r.inputs not in sums]
-    ties += _twins(encoding, rows) if near else []
+    joint = [each.inputs for each in linear if each.inputs not in sums]
+    joint += _twins(encoding, rows) if near else []
     decided = _decided(encoding, rows)
-    fixed = {name for tie in decided for name in tie}
+    fixed = {name for group in decided for name in group}
     formulas = [f for f in formulas if near and fixed.isdisjoint(f.inputs)]
     computed = {formula.subject for formula in formulas}
     # Fractions are a mixture unless something else sets one of them as well.
-    bound = [name for tie in [*ties, *sums, *decided] for name in tie]
+    bound = [name for group in [*joint, *sums, *decided] for name in group]
     bound += [name for name in names if indices[name][0] in computed]
-    mixtures = [tie for tie in sums if all(bound.count(name) == 1 for name in tie)]
-    fractions = [indices[name][0] for tie in mixtures for name in tie]
+    mixtures = [group for group in sums if all(bound.count(name) == 1 for name in group)]
+    fractions = [indices[name][0] for group in mixtures for name in group]
     parts = {name for formula in formulas for name in formula.inputs}
-    ties += [tie for tie in sums if tie not in mixtures or not parts.isdisjoint(tie)]
-    ties += [formula.inputs for formula in formulas]
+    joint += [group for group in sums if group not in mixtures or not parts.isdisjoint(group)]
+    joint += [formula.inputs for formula in formulas]
     formulas.sort(key=lambda formula: len(computed.intersection(formula.indices)))  # parts first
 
     sets = {name: {name} for name in names}
-    for tie in ties + decided:
-        merged = set().union(*(sets[name] for name in tie))
+    for group in joint + decided:
+        merged = set().union(*(sets[name] for name in group))
         sets |= dict.fromkeys(merged, merged)
     groups = dict.fromkeys(tuple(n for n in names if n in sets[name]) for name in names)
     levels = {column.name: column.levels for column in encoding.inputs}
@@ -100,11 +99,11 @@ def find_factors(
             if levels[inputs[0]]
             else _numbers(inputs, own, rows[:, own], its, fractions)
         )
-    return factors, [np.concatenate([indices[name] for name in tie]) for tie in mixtures]
+    return factors, [np.concatenate([indices[name] for name in group]) for group in mixtures]
 
 
-def _is_tight(relation: Relation, rows: np.ndarray) -> bool:
-    terms = rows * relation.coefficients
+def _is_tight(equality: LinearEquality, rows: np.ndarray) -> bool:
+    terms = rows * equality.coefficients
     return bool(terms.sum(axis=1).std() < 0.01 * terms.std(axis=0).max())
 
 
@@ -177,27 +176,30 @@ def _twins(encoding: Encoding, rows: np.ndarray) -> list[tuple[str, ...]]:
 
 
 def _rank_correlation(values: np.ndarray) -> np.ndarray:
-    """Of the ranks among distinct values, so that many shared zeros do not make a tie."""
+    """Of the ranks among distinct values, so that many shared zeros do not put inputs in step."""
     ranks = [np.unique(column, return_inverse=True)[1] for column in values.T]
     return np.asarray(np.corrcoef(ranks))
 
 
+def decided_by(rows: np.ndarray, marks: slice) -> tuple[np.ndarray, np.ndarray]:
+    """(features,) those that never change within a level of a category; each level's first row."""
+    _, first, level = np.unique(rows[:, marks].argmax(axis=1), True, True)
+    steady = (rows == rows[first][level]).all(axis=0)
+    return steady & (len(rows) - len(first) >= FEWEST_ROWS), first
+
+
 def _decided(encoding: Encoding, rows: np.ndarray) -> list[tuple[str, ...]]:
-    """Each category with the inputs that never change within a level, as a material's density."""
-    ties: list[tuple[str, ...]] = []
+    """Each category with the inputs that its level decides, as a material does its density."""
+    joint: list[tuple[str, ...]] = []
     for column in sorted(encoding.inputs, key=lambda column: -len(column.levels)):
-        taken = {name for tie in ties for name in tie}
+        taken = {name for group in joint for name in group}
         if not column.levels or column.name in taken or not len(rows):
             continue
-        codes = equal_rows(fingerprints(rows[:, encoding.slices[column.name]].T))
-        _, first, level = np.unique(codes, return_index=True, return_inverse=True)
-        steady = (rows == rows[first][level]).all(axis=0)
-        varied = np.ptp(rows, axis=0) > 0
-        tie = tuple(
+        steady, varied = decided_by(rows, encoding.slices[column.name])[0], np.ptp(rows, axis=0) > 0
+        group = tuple(
             name
             for name, place in encoding.slices.items()
             if steady[place].all() and varied[place].any() and name not in taken
         )
-        if len(tie) > 1 and len(rows) - len(first) >= FEWEST_ROWS:
-            ties.append(tie)
-    return ties
+        joint += [group] * (len(group) > 1)
+    return joint

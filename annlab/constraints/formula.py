@@ -6,6 +6,8 @@ from math import log
 
 import numpy as np
 
+from annlab.constraints.linear import LinearEquality
+
 
 @dataclass(frozen=True)
 class Formula:
@@ -70,3 +72,6 @@ class Formula:
         first = scaled(self.factor, times.join(above)) if above else f"{self.factor:.{digits}G}"
         text = " / ".join([first, *below])
         return f"{'log10' if self.base == 10 else 'ln'}({text})" if self.base else text
+
+
+Equality = LinearEquality | Formula

@@ -7,8 +7,8 @@ from math import comb, e, log
 
 import numpy as np
 
-from annlab.constraints.formula import Formula
-from annlab.constraints.linear import BY_CHANCE, TYPED, Relation, explaining, rounding_step
+from annlab.constraints.formula import Equality, Formula
+from annlab.constraints.linear import BY_CHANCE, TYPED, LinearEquality, explaining, rounding_step
 from annlab.data.curves import equal_rows, fingerprints, first_rows
 from annlab.data.encoding import Encoding
 
@@ -19,15 +19,15 @@ MOST_PARTS = 12  # of a ratio's two sums together
 MOST_FACTORS, HIGHEST_POWER = 5, 4
 QUOTIENT = np.array([1.0, -1.0])  # its powers
 NEAR = 0.04  # a misfit, as a share of the input's value and of its spread
-NEW = 0.1  # the share of a formula's slope that earlier equations must leave unexplained
+NEW = 0.1  # the share of a formula's slope that earlier equalities must leave unexplained
 EXCEPTIONS = 0.02  # the share of rows that may miss; with more, it is a habit and no definition
 MOST = 0.9  # the share that must fit in a mere sample of the rows
 
 
 def find_formulas(
-    rows: np.ndarray, encoding: Encoding, relations: Sequence[Relation]
+    rows: np.ndarray, encoding: Encoding, linear: Sequence[LinearEquality]
 ) -> list[Formula]:
-    """The formulas of these distinct rows that add to the relations and to each other."""
+    """The formulas of these distinct rows that add to the linear equalities and to each other."""
     varied = encoding.numeric & (np.ptp(rows, axis=0) > 0)
     if not 1 < varied.sum() <= MOST_INPUTS:
         return []
@@ -50,7 +50,7 @@ def find_formulas(
     names = encoding.owners.tolist()
     formulas: list[Formula] = []
     for formula in _ranked(found, sample, len(usable)):
-        if _is_new(formula, relations, formulas, sample):
+        if _is_new(formula, linear, formulas, sample):
             formulas.append(_finished(formula, rows, names))
     return formulas
 
@@ -217,10 +217,10 @@ def _ranked(formulas: list[Formula], rows: np.ndarray, inputs: int) -> list[Form
 
 
 def _is_new(
-    formula: Formula, relations: Sequence[Relation], formulas: list[Formula], rows: np.ndarray
+    formula: Formula, linear: Sequence[LinearEquality], formulas: list[Formula], rows: np.ndarray
 ) -> bool:
     """Whether it has a subject of its own, which it does not need by way of other formulas, and
-    ties the inputs in a direction of its own."""
+    constrains the inputs in a direction of its own."""
     needed = set(formula.indices) - {formula.subject}
     for other in formulas * len(formulas):
         needed |= set(other.indices) if other.subject in needed else set()
@@ -234,8 +234,8 @@ def _is_new(
     centre = rows.mean(axis=0, keepdims=True)
     for each in (*formulas, formula):
         centre[:, each.subject] = each.value(centre)
-    equations: list[Relation | Formula] = [*relations, *formulas, formula]
-    slopes = np.vstack([equation.slopes(centre) for equation in equations]) * rows.std(axis=0)
+    every: list[Equality] = [*linear, *formulas, formula]
+    slopes = np.vstack([equality.slopes(centre) for equality in every]) * rows.std(axis=0)
     known, own = slopes[:-1], slopes[-1]
     rest = own - own @ np.linalg.pinv(known) @ known
     return bool(np.linalg.norm(rest) > NEW * np.linalg.norm(own))

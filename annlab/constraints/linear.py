@@ -1,5 +1,6 @@
 """Linear constraints that the inputs obey within rounding, such as fractions that sum to 1."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from math import comb, log
 
@@ -11,12 +12,12 @@ from annlab.data.encoding import Encoding
 MOST_INPUTS = 30  # that one input is explained by
 LOOSEST = 0.1  # the misfit, as a share of an input's spread, beyond which it is only correlated
 EXACT = 1e-12  # a share of variance that is lost in the arithmetic
-BY_CHANCE = 1e-3  # the accepted odds of a relation in unrelated inputs
+BY_CHANCE = 1e-3  # the accepted odds of an equality in unrelated inputs
 TYPED = 0.011  # three thirds typed as 0.33 miss their total by a hundredth
 
 
 @dataclass(frozen=True)
-class Relation:
+class LinearEquality:
     """|features @ coefficients - constant| <= tolerance on every row, in the user's units."""
 
     coefficients: np.ndarray  # (features,), zero for those that take no part
@@ -40,12 +41,12 @@ class Relation:
         return np.broadcast_to(self.coefficients, features.shape)
 
     def holds(self, features: np.ndarray) -> np.ndarray:
-        """(rows,) whether each row obeys the relation."""
+        """(rows,) whether each row obeys the equality."""
         return np.abs(self.misfit(features)) <= self.tolerance
 
 
-def find_relations(features: np.ndarray, encoding: Encoding) -> list[Relation]:
-    """Independent relations among the numeric inputs, each with as few inputs as it needs."""
+def find_linear(features: np.ndarray, encoding: Encoding) -> list[LinearEquality]:
+    """Independent equalities among the numeric inputs, each with as few inputs as it needs."""
     indices = np.flatnonzero(encoding.numeric & (np.ptp(features, axis=0) > 0))
     if len(indices) < 2:
         return []
@@ -60,17 +61,25 @@ def find_relations(features: np.ndarray, encoding: Encoding) -> list[Relation]:
         return []
     rows = features[first_rows(equal_rows(fingerprints(features[:, indices].T)))]
     free = np.ones(len(indices), bool)
-    relations = []
+    equalities = []
     for subject in suspects[::-1]:
         free[subject] = False
         others = explaining(correlation, subject, free, len(rows))
         involved = indices[[*others, subject]]
-        found = _relation(rows, involved, names, len(indices)) if others else None
+        found = _equality(rows, involved, names, len(indices)) if others else None
         if found:
-            relations.append(found)
+            equalities.append(found)
         else:
             free[subject] = True
-    return relations[::-1]
+    return equalities[::-1]
+
+
+def independent(features: np.ndarray, equalities: Iterable[LinearEquality]) -> np.ndarray:
+    """(features,) those that are true, less one for each equality, which the others then give."""
+    free = features.copy()
+    for equality in equalities:
+        free[np.flatnonzero(free & (equality.coefficients != 0))[-1:]] = False
+    return free
 
 
 def explaining(correlation: np.ndarray, subject: int, free: np.ndarray, rows: int) -> list[int]:
@@ -103,10 +112,10 @@ def explaining(correlation: np.ndarray, subject: int, free: np.ndarray, rows: in
     return sorted(chosen)
 
 
-def _relation(
+def _equality(
     rows: np.ndarray, involved: np.ndarray, names: np.ndarray, inputs: int
-) -> Relation | None:
-    """The simplest relation that gives the last of the `involved` features from the others."""
+) -> LinearEquality | None:
+    """The simplest equality that gives the last of the `involved` features from the others."""
     values = rows[:, involved]
     subject = values[:, -1]
     steps = np.column_stack([rounding_step(column) for column in values.T])
@@ -126,7 +135,7 @@ def _relation(
             tolerance = max(1.5 * misfit.max(), typed, TYPED * np.ptp(subject))
             text = _describe(kind, names[involved].tolist(), coefficients, constant)
             members = tuple(names[np.sort(involved)].tolist())
-            return Relation(spread, float(constant), float(tolerance), members, kind, text)
+            return LinearEquality(spread, float(constant), float(tolerance), members, kind, text)
     return None
 
 

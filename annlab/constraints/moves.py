@@ -10,7 +10,7 @@ import numpy as np
 from annlab.constraints.domain import Domain
 from annlab.constraints.factors import Factor, find_factors
 from annlab.constraints.formula import Formula
-from annlab.constraints.linear import find_relations
+from annlab.constraints.linear import find_linear
 from annlab.constraints.plan import Compute, Fill, Interpolate, Shift, Solve, Step, follow
 from annlab.data.encoding import Encoding
 
@@ -37,14 +37,14 @@ class Moves:
         """Among the model's training rows or, if it has no record of them, among `features`."""
         encoding, domain = model.encoding, model.domain
         if domain is not None and len(rows := domain.anchors) > 1:  # an imported model has one
-            relations = list(domain.relations)
+            linear = list(domain.linear)
         elif features is not None:
-            rows, relations = features, find_relations(features, encoding)
+            rows, linear = features, find_linear(features, encoding)
         else:
-            rows, relations = np.empty((0, len(encoding.numeric))), []
+            rows, linear = np.empty((0, len(encoding.numeric))), []
         limits = [rows.min(axis=0, initial=np.inf), rows.max(axis=0, initial=-np.inf)]
         limits = limits if domain is None else [domain.low, domain.high]
-        found = find_factors(encoding, rows, relations, domain.formulas if domain else (), near)
+        found = find_factors(encoding, rows, linear, domain.formulas if domain else (), near)
         return cls(encoding, rows, *found, np.array(limits))
 
     @property
@@ -165,18 +165,18 @@ class Moves:
 
     def notes(self) -> list[str]:
         """A sentence for each set of inputs that cannot be changed one at a time."""
-        tied = [
+        notes = [
             f"The data cannot tell {_listed(list(f.inputs))} apart, as they change together. "
             "They have one joint importance."
             for f in self.factors
             if len(f.inputs) > 1
         ]
-        tied += [
+        notes += [
             f"{formula.description}, and follows when those are varied. To rank them apart, train "
             f"with {self.input_at[formula.subject]} in dataset.ignore."
             for formula in self.formulas
         ]
-        return tied + [
+        return notes + [
             f"{_listed([self.input_at[place] for place in indices])} have a fixed total. When one "
             "is varied, the others fill the rest in their own proportions."
             for indices in self.mixtures

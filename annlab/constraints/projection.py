@@ -10,7 +10,7 @@ PRECISION = 1e-10
 
 
 @dataclass(frozen=True)
-class Constraints:
+class Polyhedron:
     """normals @ x <= limits, or = where `equal`, for each point.
 
     A constraint that costs more than its `ceiling` for each unit gives way, so that a point that
@@ -27,7 +27,7 @@ def project(
     points: np.ndarray,
     ease: np.ndarray,
     box: tuple[np.ndarray, np.ndarray],
-    constraints: Constraints,
+    constraints: Polyhedron,
     prices: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The x in the box with the least sum of (x - point)^2 / ease / 2, and the multipliers.

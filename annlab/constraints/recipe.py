@@ -1,79 +1,77 @@
-"""What makes a set of inputs a recipe: the data's equations hold, and its balances are usual."""
+"""What makes a set of inputs a recipe: it meets the data's equalities and inequalities."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from annlab.constraints.formula import Formula
-from annlab.constraints.inequalities import Balance
-from annlab.constraints.linear import Relation
-from annlab.constraints.projection import Constraints, project
+from annlab.constraints.formula import Equality, Formula
+from annlab.constraints.inequalities import Inequality
+from annlab.constraints.linear import LinearEquality
+from annlab.constraints.projection import Polyhedron, project
 
 FIRM = 1e5  # the ceiling of a constraint that must not give way to any other
 NEWTON_STEPS = 6
 
-Tie = Relation | Formula | Balance
-
 
 @dataclass(frozen=True)
-class Ties:
-    equations: tuple[Relation | Formula, ...]
-    balances: tuple[Balance, ...]
+class Constraints:
+    equalities: tuple[Equality, ...]
+    inequalities: tuple[Inequality, ...]
     span: np.ndarray  # (features,) the unit in which moves compare
     rounding: np.ndarray  # (features,) the last place that a recipe is written to
 
     @cached_property
     def formulas(self) -> list[Formula]:
-        return [equation for equation in self.equations if isinstance(equation, Formula)]
+        return [equality for equality in self.equalities if isinstance(equality, Formula)]
 
     @cached_property
     def equated(self) -> np.ndarray:
-        """(features,) those that take part in an equation."""
+        """(features,) those that take part in an equality."""
         equated = np.zeros(len(self.span), bool)
-        for equation in self.equations:
-            equated[equation.indices] = True
+        for equality in self.equalities:
+            equated[equality.indices] = True
         return equated
 
-    def kept(self, tie: Tie, points: np.ndarray) -> np.ndarray:
-        """(points,) A formula or a balance must hold but for the recipe's own rounding."""
-        if isinstance(tie, Relation):  # inputs with levels may not be able to do better
-            return tie.holds(points)
-        return np.abs(tie.misfit(points)) <= np.abs(tie.slopes(points)) @ self.rounding
+    def kept(self, one: Equality | Inequality, points: np.ndarray) -> np.ndarray:
+        """(points,) A formula or an inequality must hold but for the recipe's own rounding."""
+        if isinstance(one, LinearEquality):  # inputs with levels may not be able to do better
+            return one.holds(points)
+        return np.abs(one.misfit(points)) <= np.abs(one.slopes(points)) @ self.rounding
 
     def hold(self, points: np.ndarray) -> np.ndarray:
         """(points,) whether each keeps them all."""
-        ties: list[Tie] = [*self.equations, *self.balances]
-        return np.all([np.ones(len(points), bool), *(self.kept(tie, points) for tie in ties)], 0)
+        kept = [self.kept(one, points) for one in self.equalities + self.inequalities]
+        return np.all([np.ones(len(points), bool), *kept], axis=0)
 
-    def kept_by(self, points: np.ndarray) -> "Ties":
+    def kept_by(self, points: np.ndarray) -> "Constraints":
         """Only those that all these points keep."""
-        equations = tuple(tie for tie in self.equations if self.kept(tie, points).all())
-        balances = tuple(tie for tie in self.balances if self.kept(tie, points).all())
-        return replace(self, equations=equations, balances=balances)
+        equalities = tuple(each for each in self.equalities if self.kept(each, points).all())
+        inequalities = tuple(each for each in self.inequalities if self.kept(each, points).all())
+        return replace(self, equalities=equalities, inequalities=inequalities)
 
-    def constraints(self, points: np.ndarray, bands: tuple[Balance, ...] = ()) -> Constraints:
-        """The equations, linearised at each point; then the sides of the balances and `bands`."""
+    def linearised(self, points: np.ndarray, bands: tuple[Inequality, ...] = ()) -> Polyhedron:
+        """The equalities near each point; then the sides of inequalities and `bands`."""
         sides = [
-            (sign * balance.direction, sign * end)
-            for balance in (*self.balances, *bands)
-            for sign, end in ((1, balance.greatest), (-1, balance.least))
+            (sign * inequality.direction, sign * end)
+            for inequality in (*self.inequalities, *bands)
+            for sign, end in ((1, inequality.greatest), (-1, inequality.least))
             if np.isfinite(end)
         ]
-        count = len(self.equations) + len(sides)
+        count = len(self.equalities) + len(sides)
         normals = np.empty((len(points), count, len(self.span)))
         limits = np.empty(normals.shape[:2])
-        for place, equation in enumerate(self.equations):
-            normals[:, place] = equation.slopes(points)
-            limits[:, place] = (normals[:, place] * points).sum(axis=1) - equation.misfit(points)
-        for place, side in enumerate(sides, len(self.equations)):
+        for place, equality in enumerate(self.equalities):
+            normals[:, place] = equality.slopes(points)
+            limits[:, place] = (normals[:, place] * points).sum(axis=1) - equality.misfit(points)
+        for place, side in enumerate(sides, len(self.equalities)):
             normals[:, place], limits[:, place] = side
         size = np.linalg.norm(normals * self.span, axis=2)
-        equal = np.arange(count) < len(self.equations)
-        return Constraints(normals / size[:, :, None], limits / size, equal, np.full(count, FIRM))
+        equal = np.arange(count) < len(self.equalities)
+        return Polyhedron(normals / size[:, :, None], limits / size, equal, np.full(count, FIRM))
 
     def nearest(self, points: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        """Points close to these that keep the ties, if any do between `low` and `high`.
+        """Points close to these that keep the constraints, if any do between `low` and `high`.
 
         All are (points, features). A computed input is first simply computed.
         """
@@ -82,8 +80,10 @@ class Ties:
             at = formula.subject
             points[:, at] = formula.value(points).clip(low[:, at], high[:, at])
         ease = np.where(high > low, 1, 1e-9) * self.span**2
-        for _ in range(NEWTON_STEPS if self.formulas else bool(self.equations or self.balances)):
-            box, constraints = (low[rows], high[rows]), self.constraints(points[rows])
+        for _ in range(
+            NEWTON_STEPS if self.formulas else bool(self.equalities or self.inequalities)
+        ):
+            box, constraints = (low[rows], high[rows]), self.linearised(points[rows])
             new = project(points[rows], ease[rows], box, constraints)[0]
             moved = (np.abs(new - points[rows]) > self.rounding / 10).any(axis=1)
             points[rows], rows = new, rows[moved]

@@ -11,13 +11,13 @@ from annlab.model.outlier import Outlier
 
 def answer(question: Question, points: np.ndarray) -> pd.DataFrame:
     """What `predict` gives for the points, with sentences for the user in attrs["notes"]."""
-    model, ties = question.model, question.space.ties
+    model, constraints = question.model, question.space.constraints
     table = model.predict_table(model.encoding.decode(points), question.settings.level)
     notes = ["The model was trained on simulated data."] if model.simulated else []
-    notes += [f"Kept, as in the data: {equation.description}." for equation in ties.equations]
-    if balanced := {name for balance in ties.balances for name in balance.inputs}:
-        names = ", ".join(name for name in model.encoding.names if name in balanced)
-        notes.append(f"Kept in balance, as in the data: {names}; extrapolate=true frees them.")
+    notes += [f"Kept, as in the data: {each.description}." for each in constraints.equalities]
+    if bound := {name for each in constraints.inequalities for name in each.inputs}:
+        names = ", ".join(name for name in model.encoding.names if name in bound)
+        notes.append(f"Constrained as in the usual rows: {names}; extrapolate=true frees them.")
     notes += [
         f"{c.name} keeps to {listed(c.options)}; continuous={c.name} frees it."
         for c in question.levelled

@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from annlab.constraints.projection import Constraints, project
+from annlab.constraints.projection import Polyhedron, project
 from annlab.design.space import SearchSpace
 
 # (points, features) -> the score, then each constraint, which is met where it is 0 or less
@@ -26,7 +26,7 @@ def ascend(
     measure: Measure, space: SearchSpace, points: np.ndarray, movable: np.ndarray, steps: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The points after the climb, and (points, constraints) the score that a unit of each costs."""
-    rounding = movable * space.ties.rounding
+    rounding = movable * space.constraints.rounding
     sizes, moved = np.full(points.shape, 0.1), np.zeros(points.shape)
     steepest, prices = np.full((len(points), 1), 1e-30), None
     reaches = np.geomspace(0.3, 0.03, steps + RESTORING)
@@ -38,8 +38,8 @@ def ascend(
         excess = values[:, 1:] + np.abs(normals) @ rounding  # so that it holds after rounding too
         lengths = np.maximum(np.linalg.norm(normals * span[:, None], axis=2), 1e-6)
         limits = ((normals * points[:, None]).sum(axis=2) - excess) / lengths
-        linear = space.constraints(points)
-        constraints = Constraints(
+        linear = space.linearised(points)
+        constraints = Polyhedron(
             np.concatenate([normals / lengths[:, :, None], linear.normals], axis=1),
             np.hstack([limits, linear.limits]),
             np.concatenate([np.zeros(limits.shape[1], bool), linear.equal]),

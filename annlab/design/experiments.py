@@ -25,7 +25,7 @@ def suggest(model: Model, count: int, **settings: Any) -> pd.DataFrame:
     """`count` different experiments, the most useful first, as `predict_table` gives them.
 
     The settings are those of `DesignSettings`; a goal is optional. Experiments are how a domain
-    grows, so they need not be near the rows, unless `extrapolate=False`. They keep the ties.
+    grows, so they need not be near the rows, unless `extrapolate=False`. Constraints hold.
     """
     check_count("suggest", count)
     question = Question.of(model, DesignSettings(**settings), exploring=True)

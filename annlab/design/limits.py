@@ -6,11 +6,11 @@ from math import inf
 import numpy as np
 
 from annlab.constraints.domain import Domain
-from annlab.constraints.formula import Formula
+from annlab.constraints.formula import Equality, Formula
 from annlab.constraints.formula_search import is_obeyed
-from annlab.constraints.inequalities import Balance
-from annlab.constraints.linear import Relation
-from annlab.constraints.recipe import Ties
+from annlab.constraints.inequalities import Inequality
+from annlab.constraints.linear import LinearEquality
+from annlab.constraints.recipe import Constraints
 from annlab.data.encoding import Encoding
 from annlab.design.request import Limits, number_of, values_of
 from annlab.design.space import Choice, SearchSpace
@@ -18,12 +18,12 @@ from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
 MOST_LEVELS = 20
-TRIED = 100  # rows, to see whether the limits and the ties leave any recipe
+TRIED = 100  # rows, to see whether the limits and the constraints leave any recipe
 LIFT = "add extrapolate=true"
 
 
-def space_of(model: Model, limits: Limits, beyond: bool, balanced: bool) -> SearchSpace:
-    """It may reach `beyond` the domain, and may still be `balanced` as the rows are."""
+def space_of(model: Model, limits: Limits, beyond: bool, usual: bool) -> SearchSpace:
+    """It may reach `beyond` the domain, and may still keep to the `usual` inequalities."""
     domain, width = model.domain, len(model.encoding.numeric)
     if domain is None:
         _require_bounds(model.encoding, limits)
@@ -53,47 +53,51 @@ def space_of(model: Model, limits: Limits, beyond: bool, balanced: bool) -> Sear
     knees = np.array([_knee(column) for column in rows.T])
     steps = np.minimum(span / 1e4, np.where(knees > 0, knees / 100, inf))
     decimals = -np.floor(np.log10(steps)).astype(int)
-    equations = tuple(
-        equation
-        for equation in (domain.equations if domain else ())
-        if (isinstance(equation, Relation) or is_obeyed(equation, rows))
-        and not _overruled(equation, limits, low, high, beyond)
+    equalities = tuple(
+        equality
+        for equality in (domain.equalities if domain else ())
+        if (isinstance(equality, LinearEquality) or is_obeyed(equality, rows))
+        and not _overruled(equality, limits, low, high, beyond)
     )
-    usual = domain.balances if domain and balanced else ()
-    balances = tuple(balance for balance in usual if _within_reach(balance, low, high))
-    ties = Ties(equations, balances, span, 10.0**-decimals)
-    for formula in ties.formulas:
+    found = domain.inequalities if domain and usual else ()
+    inequalities = tuple(each for each in found if _within_reach(each, low, high))
+    constraints = Constraints(equalities, inequalities, span, 10.0**-decimals)
+    for formula in constraints.formulas:
         choices = _with_one_free(formula, choices, limits)
     inside = None if beyond else domain
-    space = SearchSpace(low, high, span, knees, decimals, tuple(choices), ties, rows, inside)
+    space = SearchSpace(low, high, span, knees, decimals, tuple(choices), constraints, rows, inside)
     return _yielding(space, domain) if domain and limits.each() else space
 
 
 def _yielding(space: SearchSpace, domain: Domain) -> SearchSpace:
-    """Ties were found and rows were measured. So if the ties leave no recipe, while the limits
-    leave a row, the ties that this row breaks give way."""
+    """Constraints were found and rows were measured. So if they leave no recipe, while the limits
+    leave a row, those that this row breaks give way."""
     rows = space.nearest_first(space.rows)[:TRIED].clip(space.low, space.high)
     rows = rows[domain.contains(rows)]
-    none = replace(space.ties, equations=(), balances=())
-    for ties in (space.ties, space.ties.kept_by(rows[:1]), none) if len(rows) else ():
-        looser = replace(space, ties=ties)
+    none = replace(space.constraints, equalities=(), inequalities=())
+    for constraints in (
+        (space.constraints, space.constraints.kept_by(rows[:1]), none) if len(rows) else ()
+    ):
+        looser = replace(space, constraints=constraints)
         if looser.contains(looser.sample(TRIED)).any():
             return looser
     return space
 
 
 def _overruled(
-    equation: Relation | Formula, limits: Limits, low: np.ndarray, high: np.ndarray, beyond: bool
+    equality: Equality, limits: Limits, low: np.ndarray, high: np.ndarray, beyond: bool
 ) -> bool:
     """By fixing all its inputs: to values that the domain accepts, or to any if going `beyond`."""
-    fixed = set(equation.inputs) <= set(limits.fix)
-    return fixed and (beyond or bool(equation.holds(np.array([low, high])).all()))
+    fixed = set(equality.inputs) <= set(limits.fix)
+    return fixed and (beyond or bool(equality.holds(np.array([low, high])).all()))
 
 
-def _within_reach(balance: Balance, low: np.ndarray, high: np.ndarray) -> bool:
+def _within_reach(inequality: Inequality, low: np.ndarray, high: np.ndarray) -> bool:
     """If the user's limits ask for an unusual mix, it is for the domain alone to refuse it."""
-    ends = balance.direction * np.array([low, high])
-    return ends.min(axis=0).sum() <= balance.greatest and ends.max(axis=0).sum() >= balance.least
+    ends = inequality.direction * np.array([low, high])
+    return (
+        ends.min(axis=0).sum() <= inequality.greatest and ends.max(axis=0).sum() >= inequality.least
+    )
 
 
 def _with_one_free(formula: Formula, choices: list[Choice], limits: Limits) -> list[Choice]:

@@ -53,20 +53,20 @@ def _any_inputs(question: Question) -> np.ndarray:
 def _input_obstacle(question: Question) -> str:
     space, others = question.space, question.limits.each()
     points = space.sample(100)
-    for equation in space.ties.equations:
-        if not space.ties.kept(equation, points).any():
-            typed = [t for t in others if any(f".{name}=" in t for name in equation.inputs)]
-            levelled = set(equation.inputs) & {choice.name for choice in question.levelled}
+    for equality in space.constraints.equalities:
+        if not space.constraints.kept(equality, points).any():
+            typed = [t for t in others if any(f".{name}=" in t for name in equality.inputs)]
+            levelled = set(equality.inputs) & {choice.name for choice in question.levelled}
             return (
-                f"in the data, {equation.description}, which {' '.join(typed)} does not allow. "
+                f"in the data, {equality.description}, which {' '.join(typed)} does not allow. "
                 f"Change a limit; {'add continuous=all; ' if levelled else ''}or fix all of these "
                 f"inputs and {LIFT}."
             )
     culprits = (t for t, rest in others.items() if len(_any_inputs(replace(question, limits=rest))))
     culprit = next(culprits, None)
     remedy = f"Without {culprit} something is. Change it" if culprit else "Drop some of them"
-    rule = "is close to the model's rows" if space.domain else "keeps the data's ties"
-    lift = f", or {LIFT}" if space.domain or space.ties.balances else ""
+    rule = "is close to the model's rows" if space.domain else "keeps the data's constraints"
+    lift = f", or {LIFT}" if space.domain or space.constraints.inequalities else ""
     return f"nothing with {' '.join(others)} {rule}. {remedy}{lift}."
 
 

@@ -43,7 +43,7 @@ class Question:
     def space(self) -> SearchSpace:
         extrapolate = self.settings.extrapolate
         beyond = self.exploring if extrapolate is None else extrapolate
-        return space_of(self.model, self.limits, beyond, balanced=not extrapolate)
+        return space_of(self.model, self.limits, beyond, usual=not extrapolate)
 
     def conditions(self, demands: int | None = None) -> str:
         """Such as " with fix.age=28": the limits on the inputs, and so many of the demands."""

@@ -65,7 +65,7 @@ class Search:
             points, costs = points[kept], costs[kept]
             if number:
                 points = self._switch(measure, points, costs)
-            # At first levels are ignored, which lets inputs that are tied together move together.
+            # At first levels are ignored, which lets inputs that share a constraint move together.
             movable = space.movable(levels=not number)
             if movable.any():
                 points, costs = ascend(measure, space, points, movable, steps)
@@ -79,12 +79,12 @@ class Search:
         """Each category or levelled input in turn takes its best option, given the others."""
         space, width = self.space, points.shape[1]
         for choice in space.choices:
-            if len(choice.options) > 1 and not space.ties.equated[choice.place].any():
+            if len(choice.options) > 1 and not space.constraints.equated[choice.place].any():
                 count = min(max(SWITCHES // len(choice.options), 3), len(points))
                 tried = np.tile(points[:count], (len(choice.options), 1, 1))
                 tried[:, :, choice.place] = choice.options[:, None]
                 flat = tried.reshape(-1, width)
-                broken = ~space.ties.hold(flat)  # as where a material brings its own density
+                broken = ~space.constraints.hold(flat)  # as where a material brings its own density
                 if broken.any():
                     flat[broken] = space.settled(flat[broken])
                 values = self._evaluate(measure, flat)

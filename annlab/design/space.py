@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 
 from annlab.constraints.domain import Domain
-from annlab.constraints.inequalities import Balance
-from annlab.constraints.linear import Relation
-from annlab.constraints.projection import Constraints
-from annlab.constraints.recipe import Ties
+from annlab.constraints.inequalities import Inequality
+from annlab.constraints.linear import LinearEquality
+from annlab.constraints.projection import Polyhedron
+from annlab.constraints.recipe import Constraints
 from annlab.model.scaling import Scaling
 
 GAP = 0.1  # two points are distinct if some input differs by this share of its span
@@ -41,7 +41,7 @@ class SearchSpace:
     knees: np.ndarray  # (features,) above which an input counts by ratio; zero if it never does
     decimals: np.ndarray  # (features,) that a recipe is written to
     choices: tuple[Choice, ...]
-    ties: Ties
+    constraints: Constraints
     rows: np.ndarray  # (rows, features) that the model learned from; there may be none
     domain: Domain | None  # the one to stay in, if any
 
@@ -94,14 +94,14 @@ class SearchSpace:
         return np.unique(self.settled(np.clip(points, self.low, self.high)), axis=0)
 
     def settled(self, points: np.ndarray) -> np.ndarray:
-        """The points on their levels and ties, and rounded as a recipe would be written.
+        """The points on their levels and constraints, and rounded as a recipe would be written.
 
-        Tied inputs are rounded one at a time, and those still free make up the difference.
+        Constrained inputs are rounded one at a time, and those still free make up the difference.
         """
         levels = {c.place.start: c.options[:, 0] for c in self.choices if c.numeric}
-        computed = [formula.subject for formula in self.ties.formulas]
+        computed = [formula.subject for formula in self.constraints.formulas]
         free = self.movable(levels=True)
-        points = self._tied(points, free)
+        points = self._projected(points, free)
         for place in sorted(np.flatnonzero(free), key=lambda p: (p not in levels, p in computed)):
             column = points[:, place]
             if place in levels:
@@ -110,25 +110,27 @@ class SearchSpace:
                 column = column.round(self.decimals[place]) + 0.0  # never -0.0
             points[:, place] = column.clip(self.low[place], self.high[place])
             free[place] = False
-            if self.ties.equated[place] or place in levels:
-                points = self._tied(points, free)
-        for equation in self.ties.equations:
-            if isinstance(equation, Relation) and equation.kind == "sum":
-                self._close(points, equation)
+            if self.constraints.equated[place] or place in levels:
+                points = self._projected(points, free)
+        for equality in self.constraints.equalities:
+            if isinstance(equality, LinearEquality) and equality.kind == "sum":
+                self._close(points, equality)
         return points
 
     def contains(self, points: np.ndarray) -> np.ndarray:
         """(points,) whether each settled point is allowed."""
-        return self.ties.hold(points) & (self.domain.contains(points) if self.domain else True)
+        return self.constraints.hold(points) & (
+            self.domain.contains(points) if self.domain else True
+        )
 
     def repeats(self, points: np.ndarray, gap: float) -> np.ndarray:
         """(points,) whether each is within `gap` of one of the rows, on the ruler."""
         gaps = _gaps_to_nearest(*(torch.tensor(self.shares(x)) for x in (points, self.rows)))
         return gaps.norm(dim=1).numpy() < gap
 
-    def constraints(self, points: np.ndarray) -> Constraints:
-        """The ties as they are near each point, and the domain's bands."""
-        return self.ties.constraints(points, self._bands)
+    def linearised(self, points: np.ndarray) -> Polyhedron:
+        """The constraints as they are near each point, and the domain's bands."""
+        return self.constraints.linearised(points, self._bands)
 
     def remoteness(self, points: Tensor) -> list[Tensor]:
         """How far each point lies beyond the domain's radius, in radii, if there is a domain."""
@@ -144,15 +146,15 @@ class SearchSpace:
         return 1 - gaps.abs().max(dim=2).values.min(dim=1).values / (1.01 * GAP)
 
     @cached_property
-    def _bands(self) -> tuple[Balance, ...]:
+    def _bands(self) -> tuple[Inequality, ...]:
         """Narrowed, so that a point is still within them once it is rounded."""
         if not self.domain:
             return ()
         across, (least, greatest) = self.domain.bands.T, self.domain.band_limits
-        room = np.abs(across) @ self.ties.rounding
-        return tuple(map(Balance, across, least + room, greatest - room))
+        room = np.abs(across) @ self.constraints.rounding
+        return tuple(map(Inequality, across, least + room, greatest - room))
 
-    def _close(self, points: np.ndarray, total: Relation) -> None:
+    def _close(self, points: np.ndarray, total: LinearEquality) -> None:
         """Give what rounding left of a sum to the input that is furthest from its limits."""
         rest = total.constant - points @ total.coefficients
         room = (
@@ -162,9 +164,9 @@ class SearchSpace:
         takers = rows, room[rows].argmax(axis=1)
         points[takers] = (points[takers] + rest[rows]).round(self.decimals[total.indices].max() + 6)
 
-    def _tied(self, points: np.ndarray, free: np.ndarray) -> np.ndarray:
+    def _projected(self, points: np.ndarray, free: np.ndarray) -> np.ndarray:
         low, high = (np.where(free, end, points) for end in (self.low, self.high))
-        return self.ties.nearest(points, low, high) if free.any() else points.copy()
+        return self.constraints.nearest(points, low, high) if free.any() else points.copy()
 
 
 def differences(shares: np.ndarray, place: int) -> np.ndarray:

@@ -15,8 +15,8 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from annlab.constraints.formula import Formula
-from annlab.constraints.linear import Relation
+from annlab.constraints.formula import Equality
+from annlab.constraints.linear import LinearEquality
 from annlab.exchange.source import about, central_row, ranges
 from annlab.exchange.steps import FUNCTIONS, Layer, Map, Share, spell, steps_of
 from annlab.model.model import Model
@@ -45,7 +45,7 @@ def excel_bytes(model: Model, errors: Mapping[str, float] | None = None) -> byte
             variables[step.result] = work.share(step, source, variables[step.result])
         else:
             variables[step.result] = work.map(step, source)
-    _equations(model, front, first_input)
+    _equalities(model, front, first_input)
     _results(model, front, first_input, variables["total"], errors or {})
     _dress(model, front)
     buffer = io.BytesIO()
@@ -83,26 +83,26 @@ def _number_format(values: np.ndarray) -> str:
     return "General" if decimals > 8 else "0." + "0" * decimals
 
 
-def _equations(model: Model, front: Any, first_input: int) -> None:
-    """A check for each equation that the training rows obey, such as a sum of 1 or a ratio."""
-    equations = model.domain.equations if model.domain else ()
-    if equations:
+def _equalities(model: Model, front: Any, first_input: int) -> None:
+    """A check for each equality that the training rows obey, such as a sum of 1 or a ratio."""
+    equalities = model.domain.equalities if model.domain else ()
+    if equalities:
         _heading(front, front.max_row + 2, ["In the training data", None, None, None, None])
     inputs = enumerate(model.encoding.inputs, first_input)
     cells = [f"N(B{at})" for at, column in inputs for _ in range(column.width)]
-    for row, equation in enumerate(equations, front.max_row + 1):
-        _put(front, row, [equation.description])
-        front.cell(row, 5, f"=IF({_broken(equation, cells)},{BROKEN},{OK})")
+    for row, equality in enumerate(equalities, front.max_row + 1):
+        _put(front, row, [equality.description])
+        front.cell(row, 5, f"=IF({_broken(equality, cells)},{BROKEN},{OK})")
 
 
-def _broken(equation: Relation | Formula, cells: list[str]) -> str:
+def _broken(equality: Equality, cells: list[str]) -> str:
     """The opposite of its `holds`, from each feature's cell."""
-    if isinstance(equation, Relation):
-        terms = "".join(f"{equation.coefficients[at]:+.15G}*{cells[at]}" for at in equation.indices)
-        return f"ABS({-equation.constant:.15G}{terms})>{equation.tolerance:.15G}"
-    value = f"IFERROR({equation.written(cells, '*', 15).replace(' ', '').upper()},0)"
-    departure = f"({cells[equation.subject]}-{value})/(ABS({value})+{equation.typical:.15G})"
-    return f"OR({departure}<{equation.limits[0]:.15G},{departure}>{equation.limits[1]:.15G})"
+    if isinstance(equality, LinearEquality):
+        terms = "".join(f"{equality.coefficients[at]:+.15G}*{cells[at]}" for at in equality.indices)
+        return f"ABS({-equality.constant:.15G}{terms})>{equality.tolerance:.15G}"
+    value = f"IFERROR({equality.written(cells, '*', 15).replace(' ', '').upper()},0)"
+    departure = f"({cells[equality.subject]}-{value})/(ABS({value})+{equality.typical:.15G})"
+    return f"OR({departure}<{equality.limits[0]:.15G},{departure}>{equality.limits[1]:.15G})"
 
 
 def _dress(model: Model, front: Any) -> None:

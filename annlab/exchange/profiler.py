@@ -52,7 +52,7 @@ def profiler_html(model: Model, start: Mapping[str, Any]) -> str:
         ],
         "steps": [_packed(step, formulas) for step in steps],
         "plans": plans,
-        "constraints": [equation.description for equation in domain.equations],
+        "constraints": [equality.description for equality in domain.equalities],
         "together": [factor.name for factor in moves.factors if len(factor.inputs) > 1],
     }
     # Without "<" no text can close the script or open a comment in it.

@@ -21,7 +21,7 @@ def derivatives(model: Model, table: pd.DataFrame | None = None, rows: int = 100
     """Columns `target, input, row, x, level, derivative`, for at most `rows` rows of the table.
 
     `row` is a position in the table, and `derivative` is in the target's units per unit of the
-    input, at its value `x`. Tied inputs have one derivative, per unit of the first. A category
+    input, at its value `x`. Joint inputs have one derivative, per unit of the first. A category
     has `level` instead of `x`, and the prediction less its mean at the other levels.
     """
     features, usable = usable_rows(model, table)

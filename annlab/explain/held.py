@@ -25,7 +25,7 @@ def held_values(
     features, _ = usable_rows(model, table)
     row = held_row(model, Moves.of(model, features), features, at)
     held = model.encoding.decode(row).to_dict("records")[0]
-    # A tied input's value is computed, and would show the last bits of the arithmetic.
+    # An input that follows others is computed, and would show the last bits of the arithmetic.
     return {name: v if isinstance(v, str) else float(f"{v:.13g}") for name, v in held.items()}
 
 

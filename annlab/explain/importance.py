@@ -28,7 +28,7 @@ def importances(run: Run | str | Path, methods: Sequence[str] | None = None) -> 
     scaled units. pad_mean: the mean derivative in the user's units. permutation: the rise in RMSE
     on unseen rows, left out if the run has none. shapley: the mean |value| in the target's units,
     for a category less what its further levels add by chance. garson and olden need networks.
-    Tied inputs are one `input`, named "a & b". An end that cannot be estimated is NaN.
+    Joint inputs are one `input`, named "a & b". An end that cannot be estimated is NaN.
     """
     run = run if isinstance(run, Run) else load_run(Path(run).expanduser())
     chosen = (run.settings.explain if methods is None else ExplainSettings(methods)).chosen

@@ -16,7 +16,7 @@ def regression(model: Model, table: pd.DataFrame, groups: Any = None) -> pd.Data
     """The least-squares plane through the table, with a row for the intercept and each input.
 
     Columns `target, input, coefficient, standard_error, df, f, p`. A category, a set of fractions
-    or a set of tied inputs has one F test with `df` degrees of freedom, and a coefficient only if
+    or a set of joint inputs has one F test with `df` degrees of freedom, and a coefficient only if
     that is 1. `p` takes the rows as independent, as a spreadsheet does. With `groups` (a label for
     each row), `p_grouped` allows for rows of one experiment erring together. What the rows cannot
     determine is NaN.

@@ -23,7 +23,7 @@ def profiles(
 ) -> pd.DataFrame:
     """Columns `target, input, x, level, in_domain, predicted, lower, upper`.
 
-    A number runs over its range in `x`, and a category over its levels in `level`. For tied
+    A number runs over its range in `x`, and a category over its levels in `level`. For joint
     inputs, `x` is the first one's value. The others are at `held_values`. `lower` and `upper` span
     95% of measurements in a new experiment, and are NaN if the model has no intervals. If the
     model has outliers, `prediction_note` names those that each point is near.

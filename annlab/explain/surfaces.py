@@ -112,7 +112,7 @@ def _axes(encoding: Encoding, pairs: list[tuple[str, str]]) -> list[tuple[Axis, 
 
 
 def _check_apart(across: Axis, up: Axis, same: dict[int | None, int]) -> None:
-    """`same` gives one place to all the inputs that are tied to each other."""
+    """`same` gives one place to all the inputs that always change together."""
     first, second = ({same.get(p, p) for p in (axis.place, axis.per)} for axis in (across, up))
     if first == second or len(first) < 2 or len(second) < 2:
         raise UserError(

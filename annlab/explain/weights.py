@@ -64,7 +64,7 @@ def garson_values(model: Model, moves: Moves) -> np.ndarray:
 
 
 def olden_values(model: Model, moves: Moves) -> np.ndarray:
-    """(factors, targets). Tied numbers add up, with the sign of their tie to the first."""
+    """(factors, targets). Joint numbers add up, each with the sign of its slope on the first."""
     products = _averaged(model, lambda layers: reduce(np.matmul, layers))
     return np.array(
         [

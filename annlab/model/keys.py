@@ -6,8 +6,8 @@ changes a word here, and no file. The settings are stored under the names that u
 
 from annlab.constraints.domain import Domain
 from annlab.constraints.formula import Formula
-from annlab.constraints.inequalities import Balance
-from annlab.constraints.linear import Relation
+from annlab.constraints.inequalities import Inequality
+from annlab.constraints.linear import LinearEquality
 from annlab.data.dataset import Dataset, Grouping
 from annlab.data.encoding import Encoding, Input
 from annlab.model.calibration import Calibration, Errors, Experiments
@@ -24,10 +24,11 @@ _KEYS: dict[type, str] = {
     Input: "name levels unit",
     Ensemble: "family weights inputs outputs targets shares=ensemble_weights noise draws",
     Scaling: "knee offset unit=scale",
-    Domain: "low high relations anchors radius scale bands band_limits formulas balances",
-    Relation: "coefficients constant tolerance inputs kind description",
+    Domain: "low high relations=linear anchors radius scale bands band_limits formulas "
+    "balances=inequalities",
+    LinearEquality: "coefficients constant tolerance inputs kind description",
     Formula: "subject sums powers base factor typical limits inputs description",
-    Balance: "direction least greatest inputs",
+    Inequality: "direction least greatest inputs",
     Calibration: "new known experiments",
     Errors: "ratios units=clusters",
     Experiments: "places=indices settings column salt hashes",

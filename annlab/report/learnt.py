@@ -48,7 +48,9 @@ class Learnt:
         found = {
             name: failures.attempt(f"The explanation {name}", work) for name, work in wanted.items()
         }
-        moves = failures.attempt("The list of ties", Moves.of, model, model.encoding.encode(x))
+        moves = failures.attempt(
+            "The list of constraints", Moves.of, model, model.encoding.encode(x)
+        )
         return cls(
             {name: table for name, table in found.items() if table is not None},
             held or {},

@@ -86,8 +86,8 @@ def _what_matters(subject: Subject, learnt: Learnt) -> str:
         return "No input stands out: the interval of every importance includes zero."
     names = []
     for factor in ranked["input"][:3][value[:3] > 0.1 * value[0]]:
-        first, *tied = (words[name] for name in learnt.inputs_of(factor))
-        names.append(f"{first} (together with {listed(tied, 3)})" if tied else first)
+        first, *others = (words[name] for name in learnt.inputs_of(factor))
+        names.append(f"{first} (together with {listed(others, 3)})" if others else first)
     verb = "The data correlate most with" if method == "pearson" else "The model relies most on"
     text = f"{verb} {names[0]}" + (f", then {listed(names[1:])}" if names[1:] else "")
     if np.isnan(low[0]):

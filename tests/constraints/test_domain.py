@@ -162,4 +162,4 @@ def test_a_volume_of_rubber_without_its_mass_is_outside(reference):
 
 @pytest.mark.parametrize(("rows", "inputs"), [(8, 2), (16, 6), (30, 10), (100, 25)])
 def test_unrelated_inputs_have_no_balance(random, rows, inputs):
-    assert not any(domain_of(random.random((rows, inputs))).balances for _ in range(3))
+    assert not any(domain_of(random.random((rows, inputs))).inequalities for _ in range(3))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from annlab.constraints.formula_search import find_formulas
-from annlab.constraints.linear import find_relations
+from annlab.constraints.linear import find_linear
 from annlab.data.encoding import Encoding
 
 
@@ -26,7 +26,7 @@ def formulas_of(x):
     x = pd.DataFrame(x).add_prefix("x") if isinstance(x, np.ndarray) else x
     encoding = Encoding.of(x)
     rows = encoding.encode(x.drop_duplicates())
-    found = find_formulas(rows, encoding, find_relations(rows, encoding))
+    found = find_formulas(rows, encoding, find_linear(rows, encoding))
     assert all(formula.holds(rows).all() for formula in found)
     return found
 

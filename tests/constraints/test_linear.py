@@ -2,17 +2,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from annlab.constraints.linear import find_relations
+from annlab.constraints.linear import find_linear
 from annlab.data.builtin import BUILTIN
 from annlab.data.encoding import Encoding
 
 
-def relations_of(x):
+def equalities_of(x):
     x = pd.DataFrame(x).add_prefix("x") if isinstance(x, np.ndarray) else x
     encoding = Encoding.of(x)
     features = encoding.encode(x)
-    found = find_relations(features, encoding)
-    assert all(relation.holds(features).all() for relation in found)
+    found = find_linear(features, encoding)
+    assert all(equality.holds(features).all() for equality in found)
     return found
 
 
@@ -25,7 +25,7 @@ def random():
 @pytest.mark.parametrize(("parts", "others"), [(2, 3), (4, 3), (8, 3), (3, 60)])
 def test_fractions(random, total, decimals, parts, others):
     fractions = (total * random.dirichlet(np.ones(parts), 40)).round(decimals)
-    (found,) = relations_of(np.hstack([fractions, random.random((40, others))]))
+    (found,) = equalities_of(np.hstack([fractions, random.random((40, others))]))
     assert (found.kind, found.constant) == ("sum", total)
     assert found.coefficients.tolist() == [1] * parts + [0] * others
     assert 0.01 <= found.tolerance / total <= 0.05
@@ -33,21 +33,21 @@ def test_fractions(random, total, decimals, parts, others):
 
 def test_two_compositions_are_kept_apart_and_a_trace_is_counted(random):
     oxides = (100 * random.dirichlet([30, 20, 10, 0.3], 60)).round(2)
-    found = relations_of(np.hstack([random.dirichlet(np.ones(3), 60).round(3), oxides]))
-    assert [relation.description for relation in found] == [
+    found = equalities_of(np.hstack([random.dirichlet(np.ones(3), 60).round(3), oxides]))
+    assert [equality.description for equality in found] == [
         "x0, x1 and x2 sum to 1",
         "x3, x4, x5 and x6 sum to 100",
     ]
 
 
 def test_blends_as_printed():
-    (found,) = relations_of(BUILTIN["plastic_blends"].table().iloc[:, 1:-1])
+    (found,) = equalities_of(BUILTIN["plastic_blends"].table().iloc[:, 1:-1])
     assert (found.kind, found.constant, len(found.inputs)) == ("sum", 1, 4)
 
 
 def test_proportional_doses_at_three_levels():
-    found = relations_of(BUILTIN["phenol_fenton"].table().iloc[:, 1:-2])
-    assert [(relation.kind, relation.description) for relation in found] == [
+    found = equalities_of(BUILTIN["phenol_fenton"].table().iloc[:, 1:-2])
+    assert [(equality.kind, equality.description) for equality in found] == [
         ("proportional", "ferrous_sulphate_mg_l is always 0.22 × phenol_mg_l"),
         ("proportional", "goethite_g_l is always 0.02 × phenol_mg_l"),
     ]
@@ -55,15 +55,15 @@ def test_proportional_doses_at_three_levels():
 
 def test_tiny_doses_printed_to_three_digits(random):
     doses = 10 ** random.uniform(-12, -9, (30, 1)) * [1, 0.2237]
-    (found,) = relations_of(np.vectorize(lambda dose: float(f"{dose:.3g}"))(doses))
+    (found,) = equalities_of(np.vectorize(lambda dose: float(f"{dose:.3g}"))(doses))
     assert found.coefficients == pytest.approx([-0.2237, 1], rel=0.005)
 
 
 def test_copies_and_conversions_beside_a_category_and_a_constant(random):
     celsius, mass = random.uniform(10, 90, (2, 30)).round(1)
     x = pd.DataFrame({"gas": list("abc") * 10, "c": celsius, "m": mass, "fixed": 2.0})
-    found = relations_of(x.assign(k=celsius + 273.15, copy=mass))
-    assert [relation.description for relation in found] == [
+    found = equalities_of(x.assign(k=celsius + 273.15, copy=mass))
+    assert [equality.description for equality in found] == [
         "k is always c + 273.15",
         "copy is always m",
     ]
@@ -71,7 +71,9 @@ def test_copies_and_conversions_beside_a_category_and_a_constant(random):
 
 
 def test_the_surface_of_a_building(reference):
-    (found,) = relations_of(pd.read_csv(reference / "benchmarks/energy_efficiency.csv").iloc[:, :8])
+    (found,) = equalities_of(
+        pd.read_csv(reference / "benchmarks/energy_efficiency.csv").iloc[:, :8]
+    )
     assert found.inputs == ("surface_area_m2", "wall_area_m2", "roof_area_m2")
 
 
@@ -87,6 +89,6 @@ UNRELATED = {
 
 
 @pytest.mark.parametrize("kind", UNRELATED)
-def test_no_false_relations(kind):
+def test_no_false_equalities(kind):
     for seed in range(8):
-        assert relations_of(UNRELATED[kind](np.random.default_rng(seed))) == []
+        assert equalities_of(UNRELATED[kind](np.random.default_rng(seed))) == []

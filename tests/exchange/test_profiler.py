@@ -120,7 +120,7 @@ def test_the_page_moves_inputs_as_python_does(single, show, kind, place):
     moved = Moves.of(model).assign(row, {place: value})
     np.testing.assert_allclose(numbers(page), moved[0, :5], rtol=1e-9)
     assert moved[0, place] == value
-    assert all(equation.holds(moved) for equation in model.domain.equations)
+    assert all(equation.holds(moved) for equation in model.domain.equalities)
 
 
 def test_a_level_brings_the_numbers_that_it_decides(single, show):

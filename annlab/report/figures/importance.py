@@ -27,9 +27,9 @@ MOST_BARS = 20
 
 
 def factor_label(learnt: Learnt, factor: str) -> str:
-    """Tied inputs go by the first, since all their names would not fit."""
+    """Joint inputs go by the first, since all their names would not fit."""
     first, *others = learnt.inputs_of(factor)
-    return label(first) + f" + {len(others)} tied" * bool(others)
+    return label(first) + f" + {len(others)} more" * bool(others)
 
 
 def importance(subject: Subject, learnt: Learnt) -> Plot | None:

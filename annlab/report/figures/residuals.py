@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from annlab.constraints.linear import independent
 from annlab.report.figures.plot import MARKS, Plot, dots, rule
 from annlab.report.labels import counted, in_unit_of, listed, number
 from annlab.report.scales import whole_ticks
@@ -57,7 +58,7 @@ def residuals(subject: Subject) -> Plot:
 def leverages(train: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, float]:
     """(rows,) h = x'(X'X)⁺x for the training features X with an intercept, and the limit 3p/n.
 
-    p is the rank of X, so that one-hot columns and exact relations count once (Gramatica, 2007).
+    p is the rank of X, so that one-hot columns and exact equalities count once (Gramatica, 2007).
     """
     centre, spread = train.mean(axis=0), train.std(axis=0)
     spread = np.where(np.ptp(train, axis=0) > 0, spread, np.inf)
@@ -73,10 +74,9 @@ def williams(subject: Subject) -> Plot:
     run, subsets, names = subject.run, subject.judged, subset_names(subject.run)
     features = run.model.encoding.encode(run.dataset.x)
     train = features[subject.points["train"].index] if "train" in subject.points else features
-    # Fractions typed to sum to 0.99 are not unusual, so one input of each relation is left out.
-    free = np.ones(features.shape[1], bool)
-    for relation in run.model.domain.relations if run.model.domain else ():
-        free[np.flatnonzero(free & (relation.coefficients != 0))[-1:]] = False
+    # Fractions typed to sum to 0.99 are not unusual, so one input of each equality is left out.
+    linear = run.model.domain.linear if run.model.domain else ()
+    free = independent(np.ones(features.shape[1], bool), linear)
     basis = run.headline if run.headline in subsets else next(iter(subsets))
     scale = subject.scores[basis]["rmse"] or 1.0
     figure, (panel,) = panels()

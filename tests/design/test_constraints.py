@@ -1,4 +1,4 @@
-"""Recipes from simulated tables whose inputs are tied."""
+"""Recipes from simulated tables whose inputs are constrained."""
 
 from dataclasses import replace
 
@@ -82,7 +82,7 @@ def test_nothing_that_was_found_blocks_what_was_measured(fit, seed):
     x["wc"] = x.eval("water / cement").round(2)
     x.loc[0, "wc"], x.loc[1, ["sand", "stone"]] = 1.5, (860, 1010)
     model = fit(x, {"y": x["cement"] / 10 + rng.normal(0, 1, 80)}, split="kfold")
-    assert model.domain.formulas and model.domain.balances
+    assert model.domain.formulas and model.domain.inequalities
     assert model.predict_table(x)["in_domain"].all()
     for place, names in [(0, ["wc"]), (0, x.columns), (1, ["sand"]), (1, x.columns[1:])]:
         fix = x.loc[place, names]

@@ -1,42 +1,31 @@
-"""Linear limits that cut off the empty corners of the inputs' ranges.
+"""Inequality constraints that cut off the parts of the inputs' ranges that hold no rows.
 
-Among many inputs all rows are far apart, and distance alone would miss such a corner. Being linear,
-the limits never exclude a point between two rows, and a search can keep to them exactly.
+Among many inputs all rows are far apart, and distance alone would miss such a part. Being linear,
+these bands never exclude a point between two rows, and a search can keep to them exactly.
 """
 
 from itertools import chain, product
 
 import numpy as np
 
+from annlab.constraints.inequalities import Inequality, band_along
 from annlab.data.encoding import Encoding
 
-CORRELATED = 0.7  # from here on, two inputs leave corners empty however few the rows
+CORRELATED = 0.7  # from here on, two inputs leave some combinations out however few the rows
 PARTNERS = 3  # of each input, the most correlated ones
-NARROWEST = 0.2  # margin of a strip, in standard deviations
 MARGIN = 0.05  # of an input's range, beyond the values that a category was measured at
 MOST_LOST = 0.01  # the share of fresh rows that the categories' limits may exclude
 
-Band = tuple[np.ndarray, float, float]  # a direction, and its least and greatest product with a row
 
-
-def find_bands(rows: np.ndarray, encoding: Encoding) -> list[Band]:
+def find_bands(rows: np.ndarray, encoding: Encoding) -> list[Inequality]:
     """From distinct rows."""
     indices = np.flatnonzero(encoding.numeric & (np.ptp(rows, axis=0) > 0))
     categories = [np.r_[encoding.slices[c.name]] for c in encoding.inputs if c.levels]
     return [*_of_correlations(rows, indices), *_of_levels(rows, indices, categories)]
 
 
-def strip(rows: np.ndarray, direction: np.ndarray) -> Band:
-    """The rows' extent in a direction, which counts in standard deviations, with room for more."""
-    across = rows @ direction
-    # The more inputs a direction was fitted to, the thinner it looks in the rows that gave it.
-    share = 0.25 + 4 * np.count_nonzero(direction) / len(rows)
-    margin = max(share * np.ptp(across), NARROWEST)
-    return direction, across.min() - margin, across.max() + margin
-
-
-def _of_correlations(rows: np.ndarray, indices: np.ndarray) -> list[Band]:
-    """The strip that two inputs fill if their correlation is strong or beyond chance."""
+def _of_correlations(rows: np.ndarray, indices: np.ndarray) -> list[Inequality]:
+    """The band that two inputs fill if their correlation is strong or beyond chance."""
     spread = rows[:, indices].std(axis=0)
     standard = (rows[:, indices] - rows[:, indices].mean(axis=0)) / spread
     correlation = standard.T @ standard / len(rows)
@@ -44,13 +33,15 @@ def _of_correlations(rows: np.ndarray, indices: np.ndarray) -> list[Band]:
     pairs = {(min(i, j), max(i, j)) for i, row in enumerate(partners) for j in row if i != j}
     alone = np.eye(rows.shape[1])[indices] / spread[:, None]
     return [
-        strip(rows, alone[first] - np.sign(correlation[first, second]) * alone[second])
+        band_along(rows, alone[first] - np.sign(correlation[first, second]) * alone[second])
         for first, second in sorted(pairs)
         if abs(correlation[first, second]) > min(CORRELATED, 4 / np.sqrt(len(rows)))
     ]
 
 
-def _of_levels(rows: np.ndarray, indices: np.ndarray, categories: list[np.ndarray]) -> list[Band]:
+def _of_levels(
+    rows: np.ndarray, indices: np.ndarray, categories: list[np.ndarray]
+) -> list[Inequality]:
     """Each level keeps to the values that it was measured at, unless these were left to chance.
 
     A limit is tried by leaving each row out: it loses a row that stands alone at its level's end.
@@ -73,5 +64,5 @@ def _of_levels(rows: np.ndarray, indices: np.ndarray, categories: list[np.ndarra
             # The input, as a share of its range and pushed by its row's level, stays in that range.
             direction, start = np.zeros(rows.shape[1]), low[index] / span[index]
             direction[indices[index]], direction[levels] = 1 / span[index], push[levels, index]
-            bands.append((direction, start - MARGIN, start + 1 + MARGIN))
+            bands.append(Inequality(direction, start - MARGIN, start + 1 + MARGIN))
     return bands
