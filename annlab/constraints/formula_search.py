@@ -22,6 +22,7 @@ NEAR = 0.04  # a misfit, as a share of the input's value and of its spread
 NEW = 0.1  # the share of a formula's slope that earlier equalities must leave unexplained
 EXCEPTIONS = 0.02  # the share of rows that may miss; with more, it is a habit and no definition
 MOST = 0.9  # the share that must fit in a mere sample of the rows
+ROUGHLY = 0.1  # a departure, as where some sources count an additive into a ratio's binder
 
 
 def find_formulas(
@@ -56,8 +57,9 @@ def find_formulas(
 
 
 def is_obeyed(formula: Formula, rows: np.ndarray) -> bool:
-    """Whether a sample of the rows bears out a stored formula."""
-    return bool(_fits(formula, rows, rounding_step(rows[:, formula.subject])).mean() >= MOST)
+    """Whether a sample of the rows bears out a stored formula, at least roughly."""
+    fits = _fits(formula, rows, rounding_step(rows[:, formula.subject]))
+    return bool((fits | (np.abs(formula.departure(rows)) <= ROUGHLY)).mean() >= MOST)
 
 
 def _products(rows: np.ndarray, subject: int, others: np.ndarray) -> Iterator[Formula]:

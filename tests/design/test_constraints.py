@@ -101,3 +101,14 @@ def test_a_stored_formula_that_rows_break_blocks_none_of_them(fit, others):
     for fix in [{"dye": 40}] + [{}] * (others > 1):
         found = optimize(model, 1, maximize="y", fix=fix)
         assert found["dye"][0] == 40 and "a / a" not in " ".join(found.attrs["notes"])
+
+
+def test_a_stored_ratio_that_many_rows_miss_a_little_still_guides_the_search(fit):
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame(rng.uniform([250, 150], [450, 210], (80, 2)), columns=["cement", "water"])
+    x["wc"] = x["water"] / x["cement"] * np.resize([1, 1, 0.87], 80)
+    model = fit(x, {"y": -30 * x["wc"] + rng.normal(0, 0.1, 80)})
+    sums, powers = np.eye(3)[:, [1, 0]], np.array([1.0, -1])
+    ratio = Formula(2, sums, powers, 0, 1, 0.5, (-0.13, 0.02), tuple(x), "wc is water / cement")
+    found = optimize(replace(model, domain=replace(model.domain, formulas=(ratio,))), maximize="y")
+    np.testing.assert_allclose(found["wc"], found["water"] / found["cement"], atol=1e-4)
