@@ -11,10 +11,10 @@ from annlab.constraints.inequalities import Inequality, find_inequalities
 from annlab.constraints.linear import LinearEquality, find_linear
 from annlab.data.curves import curve_axis, equal_rows, fingerprints, first_rows
 from annlab.data.encoding import Encoding
+from annlab.data.resolution import has_levels
 
 SAMPLE = 1500  # anchors drawn at random from a large table, before its outlying rows are added
 MOST_ANCHORS = 4000
-MOST_LEVELS = 12  # an input with more values than this was not set to levels
 SMALLEST_RADIUS = 0.05  # however dense the rows, a twentieth of the range is not far
 
 
@@ -114,9 +114,8 @@ def _settings(unit: np.ndarray, prints: np.ndarray, varied: np.ndarray) -> tuple
     """The features that the experimenter set, and the distance that spans their gaps."""
     half_gaps = np.zeros(len(varied))
     for place in np.flatnonzero(varied):
-        levels = np.unique(unit[:, place])
-        if len(levels) <= min(MOST_LEVELS, max(3, len(unit) // 2)):
-            half_gaps[place] = np.diff(levels).max() / 2
+        if has_levels(unit[:, place]):
+            half_gaps[place] = np.diff(np.unique(unit[:, place])).max() / 2
     settings = half_gaps > 0
     reach = 1.05 * float(np.linalg.norm(half_gaps))  # from the middle of a cell to its corners
     axis = curve_axis(prints, np.flatnonzero(varied).tolist(), shortest=3)

@@ -8,7 +8,7 @@ from math import comb, e, log
 import numpy as np
 
 from annlab.constraints.formula import Equality, Formula
-from annlab.constraints.linear import BY_CHANCE, TYPED, LinearEquality, explaining, rounding_step
+from annlab.constraints.linear import BY_CHANCE, TYPED, LinearEquality, explaining, precision
 from annlab.data.curves import equal_rows, fingerprints, first_rows
 from annlab.data.encoding import Encoding
 
@@ -45,7 +45,7 @@ def find_formulas(
                 else (_products,)
             )
             proposed = (formula for way in ways for formula in way(few, subject, others))
-            step = rounding_step(sample[:, subject])
+            step = precision(sample[:, subject])
             found += filter(None, (_fitted(f, sample, step, len(usable)) for f in proposed))
 
     names = encoding.owners.tolist()
@@ -58,7 +58,7 @@ def find_formulas(
 
 def is_obeyed(formula: Formula, rows: np.ndarray) -> bool:
     """Whether a sample of the rows bears out a stored formula, at least roughly."""
-    fits = _fits(formula, rows, rounding_step(rows[:, formula.subject]))
+    fits = _fits(formula, rows, precision(rows[:, formula.subject]))
     return bool((fits | (np.abs(formula.departure(rows)) <= ROUGHLY)).mean() >= MOST)
 
 

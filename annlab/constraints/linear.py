@@ -8,6 +8,8 @@ import numpy as np
 
 from annlab.data.curves import equal_rows, fingerprints, first_rows
 from annlab.data.encoding import Encoding
+from annlab.data.resolution import rounding_step
+from annlab.io.wording import listed
 
 MOST_INPUTS = 30  # that one input is explained by
 LOOSEST = 0.1  # the misfit, as a share of an input's spread, beyond which it is only correlated
@@ -118,7 +120,7 @@ def _equality(
     """The simplest equality that gives the last of the `involved` features from the others."""
     values = rows[:, involved]
     subject = values[:, -1]
-    steps = np.column_stack([rounding_step(column) for column in values.T])
+    steps = np.column_stack([precision(column) for column in values.T])
     for kind, coefficients, constant, fitted in _forms(values):
         misfit = np.abs(values @ coefficients - constant)
         # Rounding moves a value by up to half a step, evenly: its mean square is step^2 / 12.
@@ -158,18 +160,9 @@ def _forms(values: np.ndarray) -> list[tuple[str, np.ndarray, float, int]]:
     return [*forms, ("linear", np.append(-slopes, 1), constant, len(ones))]
 
 
-def rounding_step(column: np.ndarray) -> np.ndarray:
-    """(rows,) the last printed place, whether a column keeps its decimals or its leading digits."""
-    size = np.abs(column)
-    leading = 10 ** np.floor(np.log10(np.where(size > 0, size, size[size > 0].min())))
-
-    def coarsest(values: np.ndarray, steps: np.ndarray) -> float:
-        multiples = values[:: len(values) // 500 + 1, None] / steps
-        fits = np.all(np.abs(multiples - np.round(multiples)) <= 2e-7 * multiples, axis=0)
-        return steps[fits.argmax()] if fits.any() else steps[-1]
-
-    decimal = coarsest(size, min(1, leading.max()) * 10.0 ** -np.arange(8))
-    return np.maximum(decimal, leading * coarsest(size / leading, 10.0 ** -np.arange(2, 7)))
+def precision(column: np.ndarray) -> np.ndarray:
+    """(rows,) an input's rounding step. Round numbers such as 200 and 300 were set, not rounded."""
+    return np.minimum(rounding_step(column), np.maximum(1, np.abs(column) / 100))
 
 
 def _beyond_chance(values: np.ndarray, share: float, fitted: int, inputs: int) -> bool:
@@ -189,7 +182,7 @@ def _beyond_chance(values: np.ndarray, share: float, fitted: int, inputs: int) -
 
 def _describe(kind: str, names: list[str], coefficients: np.ndarray, constant: float) -> str:
     if kind == "sum":
-        return f"{', '.join(names[:-1])} and {names[-1]} sum to {constant:.6g}"
+        return f"{listed(names, len(names))} sum to {constant:.6g}"
     terms = [
         (-c, f"{abs(c):.4g} × {n}".removeprefix("1 × ")) for c, n in zip(coefficients, names[:-1])
     ]

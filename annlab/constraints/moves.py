@@ -13,6 +13,7 @@ from annlab.constraints.formula import Formula
 from annlab.constraints.linear import find_linear
 from annlab.constraints.plan import Compute, Fill, Interpolate, Shift, Solve, Step, follow
 from annlab.data.encoding import Encoding
+from annlab.io.wording import listed
 
 
 class Trained(Protocol):
@@ -166,7 +167,7 @@ class Moves:
     def notes(self) -> list[str]:
         """A sentence for each set of inputs that cannot be changed one at a time."""
         notes = [
-            f"The data cannot tell {_listed(list(f.inputs))} apart, as they change together. "
+            f"The data cannot tell {listed(f.inputs)} apart, as they change together. "
             "They have one joint importance."
             for f in self.factors
             if len(f.inputs) > 1
@@ -177,11 +178,7 @@ class Moves:
             for formula in self.formulas
         ]
         return notes + [
-            f"{_listed([self.input_at[place] for place in indices])} have a fixed total. When one "
+            f"{listed([self.input_at[place] for place in indices])} have a fixed total. When one "
             "is varied, the others fill the rest in their own proportions."
             for indices in self.mixtures
         ]
-
-
-def _listed(names: list[str]) -> str:
-    return f"{', '.join(names[:-1])} and {names[-1]}"

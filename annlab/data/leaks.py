@@ -12,11 +12,13 @@ import pandas as pd
 
 from annlab.data.curves import equal_rows, fingerprints
 from annlab.data.derived import Proposal, propose
+from annlab.data.resolution import has_levels, rounding_step
+from annlab.io.wording import listed
 
 BY_CHANCE = 1e-3  # the accepted odds of so close a fit among unrelated columns
 JUDGED_ROWS = 2_000
 FEWEST_VALUES = 8  # of a target or a reading
-MOST_LEVELS = 12  # a column with more values than this was not set to levels
+
 MOST_DIVISIONS = 20
 COARSEST = 0.05  # of misfit / the target's spread: a mere trend can be within coarser rounding
 GAIN = 3  # by which each further fitted number brings a formula closer to any smooth trend
@@ -36,9 +38,9 @@ def find_leak(
             )
         if found:
             readings, others, where = found
-            beside = f", with {_listed(others)}," if others else ""
-            verb = "restate" if len(readings) > 1 else "restates"
-            return readings, f"{_listed(readings)}{beside} {verb} the target {name!r}{where}"
+            beside = f", with {listed([*map(repr, others)])}," if others else ""
+            claim = f"{'restate' if len(readings) > 1 else 'restates'} the target {name!r}"
+            return readings, f"{listed([*map(repr, readings)])}{beside} {claim}{where}"
     return None
 
 
@@ -63,7 +65,7 @@ def _by_formula(x: pd.DataFrame, y: pd.Series) -> tuple[list[str], list[str], st
 def _is_setting(column: pd.Series, target: pd.Series) -> bool:
     """Whether it has a handful of values, or far fewer than the target and each equally often."""
     counts = column.value_counts()
-    regular = len(counts) <= MOST_LEVELS or (counts == counts.median()).mean() > 0.8
+    regular = has_levels(column) or (counts == counts.median()).mean() > 0.8
     return len(counts) < FEWEST_VALUES or (regular and 2 * len(counts) <= target.nunique())
 
 
@@ -74,10 +76,10 @@ def _slopes(
 
     Only the columns that were `read` are rounded: a setting is exact.
     """
-    goal, half = proposal.scale(target), _rounding(target) / 2
+    goal, half = proposal.scale(target), rounding_step(target) / 2
     own = np.abs(proposal.scale(np.abs(target) + half) - proposal.scale(np.abs(target)))
     columns = {place: values[:, place] for place in proposal.places}
-    halves = np.array([_rounding(column) / 2 for column in columns.values()])
+    halves = np.array([rounding_step(column) / 2 for column in columns.values()])
     terms = proposal.design(columns)
     moved = [proposal.design(columns | {p: columns[p] + h}) for p, h in zip(columns, halves)]
     moves = np.nan_to_num(moved - terms, posinf=0, neginf=0)  # (columns, rows, terms)
@@ -217,7 +219,7 @@ def _is_line(column: np.ndarray, target: np.ndarray, groups: np.ndarray) -> bool
     telling = levels[groups] > 2
     if np.maximum(levels - 2, 0).sum() < 4 or telling.mean() < 0.5 or _is_schedule(column, groups):
         return False
-    own, half, kept = _rounding(target) / 2, _rounding(column) / 2, telling
+    own, half, kept = rounding_step(target) / 2, rounding_step(column) / 2, telling
 
     def sums(values: np.ndarray) -> np.ndarray:
         return np.bincount(groups, kept * values)[groups]
@@ -242,28 +244,3 @@ def _is_schedule(column: np.ndarray, groups: np.ndarray) -> bool:
     codes, values = pd.factorize(column)
     shared = len(pd.unique(groups * len(values) + codes)) / len(values)
     return len(values) <= 100 and shared >= max(1.5, (groups.max() + 1) / 3)
-
-
-def _rounding(values: np.ndarray) -> np.ndarray:
-    """(rows,) the step to which nearly all values were rounded: in decimals or to half of one, or
-    in significant digits."""
-    sizes = np.abs(values)
-    seen = pd.unique(sizes[sizes > 0])[:300, None]
-    if not len(seen):
-        return np.ones(len(values))
-
-    def decade(sizes: np.ndarray) -> np.ndarray:
-        return 10.0 ** np.floor(np.log10(np.maximum(sizes, seen.min())))
-
-    def coarsest(multiples: np.ndarray, steps: np.ndarray) -> float:
-        misses = np.abs(multiples / steps - np.round(multiples / steps)) > 2e-7 * multiples / steps
-        return steps[misses.mean(axis=0) <= 0.15].max(initial=steps.min())
-
-    digits = 10.0 ** -np.arange(7)
-    decimal = coarsest(seen, decade(np.median(seen)) * np.r_[digits, 5 * digits])
-    return np.maximum(decimal, decade(sizes) * coarsest(seen / decade(seen), digits))
-
-
-def _listed(names: list[str]) -> str:
-    *others, last = map(repr, names)
-    return f"{', '.join(others)} and {last}" if others else last

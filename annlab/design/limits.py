@@ -12,8 +12,10 @@ from annlab.constraints.inequalities import Inequality
 from annlab.constraints.linear import LinearEquality
 from annlab.constraints.recipe import Constraints
 from annlab.data.encoding import Encoding
+from annlab.data.resolution import has_levels
 from annlab.design.request import Limits, number_of, values_of
 from annlab.design.space import Choice, SearchSpace
+from annlab.fitting.samples import knees
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
@@ -50,8 +52,8 @@ def space_of(model: Model, limits: Limits, beyond: bool, usual: bool) -> SearchS
 
     span = np.where(high > low, high - low, domain.high - domain.low if domain else 0.0)
     span[span == 0] = 1.0
-    knees = np.array([_knee(column) for column in rows.T])
-    steps = np.minimum(span / 1e4, np.where(knees > 0, knees / 100, inf))
+    bends = np.array([_knee(column) for column in np.abs(rows.T)])
+    steps = np.minimum(span / 1e4, np.where(bends > 0, bends / 100, inf))
     decimals = -np.floor(np.log10(steps)).astype(int)
     equalities = tuple(
         equality
@@ -65,7 +67,7 @@ def space_of(model: Model, limits: Limits, beyond: bool, usual: bool) -> SearchS
     for formula in constraints.formulas:
         choices = _with_one_free(formula, choices, limits)
     inside = None if beyond else domain
-    space = SearchSpace(low, high, span, knees, decimals, tuple(choices), constraints, rows, inside)
+    space = SearchSpace(low, high, span, bends, decimals, tuple(choices), constraints, rows, inside)
     return _yielding(space, domain) if domain and limits.each() else space
 
 
@@ -150,7 +152,7 @@ def _levels(name: str, seen: np.ndarray, low: float, high: float) -> np.ndarray 
     levels = np.unique(seen)
     if low == high or len(levels) < 2 or (levels != levels.round()).any():
         return None
-    if len(levels) > min(MOST_LEVELS, max(3, len(seen) // 2)):
+    if not has_levels(seen, MOST_LEVELS):
         if np.ptp(levels) > MOST_LEVELS:
             return None
         levels = np.arange(levels[0], levels[-1] + 1)  # a count, too seldom repeated to show all
@@ -165,12 +167,10 @@ def _levels(name: str, seen: np.ndarray, low: float, high: float) -> np.ndarray 
     return allowed[:, None]
 
 
-def _knee(seen: np.ndarray) -> float:
-    """A small value of an input that spans decades, such as a rate constant; else zero."""
-    sizes = np.abs(seen[seen != 0])
-    if not len(sizes) or np.quantile(sizes, 0.25) > sizes.max() / 30:
-        return 0.0
-    return float(np.quantile(sizes, 0.05))
+def _knee(sizes: np.ndarray) -> float:
+    """That of an input that spans decades, such as a rate constant; else zero."""
+    decades = sizes.any() and np.quantile(sizes[sizes > 0], 0.25) <= sizes.max() / 30
+    return knees(sizes[:, None], "all")[0] if decades else 0.0
 
 
 def listed(values: np.ndarray) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from math import isfinite
 
 from annlab.io.units import is_unit
@@ -113,13 +113,3 @@ def fixed(value: float | None) -> str:
 def amount(value: float, name: str, digits: int = 3) -> str:
     """Such as "28 d", for a value of the column `name`."""
     return f"{number(value, digits)}\N{NO-BREAK SPACE}{unit(name)}".strip()
-
-
-def listed(items: Sequence[str], most: int = 8) -> str:
-    """Such as "a, b and c", or "a, b and 40 more"."""
-    items = list(items) if len(items) <= most else [*items[:most], f"{len(items) - most:,} more"]
-    return " and ".join([", ".join(items[:-1]), items[-1]] if len(items) > 1 else items)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

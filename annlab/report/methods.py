@@ -9,10 +9,11 @@ import numpy as np
 
 from annlab.fitting.choose import family_of, merges_replicates, optimizer_of
 from annlab.fitting.extremes import WEIGHT
+from annlab.io.wording import counted, listed
 from annlab.model.run import Run
 from annlab.nn.mlp import MLP
 from annlab.optim.optimizers import DIRECT
-from annlab.report.labels import counted, listed, number, plain, plain_names
+from annlab.report.labels import number, plain, plain_names
 from annlab.settings.activations import activation_name
 from annlab.validation.held_out import is_rescored
 

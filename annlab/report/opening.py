@@ -4,8 +4,9 @@ import numpy as np
 
 from annlab.explain.study import importance_named
 from annlab.fitting.choose import optimizer_of
+from annlab.io.wording import counted, listed
 from annlab.model.run import Run
-from annlab.report.labels import counted, fixed, listed, number, plain, plain_names, unit
+from annlab.report.labels import fixed, number, plain, plain_names, unit
 from annlab.report.learnt import Learnt
 from annlab.report.subject import Subject
 from annlab.validation.findings import AS_GOOD

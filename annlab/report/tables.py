@@ -7,8 +7,9 @@ import pandas as pd
 
 from annlab.explain.correlation import band
 from annlab.explain.linear import INTERCEPT
+from annlab.io.wording import listed
 from annlab.model.run import Run
-from annlab.report.labels import amount, fixed, in_unit_of, label, listed, number, plain_names
+from annlab.report.labels import amount, fixed, in_unit_of, label, number, plain_names
 from annlab.report.learnt import Learnt
 from annlab.report.subject import Subject, subset_names
 

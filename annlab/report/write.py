@@ -11,6 +11,7 @@ import pandas as pd
 from jinja2 import Environment
 
 from annlab.exchange.profiler import profiler_html
+from annlab.io.wording import counted, listed
 from annlab.io.write import table_bytes
 from annlab.model.run import Run
 from annlab.report import tables
@@ -20,7 +21,7 @@ from annlab.report.figures.importance import importance
 from annlab.report.figures.network import network
 from annlab.report.folder import IMPORTANCE, INDEX, PAGE, replace_report
 from annlab.report.gallery import Gallery
-from annlab.report.labels import counted, label, listed, plain
+from annlab.report.labels import label, plain
 from annlab.report.learnt import Learnt
 from annlab.report.methods import methods
 from annlab.report.opening import cautions, opening

@@ -92,3 +92,9 @@ UNRELATED = {
 def test_no_false_equalities(kind):
     for seed in range(8):
         assert equalities_of(UNRELATED[kind](np.random.default_rng(seed))) == []
+
+
+def test_round_settings_are_not_taken_for_rounded_ones():
+    inlet = np.resize(np.arange(100.0, 1000, 100), 45)
+    (found,) = equalities_of(pd.DataFrame({"inlet": inlet, "wall": inlet + 20}))
+    assert found.description == "wall is always inlet + 20"

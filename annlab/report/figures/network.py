@@ -6,10 +6,11 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 
+from annlab.io.wording import counted
 from annlab.model.run import Run
 from annlab.nn.mlp import MLP
 from annlab.report.figures.plot import Plot
-from annlab.report.labels import counted, label
+from annlab.report.labels import label
 from annlab.report.style import BLUE, INK, PAGE, RED, add_legend, fitted, panels
 
 MOST_NODES = 24  # drawn of a layer

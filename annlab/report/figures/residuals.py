@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from annlab.constraints.linear import independent
+from annlab.io.wording import counted, listed
 from annlab.report.figures.plot import MARKS, Plot, dots, rule
-from annlab.report.labels import counted, in_unit_of, listed, number
+from annlab.report.labels import in_unit_of, number
 from annlab.report.scales import whole_ticks
 from annlab.report.style import GREY, add_legend, name_axes, padded, panels
 from annlab.report.subject import Subject, drawn, sample_note, subset_names
