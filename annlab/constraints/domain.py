@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlab.constraints.bands import find_bands
 from annlab.constraints.formula import Equality, Formula
 from annlab.constraints.formula_search import find_formulas
 from annlab.constraints.inequalities import Inequality, find_inequalities
@@ -58,7 +57,6 @@ class Domain:
         linear = tuple(find_linear(features, encoding))
         formulas = tuple(find_formulas(rows, encoding, linear))
         usual, bands = find_inequalities(rows, encoding, linear, formulas)
-        bands += find_bands(rows, encoding)
         directions = np.reshape([band.direction for band in bands], (-1, len(low))).T
         limits = np.reshape([(band.least, band.greatest) for band in bands], (-1, 2)).T
         return cls(low, high, linear, anchors, radius, scale, directions, limits, formulas, usual)

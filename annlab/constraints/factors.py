@@ -38,10 +38,6 @@ class Factor:
         """The places of the features that say all that there is to say of it."""
         return list(self.marks if self.levels else self.free[self.follow.any(axis=1)])
 
-    def level_of(self, features: np.ndarray) -> np.ndarray:
-        """(rows,) each row's index among `levels`."""
-        return features[:, self.marks].argmax(axis=1)
-
 
 def find_factors(
     encoding: Encoding,
@@ -148,16 +144,9 @@ def _category(
         values = np.eye(len(levels))
     codes = values[:, : len(levels)].argmax(axis=1)
     seen, first, counts = np.unique(codes, return_index=True, return_counts=True)
-    return Factor(
-        inputs,
-        indices,
-        indices[:0],
-        np.empty((0, len(indices))),
-        values[first],
-        counts / len(values),
-        tuple(levels[code] for code in seen),
-        tuple(indices[seen]),
-    )
+    names, marks = tuple(levels[code] for code in seen), tuple(indices[seen])
+    states, frequencies = values[first], counts / len(values)
+    return Factor(inputs, indices, indices[:0], values[:0], states, frequencies, names, marks)
 
 
 def _twins(encoding: Encoding, rows: np.ndarray) -> list[tuple[str, ...]]:

@@ -2,11 +2,12 @@
 
 Each has two extents. A recipe keeps to the usual one, as a search would otherwise end on the
 sloppiest row. A new row need only be within a wider band, so that ordinary ones raise no alarm.
+Bands also cut off empty parts of the ranges, which distance would miss among many inputs.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import chain, permutations, product
 from math import comb, inf
 
 import numpy as np
@@ -17,6 +18,10 @@ from annlab.constraints.linear import BY_CHANCE, TYPED, LinearEquality, independ
 from annlab.data.curves import equal_rows, fingerprints
 from annlab.data.encoding import Encoding
 
+CORRELATED = 0.7  # from here on, two inputs leave some combinations out however few the rows
+PARTNERS = 3  # of each input, the most correlated ones
+MARGIN = 0.05  # of an input's range, beyond the values that a category was measured at
+MOST_LOST = 0.01  # the share of fresh rows that the categories' limits may exclude
 NARROWEST = 0.2  # margin of a band, in standard deviations
 THIN = 0.1  # a variance, of inputs that each have 1
 USUAL = 2.5  # standard deviations
@@ -32,17 +37,13 @@ class Inequality:
     greatest: float
     inputs: tuple[str, ...] = ()  # those that matter to it
 
-    def misfit(self, features: np.ndarray) -> np.ndarray:
-        """(rows,) zero within the limits."""
-        across = features @ self.direction
-        return across - across.clip(self.least, self.greatest)
-
-    def slopes(self, features: np.ndarray) -> np.ndarray:
-        """(rows, features) of the misfit, outside the limits."""
-        return np.broadcast_to(self.direction, features.shape)
+    def meets(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """(...) whether it holds anywhere in each box, whose ends are (..., features)."""
+        least, most = np.sort([low * self.direction, high * self.direction], axis=0).sum(axis=-1)
+        return (least <= self.greatest) & (most >= self.least)
 
 
-def band_along(rows: np.ndarray, direction: np.ndarray) -> Inequality:
+def _band(rows: np.ndarray, direction: np.ndarray) -> Inequality:
     """The rows' extent in a direction, which counts in standard deviations, with room for more."""
     across = rows @ direction
     # The more inputs a direction was fitted to, the thinner it looks in the rows that gave it.
@@ -59,19 +60,17 @@ def find_inequalities(
 ) -> tuple[tuple[Inequality, ...], list[Inequality]]:
     """The constraints of these distinct rows: to their usual extents, and as wider bands."""
     names = encoding.owners
+    varied = encoding.numeric & (np.ptp(rows, axis=0) > 0)
     # What an equality already gives would only be found again, and less exactly.
-    free = encoding.numeric & (np.ptp(rows, axis=0) > 0)
-    free[[formula.subject for formula in formulas]] = False
-    indices = np.flatnonzero(independent(free, linear))
-    properties = list(_properties(rows, indices, encoding, names))
-    found = [*_thin_directions(rows, indices, names), *_absent_together(rows, indices, names)]
-    inequalities = (*properties, *(inequality for inequality, _ in found if inequality))
-    return inequalities, [band for _, band in found if band]
+    computed = np.isin(np.arange(len(varied)), [formula.subject for formula in formulas])
+    free, every = np.flatnonzero(independent(varied & ~computed, linear)), np.flatnonzero(varied)
+    found = [*_thin_directions(rows, free, names), *_absent_together(rows, free, names)]
+    usual = (*_properties(rows, free, encoding), *(each for each, _ in found if each))
+    bands = [*(band for _, band in found if band), *_of_correlations(rows, every)]
+    return usual, bands + _of_levels(rows, every, encoding)
 
 
-def _properties(
-    rows: np.ndarray, indices: np.ndarray, encoding: Encoding, names: np.ndarray
-) -> Iterator[Inequality]:
+def _properties(rows: np.ndarray, indices: np.ndarray, encoding: Encoding) -> Iterator[Inequality]:
     """Numbers that a category's level decides, as a material does its density.
 
     They need no band, since the domain already keeps a level to the values that it was measured at.
@@ -82,7 +81,7 @@ def _properties(
         for place in indices[decided[indices]]:
             direction = np.eye(rows.shape[1])[place]
             direction[marks] = -rows[first, place] @ rows[first, marks]
-            yield Inequality(direction, 0.0, 0.0, (column.name, str(names[place])))
+            yield Inequality(direction, 0.0, 0.0, (column.name, str(encoding.owners[place])))
 
 
 def _thin_directions(
@@ -110,7 +109,7 @@ def _thin_directions(
         points = equal_rows(fingerprints(rows[:, parts].T)).max() + 1
         real = points >= 2 * len(indices) + 4 and variance < thin(points)
         inequality = Inequality(direction, usual[0], usual[1], inputs) if real else None
-        yield inequality, band_along(rows, direction)
+        yield inequality, _band(rows, direction)
 
 
 def _absent_together(
@@ -140,3 +139,46 @@ def _absent_together(
                 alone, beside = np.eye(rows.shape[1])[[one, other]]
                 band = Inequality(alone - WIDER * most * beside, -inf, TYPED * own.max())
                 yield Inequality(alone - most * beside, -inf, 0.0, inputs), band if rising else None
+
+
+def _of_correlations(rows: np.ndarray, indices: np.ndarray) -> list[Inequality]:
+    """The band that two inputs fill if their correlation is strong or beyond chance."""
+    spread = rows[:, indices].std(axis=0)
+    standard = (rows[:, indices] - rows[:, indices].mean(axis=0)) / spread
+    correlation = standard.T @ standard / len(rows)
+    partners = np.argsort(-np.abs(correlation - np.eye(len(indices))), axis=1)[:, :PARTNERS]
+    pairs = {(min(i, j), max(i, j)) for i, row in enumerate(partners) for j in row if i != j}
+    alone = np.eye(rows.shape[1])[indices] / spread[:, None]
+    return [
+        _band(rows, alone[first] - np.sign(correlation[first, second]) * alone[second])
+        for first, second in sorted(pairs)
+        if abs(correlation[first, second]) > min(CORRELATED, 4 / np.sqrt(len(rows)))
+    ]
+
+
+def _of_levels(rows: np.ndarray, indices: np.ndarray, encoding: Encoding) -> list[Inequality]:
+    """Each level keeps to the values that it was measured at, unless these were left to chance.
+
+    A limit is tried by leaving each row out: it loses a row that stands alone at its level's end.
+    The inputs that lose fewest are taken, while they lose at most MOST_LOST of the rows together.
+    """
+    categories = [np.r_[encoding.slices[c.name]] for c in encoding.inputs if c.levels]
+    low, span = rows[:, indices].min(axis=0), np.ptp(rows[:, indices], axis=0)
+    unit = (rows[:, indices] - low) / span
+    lost = np.zeros(len(indices))
+    pushes = np.zeros((2, rows.shape[1], len(indices)))  # from a level's two ends to the range's
+    for level in chain(*categories):
+        own = np.sort(unit[rows[:, level] > 0.5], axis=0)
+        if len(own) > 2:  # fewer rows say nothing about a range
+            lost += (own[[1, -1]] - own[[0, -2]] > MARGIN).sum(axis=0)
+            pushes[:, level] = -own[0], 1 - own[-1]
+    order = np.argsort(lost, kind="stable")
+    taken = order[np.cumsum(lost[order]) <= MOST_LOST * len(rows)]
+    bands = []
+    for index, levels, push in product(taken, categories, pushes):
+        if np.abs(push[levels, index]).max() > MARGIN:
+            # The input, as a share of its range and pushed by its row's level, stays in that range.
+            direction, start = np.zeros(rows.shape[1]), low[index] / span[index]
+            direction[indices[index]], direction[levels] = 1 / span[index], push[levels, index]
+            bands.append(Inequality(direction, start - MARGIN, start + 1 + MARGIN))
+    return bands

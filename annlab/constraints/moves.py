@@ -151,11 +151,10 @@ class Moves:
         slopes = gradient.copy()
         for place in np.concatenate([factor.free for factor in self.factors]):
             if steps := self.plan([place]):
-                low, high = self.around(features, place, 1e-6)
-                move = follow(steps, features, {place: high}) - follow(
-                    steps, features, {place: low}
-                )
-                slopes[:, place] = np.einsum("rf,rft->rt", move / (high - low)[:, None], gradient)
+                ends = self.around(features, place, 1e-6)
+                below, above = (follow(steps, features, {place: end}) for end in ends)
+                tangent = (above - below) / (ends[1] - ends[0])[:, None]
+                slopes[:, place] = np.einsum("rf,rft->rt", tangent, gradient)
         return slopes
 
     def around(self, features: np.ndarray, place: int, share: float) -> np.ndarray:

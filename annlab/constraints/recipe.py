@@ -37,6 +37,8 @@ class Constraints:
         """(points,) A formula or an inequality must hold but for the recipe's own rounding."""
         if isinstance(one, LinearEquality):  # inputs with levels may not be able to do better
             return one.holds(points)
+        if isinstance(one, Inequality):
+            return one.meets(points - self.rounding, points + self.rounding)
         return np.abs(one.misfit(points)) <= np.abs(one.slopes(points)) @ self.rounding
 
     def hold(self, points: np.ndarray) -> np.ndarray:
@@ -80,9 +82,8 @@ class Constraints:
             at = formula.subject
             points[:, at] = formula.value(points).clip(low[:, at], high[:, at])
         ease = np.where(high > low, 1, 1e-9) * self.span**2
-        for _ in range(
-            NEWTON_STEPS if self.formulas else bool(self.equalities or self.inequalities)
-        ):
+        constrained = bool(self.equalities or self.inequalities)
+        for _ in range(NEWTON_STEPS if self.formulas else constrained):
             box, constraints = (low[rows], high[rows]), self.linearised(points[rows])
             new = project(points[rows], ease[rows], box, constraints)[0]
             moved = (np.abs(new - points[rows]) > self.rounding / 10).any(axis=1)

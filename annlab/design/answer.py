@@ -62,9 +62,8 @@ def _outlier_notes(question: Question, points: np.ndarray) -> list[str]:
 
 def _beats(question: Question, outlier: Outlier, best: np.ndarray) -> bool:
     """Whether its row, if the limits on the inputs allow it, meets the goal better than `best`."""
-    model, space, row = question.model, question.space, outlier.features[None]
-    allowed = ((row >= space.low) & (row <= space.high)).all()
-    if not (allowed and all(choice.allows(row).all() for choice in space.choices)):
+    model, row = question.model, outlier.features[None]
+    if not question.space.allows(row)[0]:
         return False
     both = np.vstack([row, best])
     values = model.evaluate(both)

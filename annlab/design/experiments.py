@@ -117,9 +117,7 @@ def _best_so_far(question: Question) -> float:
     Only rows within the limits count. If there are none, any typical result is an improvement.
     """
     space, rows = question.space, question.space.rows
-    allowed = ((rows >= space.low) & (rows <= space.high)).all(axis=1)
-    for choice in space.choices:
-        allowed &= choice.allows(rows)
+    allowed = space.allows(rows)
     for shortfall in question.shortfalls(torch.tensor(rows)):
         allowed &= shortfall.numpy() <= 0
     points = rows[allowed] if allowed.any() else space.sample(100)

@@ -8,7 +8,6 @@ import numpy as np
 from annlab.constraints.domain import Domain
 from annlab.constraints.formula import Equality, Formula
 from annlab.constraints.formula_search import is_obeyed
-from annlab.constraints.inequalities import Inequality
 from annlab.constraints.linear import LinearEquality
 from annlab.constraints.recipe import Constraints
 from annlab.data.encoding import Encoding
@@ -62,7 +61,8 @@ def space_of(model: Model, limits: Limits, beyond: bool, usual: bool) -> SearchS
         and not _overruled(equality, limits, low, high, beyond)
     )
     found = domain.inequalities if domain and usual else ()
-    inequalities = tuple(each for each in found if _within_reach(each, low, high))
+    # If the user's limits ask for an unusual mix, it is for the domain alone to refuse it.
+    inequalities = tuple(each for each in found if each.meets(low, high))
     constraints = Constraints(equalities, inequalities, span, 10.0**-decimals)
     for formula in constraints.formulas:
         choices = _with_one_free(formula, choices, limits)
@@ -76,10 +76,8 @@ def _yielding(space: SearchSpace, domain: Domain) -> SearchSpace:
     leave a row, those that this row breaks give way."""
     rows = space.nearest_first(space.rows)[:TRIED].clip(space.low, space.high)
     rows = rows[domain.contains(rows)]
-    none = replace(space.constraints, equalities=(), inequalities=())
-    for constraints in (
-        (space.constraints, space.constraints.kept_by(rows[:1]), none) if len(rows) else ()
-    ):
+    every, none = space.constraints, replace(space.constraints, equalities=(), inequalities=())
+    for constraints in (every, every.kept_by(rows[:1]), none) if len(rows) else ():
         looser = replace(space, constraints=constraints)
         if looser.contains(looser.sample(TRIED)).any():
             return looser
@@ -92,14 +90,6 @@ def _overruled(
     """By fixing all its inputs: to values that the domain accepts, or to any if going `beyond`."""
     fixed = set(equality.inputs) <= set(limits.fix)
     return fixed and (beyond or bool(equality.holds(np.array([low, high])).all()))
-
-
-def _within_reach(inequality: Inequality, low: np.ndarray, high: np.ndarray) -> bool:
-    """If the user's limits ask for an unusual mix, it is for the domain alone to refuse it."""
-    ends = inequality.direction * np.array([low, high])
-    return (
-        ends.min(axis=0).sum() <= inequality.greatest and ends.max(axis=0).sum() >= inequality.least
-    )
 
 
 def _with_one_free(formula: Formula, choices: list[Choice], limits: Limits) -> list[Choice]:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from annlab.design.limits import LIFT
 from annlab.design.question import Question, Score
@@ -41,10 +40,7 @@ def _slack(question: Question) -> Score:
 
 
 def _any_inputs(question: Question) -> np.ndarray:
-    def indifferent(points: Tensor) -> Tensor:
-        return 0 * points[:, 0]
-
-    search = Search(replace(question, demands=()), indifferent)
+    search = Search(replace(question, demands=()), lambda points: 0 * points[:, 0])
     if not len(search.points):
         search.climb()
     return search.points

@@ -117,8 +117,13 @@ class SearchSpace:
                 self._close(points, equality)
         return points
 
+    def allows(self, points: np.ndarray) -> np.ndarray:
+        """(points,) whether each is within the limits and on the levels."""
+        within = ((points >= self.low) & (points <= self.high)).all(axis=1)
+        return np.all([within, *(choice.allows(points) for choice in self.choices)], axis=0)
+
     def contains(self, points: np.ndarray) -> np.ndarray:
-        """(points,) whether each settled point is allowed."""
+        """(points,) whether each settled point keeps the constraints and the domain."""
         return self.constraints.hold(points) & (
             self.domain.contains(points) if self.domain else True
         )

@@ -17,7 +17,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from annlab.constraints.formula import Equality
 from annlab.constraints.linear import LinearEquality
-from annlab.exchange.source import about, central_row, ranges
+from annlab.exchange.source import about, ranges
 from annlab.exchange.steps import FUNCTIONS, Layer, Map, Share, spell, steps_of
 from annlab.model.model import Model
 
@@ -61,11 +61,8 @@ def _results(
     doubts = f"COUNTIF({checks},{OUTSIDE})+COUNTIF({checks},{BROKEN})"
     usable = f"COUNTIF({checks},{OK})+{doubts}=COUNTA({checks})"
     seen = model.evaluate(model.domain.anchors[:200]) if model.domain else None
-    _heading(
-        front,
-        FIRST_TARGET - 1,
-        ["Target", "Prediction", "Test RMSE" if errors else "", "", "Check"],
-    )
+    titles = ["Target", "Prediction", "Test RMSE" if errors else "", "", "Check"]
+    _heading(front, FIRST_TARGET - 1, titles)
     for place, (name, total) in enumerate(zip(model.targets, totals)):
         row = FIRST_TARGET + place
         _put(front, row, [name, None, errors.get(name)])
@@ -124,7 +121,7 @@ def _dress(model: Model, front: Any) -> None:
 def _inputs(model: Model, front: Any, first: int, work: "Working") -> list[str]:
     """Fill the calculator's inputs from its row `first`, and return the features' cells."""
     _heading(front, first - 1, ["Input", "Value", "Trained from", "to", "Check"])
-    start, names, features = central_row(model), [], []
+    start, names, features = _central_row(model), [], []
     for row, (column, limits) in enumerate(zip(model.encoding.inputs, ranges(model)), first):
         value = _put(front, row, [column.name, start.get(column.name), *(limits or ())])[1]
         value.fill, typed = TYPE_HERE, f"Calculator!B{row}"
@@ -148,6 +145,14 @@ def _inputs(model: Model, front: Any, first: int, work: "Working") -> list[str]:
             features.append(f"={typed}")
         front.cell(row, 5, f"={check}")
     return work.block("The inputs", features, names)
+
+
+def _central_row(model: Model) -> dict[str, Any]:
+    """The inputs of the training row that is nearest to their mean; none if they are unknown."""
+    if (domain := model.domain) is None:
+        return {}
+    distances = np.linalg.norm((domain.anchors - domain.anchors.mean(0)) / domain.scale, axis=1)
+    return model.encoding.decode(domain.anchors[[distances.argmin()]]).to_dict("records")[0]
 
 
 class Working:

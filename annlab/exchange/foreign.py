@@ -26,14 +26,8 @@ def one_network(
     sizes = (len(layers[0]) - 1, *(layer.shape[1] for layer in layers))
     weights = np.concatenate([layer.ravel() for layer in layers])[None]
     targets = tuple(range(first, first + sizes[-1]))
-    return Ensemble(
-        MLP.of(Architecture(sizes, tuple(activations))),
-        weights,
-        inputs,
-        outputs,
-        targets,
-        np.ones(1),
-    )
+    family = MLP.of(Architecture(sizes, tuple(activations)))
+    return Ensemble(family, weights, inputs, outputs, targets, np.ones(1))
 
 
 def box(low: np.ndarray, high: np.ndarray, encoding: Encoding) -> Domain | None:

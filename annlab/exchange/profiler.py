@@ -2,27 +2,22 @@
 
 import base64
 import json
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from annlab.constraints.moves import Moves
-from annlab.exchange.source import central_row, template
+from annlab.exchange.source import template
 from annlab.exchange.steps import FUNCTIONS, Layer, Map, Step, spell, steps_of
+from annlab.explain.held import held_row
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
 SCRIPTS = ("compute.js", "follow.js", "chart.js", "profiler.js")
 
 
-def profiler_html(model: Model, start: Mapping[str, Any]) -> str:
-    """A self-contained HTML fragment. `start` holds inputs' values by name.
-
-    An input that `start` lacks takes its value in the most central training row, and then
-    follows those that `start` has.
-    """
+def profiler_html(model: Model, start: dict[str, Any]) -> str:
+    """A self-contained HTML fragment. It opens at the `held_values` that have these by name."""
     steps, domain = steps_of(model), model.domain
     if domain is None:
         raise UserError("This model does not know its inputs' ranges, which a profiler needs.")
@@ -41,7 +36,7 @@ def profiler_html(model: Model, start: Mapping[str, Any]) -> str:
             for column, place in zip(model.encoding.inputs, model.encoding.slices.values())
         ],
         "targets": model.targets,
-        "start": _first_row(model, moves, start),
+        "start": held_row(model, moves, domain.anchors, start)[0],
         "low": domain.low,
         "high": domain.high,
         "axes": np.column_stack([seen.min(0), seen.max(0)]),
@@ -64,17 +59,6 @@ def profiler_html(model: Model, start: Mapping[str, Any]) -> str:
         "<noscript>The profiler needs JavaScript.</noscript>"
         f'<script>(() => {{\n"use strict";\n{code}\n{call}\n}})();</script></div>'
     )
-
-
-def _first_row(model: Model, moves: Moves, start: Mapping[str, Any]) -> np.ndarray:
-    central, encoding = central_row(model), model.encoding
-    usual, given = encoding.encode(pd.DataFrame([central, {**central, **start}]))[:, None]
-    for formula in moves.formulas:  # or every move would carry this row's rounding along
-        usual[:, formula.subject] = formula.value(usual)
-    known = np.isin(encoding.owners, list(start)) & np.isfinite(given[0])
-    np.copyto(usual, given, where=known & ~encoding.numeric)
-    places = np.flatnonzero(known & (encoding.numeric | (given[0] == 1)))
-    return moves.assign(usual, {int(place): given[0, place] for place in places})[0]
 
 
 def _plain(value: Any) -> Any:

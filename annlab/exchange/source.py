@@ -4,7 +4,6 @@ import re
 import textwrap
 from dataclasses import replace
 from importlib.resources import files
-from typing import Any
 
 import numpy as np
 
@@ -37,26 +36,12 @@ def about(model: Model) -> list[str]:
 
 def ranges(model: Model) -> list[tuple[float, float] | None]:
     """Each input's training range; None for a category, or if it is unknown."""
-    domain, indices = model.domain, model.encoding.slices
-    return [
-        (
-            float(domain.low[indices[column.name].start]),
-            float(domain.high[indices[column.name].start]),
-        )
-        if domain and not column.levels
-        else None
-        for column in model.encoding.inputs
-    ]
+    if (domain := model.domain) is None:
+        return [None] * len(model.encoding.inputs)
+    ends = dict(zip(model.encoding.owners, zip(domain.low.tolist(), domain.high.tolist())))
+    return [None if column.levels else ends[column.name] for column in model.encoding.inputs]
 
 
 def number_lines(values: np.ndarray) -> list[str]:
     """The values with all their digits, separated by commas."""
     return textwrap.wrap(", ".join(map(repr, values.tolist())), 88, break_on_hyphens=False)
-
-
-def central_row(model: Model) -> dict[str, Any]:
-    """The inputs of the training row that is nearest to their mean; none if they are unknown."""
-    if (domain := model.domain) is None:
-        return {}
-    distances = np.linalg.norm((domain.anchors - domain.anchors.mean(0)) / domain.scale, axis=1)
-    return model.encoding.decode(domain.anchors[[distances.argmin()]]).to_dict("records")[0]

@@ -24,10 +24,8 @@ def weights_table(model: Model, notes: list[str]) -> pd.DataFrame:
             f"x{number}: {name}" + (f" = {level}" if level else "")
             for number, (name, level) in enumerate(features_of(network.encoding), 1)
         ]
-        layers, activations = (
-            layer_numbers(network),
-            [name for *_, name in network.ensembles[0].layers(0)],
-        )
+        layers = layer_numbers(network)
+        activations = [name for *_, name in network.ensembles[0].layers(0)]
         for number, (layer, activation) in enumerate(zip(layers, activations), 1):
             units = [f"N{unit + 1}" for unit in range(len(layer[0]))]
             rows += [[], [f"layer {number}", *(units if number < len(layers) else network.targets)]]

@@ -111,12 +111,8 @@ def read_weights(cells: Cells, settings: ImportSettings) -> Model:
             one_network(layers, _activations(network, settings), into, out, len(names))
         )
         names += targets.names
-        bounds.append(
-            [
-                np.fmax(targets.numbers["lowest"], -np.inf),
-                np.fmin(targets.numbers["highest"], np.inf),
-            ]
-        )
+        lowest, highest = targets.numbers["lowest"], targets.numbers["highest"]
+        bounds.append([np.fmax(lowest, -np.inf), np.fmin(highest, np.inf)])
         encodings.append(_encoding(inputs))
     if len(set(encodings)) > 1:
         raise UserError(
@@ -156,11 +152,8 @@ def _layers(network: Typed) -> tuple[list[np.ndarray], list[str], list[str]]:
         layers.append(np.vstack([weights, block.bias.checked(weights.shape[1])]))
     labels = [row.label for row in network.layers[0].rows]
     count = layers[-1].shape[1]
-    if (
-        len(layers) == 1
-        and count > 1
-        and not any(row.label.lower() == "target" for row in network.variables)
-    ):
+    has_targets = any(row.label.lower() == "target" for row in network.variables)
+    if len(layers) == 1 and count > 1 and not has_targets:
         raise UserError(
             f"{block.bias.place} ends the only layer. Add the output's weights and bias. {HELP}"
         )

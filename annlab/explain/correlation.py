@@ -98,11 +98,4 @@ def _estimate(study: Study) -> Estimate:
     return r.T, low.T, high.T
 
 
-PEARSON = Importance(
-    _estimate,
-    "Pearson",
-    "r",
-    "Pearson's r",
-    0,
-    signed=True,
-)
+PEARSON = Importance(_estimate, "Pearson", "r", "Pearson's r", 0, signed=True)

@@ -9,7 +9,6 @@ from torch import Tensor
 
 from annlab.constraints.factors import Factor
 from annlab.constraints.moves import Moves
-from annlab.explain.quick import quick
 from annlab.explain.study import Estimate, Importance, Study
 from annlab.explain.tables import long_table, sample, shares, usable_rows
 from annlab.model.model import Model
@@ -32,7 +31,7 @@ def derivatives(model: Model, table: pd.DataFrame | None = None, rows: int = 100
     parts = []
     for factor in moves.factors:
         if factor.levels:
-            level = np.array(factor.levels)[factor.level_of(features)]
+            level = np.array(factor.levels)[features[:, factor.marks].argmax(axis=1)]
             labels = {"input": factor.name, "row": positions, "x": np.nan, "level": level}
             change = contrasts(model, factor, features)[0]
             parts.append(long_table(model.targets, labels, derivative=change))
@@ -120,7 +119,7 @@ def lever_names(moves: Moves, factor: Factor) -> list[str]:
 def _slopes(study: Study) -> tuple[np.ndarray, list[np.ndarray]]:
     levels = sum(min(len(factor.levels), MOST_LEVELS) for factor in study.moves.factors)
     rows = sample(len(study.features), max(10_000 // (10 + levels), 200), study.seed)
-    models = (study.model, *map(quick, study.refits.models))
+    models = (study.model, *study.refits.models)
     return rows, [pad_terms(model, study.moves, study.features[rows]) for model in models]
 
 

@@ -7,7 +7,6 @@ import pandas as pd
 
 from annlab.constraints.moves import Moves
 from annlab.explain.intervals import row_variance
-from annlab.explain.quick import quick
 from annlab.explain.study import Estimate, Importance, Study, around
 from annlab.explain.tables import long_table, measured_rows, sample, shares
 from annlab.model.model import Model
@@ -91,7 +90,7 @@ class Swaps:
 
     @classmethod
     def of(cls, model: Model, moves: Moves, features: np.ndarray) -> "Swaps":
-        model, chosen = quick(model), sample(len(features), SWAPS)
+        chosen = sample(len(features), SWAPS)
         donors = features[draw_donors(len(features), chosen, SWAPS // len(chosen), 0)]
         rows, donors = np.tile(features[chosen], (len(donors), 1)), np.vstack(list(donors))
         predicted, (changed,) = shuffled(model, moves, rows, donors[None])
@@ -117,7 +116,7 @@ def _estimate(study: Study) -> Estimate:
 
     def predictions(model: Model, some: np.ndarray, repeats: int) -> tuple[np.ndarray, ...]:
         given = study.features[donors[:repeats, some]]
-        return shuffled(quick(model), study.moves, study.features[rows[some]], given)
+        return shuffled(model, study.moves, study.features[rows[some]], given)
 
     terms = np.empty((*donors.shape, 2 + count, study.y.shape[1]))
     for fold in folds:

@@ -11,7 +11,6 @@ import pandas as pd
 
 from annlab.constraints.moves import Moves
 from annlab.explain.permutation import predict_mixed
-from annlab.explain.quick import quick
 from annlab.explain.study import Estimate, Importance, Study
 from annlab.explain.tables import long_table, sample, usable_rows
 from annlab.model.model import Model
@@ -132,7 +131,7 @@ def _enumerated(model: Model, moves: Moves, own: np.ndarray, other: np.ndarray) 
 def _estimate(study: Study) -> Estimate:
     rows, partners = study.effort(2 * len(study.moves.factors), 6_000, 2, 12)
     values = [
-        ring_values(quick(model), study.moves, study.features[rows], partners, study.seed)
+        ring_values(model, study.moves, study.features[rows], partners, study.seed)
         for model in (study.model, *study.refits.models)
     ]
     value, low, high = study.of_rows(rows, list(map(np.abs, values)), lambda means: means)

@@ -13,11 +13,6 @@ from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
 
-def kept_rows(model: Model) -> np.ndarray | None:
-    """The distinct training rows. An imported model's domain is a box around one made-up point."""
-    return None if model.domain is None or len(model.domain.anchors) < 2 else model.domain.anchors
-
-
 def check_scaled(model: Model) -> None:
     if not model.scaled:
         raise UserError(
@@ -33,7 +28,7 @@ def usable_rows(model: Model, table: pd.DataFrame | None) -> tuple[np.ndarray, n
     """
     check_scaled(model)
     if table is None:
-        if (rows := kept_rows(model)) is None:
+        if model.domain is None or len(rows := model.domain.anchors) < 2:  # an imported one has one
             raise UserError("This model keeps no training rows. Give a table of its inputs.")
         return rows, np.arange(len(rows))
     x, reasons = conform(table, model.encoding)

@@ -73,6 +73,13 @@ def test_several_ratios_beside_a_total_and_a_typing_error():
     assert found == {"wc is water / cement", "wb is water / binder"}
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_one_wild_value_hides_no_plain_ratio(seed):
+    x = simulated_mixes(60, seed).eval("wc = water / cement").round(2)
+    x.loc[0, "wc"] *= 1000
+    assert [formula.description for formula in formulas_of(x)] == ["wc is water / cement"]
+
+
 def test_a_ratio_that_some_sources_count_otherwise_is_no_formula():
     x = simulated_mixes(100).eval("wb = water / cement")
     x.loc[80:, "wb"] *= np.linspace(0.6, 0.9, 20)

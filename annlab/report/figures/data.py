@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annlab.data.resolution import has_levels
 from annlab.explain.tables import sample
 from annlab.model.run import Run
 from annlab.report.figures.plot import (
@@ -20,8 +21,6 @@ from annlab.report.labels import label
 from annlab.report.scales import whole_ticks
 from annlab.report.style import BLUE, ORANGE, SKY, name_axes, padded, share_y, starts_row
 from annlab.report.subject import MOST_POINTS, Subject
-
-MOST_SETTINGS = 10  # a column with so few values gets a bar for each
 
 
 def histograms(run: Run, ranking: list[str]) -> Plot:
@@ -82,7 +81,7 @@ def against_inputs(subject: Subject, ranking: list[str]) -> Plot:
 
 def _stand_apart(values: pd.Series) -> bool:
     settings = np.unique(values)
-    return len(settings) <= MOST_SETTINGS and bool(all(np.diff(settings) > np.ptp(settings) / 25))
+    return has_levels(values) and bool(all(np.diff(settings) > np.ptp(settings) / 25))
 
 
 def _rare(x: pd.DataFrame) -> str:
