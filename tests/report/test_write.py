@@ -76,7 +76,7 @@ def awkward(tmp_path_factory):
     folder, table = tmp_path_factory.mktemp("awkward"), rows()
     table = table.rename(columns={"water_kg_m3": SCRIPT, "b": COST, "strength_mpa": "../Y"})
     table["kind"] = np.resize(["<img src=x>", "$\\frac$", "_hidden"], len(table))
-    table["y?"] = (table[COST] ** 2).where(table.index % 5 > 0)
+    table["y?"] = (table[COST] ** 2 + np.sin(table.index) / 20).where(table.index % 5 > 0)
     explain = ExplainSettings(formats=["svg"], surfaces=[SCRIPT, f"{COST}/{SCRIPT}"])
     run = trained(folder, table, {"target": ["../Y", "y?"]}, explain=explain)
     report(replace(run, command=f"annlab train dataset.inputs={SCRIPT}"), folder)
