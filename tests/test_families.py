@@ -6,7 +6,7 @@ import pytest
 import statsmodels.formula.api as smf
 import torch
 from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import ConstantKernel, Matern
+from sklearn.gaussian_process.kernels import DotProduct, Matern
 
 import annlab
 from annlab import explain
@@ -68,16 +68,21 @@ def test_polynomials_are_ordinary_least_squares(table, name, formula):
 
 def test_the_gaussian_process_agrees_with_scikit_learn(table):
     ensemble = fitted(table, model="gp", transforms="none").model_.ensembles[0]
-    *lengths, amplitude, noise = ensemble.family.logs.exp().tolist()
+    family, sizes = ensemble.family, ensemble.family.sizes
     features = torch.tensor(pd.get_dummies(table.drop(columns="y")).to_numpy(float))
     x, y = (
         ensemble.inputs.apply(features),
         ensemble.outputs.apply(torch.tensor(table[["y"]].values)),
     )
-    kernel = amplitude**2 * Matern(lengths, nu=2.5) + ConstantKernel(1.0)
-    peer = GaussianProcessRegressor(kernel, alpha=noise**2, optimizer=None).fit(x, y)
     new = 1.5 * x[:20]
-    mean, deviation = peer.predict(new, return_std=True)
+    # scikit-learn's kernels see all columns, so each is made blind to the other's.
+    terms = [family._terms(sizes, rows, family.trend.basis(rows)) for rows in (x, new)]
+    wide, wider = torch.cat([1e-9 * x, terms[0]], 1), torch.cat([1e-9 * new, terms[1]], 1)
+    lengths, blind = 1e-9 * sizes.lengths.numpy(), [1e9] * terms[0].shape[1]
+    kernel = DotProduct(1.0) + sizes.smooth.item() ** 2 * Matern([*lengths, *blind], nu=2.5)
+    kernel += sizes.fine.item() ** 2 * Matern([*lengths * sizes.across.item(), *blind], nu=2.5)
+    peer = GaussianProcessRegressor(kernel, alpha=sizes.noise.item() ** 2, optimizer=None)
+    mean, deviation = peer.fit(wide, y).predict(wider, return_std=True)
     draws = torch.tensor(ensemble.draws, dtype=torch.float64)
     values, changes = ensemble.module.linearised(ensemble.module.weights, draws, new)
     np.testing.assert_allclose(values.flatten(), mean, atol=2e-3)
@@ -154,7 +159,7 @@ def test_the_optimizer_changes_only_the_weights(table, monkeypatch):
     train, plans = Batch.train, {}
 
     def watched(batch, settings, *others):
-        entry = (batch.family.architecture.sizes, batch.candidate.warp)
+        entry = (batch.candidate.family, batch.candidate.hidden, batch.candidate.warp)
         plans.setdefault(settings.optimizer.name, []).extend([entry] * len(batch.members))
         train(batch, settings, *others)
 

@@ -1,86 +1,92 @@
-"""Loose ties between inputs, such as the masses of a concrete mix, which fill one cubic metre.
+"""Inequality constraints, as on the masses of a concrete mix, which fill about one cubic metre.
 
 Each has two extents. A recipe keeps to the usual one, as a search would otherwise end on the
 sloppiest row. A new row need only be within a wider band, so that ordinary ones raise no alarm.
+Bands also cut off empty parts of the ranges, which distance would miss among many inputs.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import chain, permutations, product
 from math import comb, inf
 
 import numpy as np
 
-from annlab.constraints.corners import Band, strip
+from annlab.constraints.factors import decided_by
 from annlab.constraints.formula import Formula
-from annlab.constraints.linear import BY_CHANCE, TYPED, Relation
+from annlab.constraints.linear import BY_CHANCE, TYPED, LinearEquality, independent
 from annlab.data.curves import equal_rows, fingerprints
 from annlab.data.encoding import Encoding
 
+CORRELATED = 0.7  # from here on, two inputs leave some combinations out however few the rows
+PARTNERS = 3  # of each input, the most correlated ones
+MARGIN = 0.05  # of an input's range, beyond the values that a category was measured at
+MOST_LOST = 0.01  # the share of fresh rows that the categories' limits may exclude
+NARROWEST = 0.2  # margin of a band, in standard deviations
 THIN = 0.1  # a variance, of inputs that each have 1
 USUAL = 2.5  # standard deviations
-REPEATS = 8  # rows that must agree with an earlier one of their level
 WIDER = 2.0  # how many times a new row's ratio may go beyond the usual ones
 
 
 @dataclass(frozen=True)
-class Balance:
-    """least <= features @ direction <= greatest, in the usual rows."""
+class Inequality:
+    """least <= features @ direction <= greatest"""
 
     direction: np.ndarray  # (features,)
     least: float
     greatest: float
     inputs: tuple[str, ...] = ()  # those that matter to it
 
-    def misfit(self, features: np.ndarray) -> np.ndarray:
-        """(rows,) zero within the limits."""
-        across = features @ self.direction
-        return across - across.clip(self.least, self.greatest)
-
-    def slopes(self, features: np.ndarray) -> np.ndarray:
-        """(rows, features) of the misfit, outside the limits."""
-        return np.broadcast_to(self.direction, features.shape)
+    def meets(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """(...) whether it holds anywhere in each box, whose ends are (..., features)."""
+        least, most = np.sort([low * self.direction, high * self.direction], axis=0).sum(axis=-1)
+        return (least <= self.greatest) & (most >= self.least)
 
 
-def find_balances(
-    rows: np.ndarray, encoding: Encoding, relations: Sequence[Relation], formulas: Sequence[Formula]
-) -> tuple[tuple[Balance, ...], list[Band]]:
-    """The balances of these distinct rows, and their wider bands."""
+def _band(rows: np.ndarray, direction: np.ndarray) -> Inequality:
+    """The rows' extent in a direction, which counts in standard deviations, with room for more."""
+    across = rows @ direction
+    # The more inputs a direction was fitted to, the thinner it looks in the rows that gave it.
+    share = 0.25 + 4 * np.count_nonzero(direction) / len(rows)
+    margin = max(share * np.ptp(across), NARROWEST)
+    return Inequality(direction, across.min() - margin, across.max() + margin)
+
+
+def find_inequalities(
+    rows: np.ndarray,
+    encoding: Encoding,
+    linear: Sequence[LinearEquality],
+    formulas: Sequence[Formula],
+) -> tuple[tuple[Inequality, ...], list[Inequality]]:
+    """The constraints of these distinct rows: to their usual extents, and as wider bands."""
     names = encoding.owners
-    # What an equation already gives would only be found again, and less exactly.
-    free = encoding.numeric & (np.ptp(rows, axis=0) > 0)
-    free[[formula.subject for formula in formulas]] = False
-    for relation in relations:
-        free[np.flatnonzero(free & (relation.coefficients != 0))[-1:]] = False
-    indices = np.flatnonzero(free)
-    properties = list(_properties(rows, indices, encoding, names))
-    found = [*_thin_directions(rows, indices, names), *_absent_together(rows, indices, names)]
-    balances = (*properties, *(balance for balance, _ in found if balance))
-    return balances, [band for _, band in found if band]
+    varied = encoding.numeric & (np.ptp(rows, axis=0) > 0)
+    # What an equality already gives would only be found again, and less exactly.
+    computed = np.isin(np.arange(len(varied)), [formula.subject for formula in formulas])
+    free, every = np.flatnonzero(independent(varied & ~computed, linear)), np.flatnonzero(varied)
+    found = [*_thin_directions(rows, free, names), *_absent_together(rows, free, names)]
+    usual = (*_properties(rows, free, encoding), *(each for each, _ in found if each))
+    bands = [*(band for _, band in found if band), *_of_correlations(rows, every)]
+    return usual, bands + _of_levels(rows, every, encoding)
 
 
-def _properties(
-    rows: np.ndarray, indices: np.ndarray, encoding: Encoding, names: np.ndarray
-) -> Iterator[Balance]:
+def _properties(rows: np.ndarray, indices: np.ndarray, encoding: Encoding) -> Iterator[Inequality]:
     """Numbers that a category's level decides, as a material does its density.
 
     They need no band, since the domain already keeps a level to the values that it was measured at.
     """
-    for column in encoding.inputs:
-        if not column.levels:
-            continue
+    for column in (column for column in encoding.inputs if column.levels):
         marks = encoding.slices[column.name]
-        _, first, level = np.unique(rows[:, marks].argmax(axis=1), True, True)
-        steady = (rows == rows[first][level]).all(axis=0) & (len(rows) >= len(first) + REPEATS)
-        for place in indices[steady[indices]]:
+        decided, first = decided_by(rows, marks)
+        for place in indices[decided[indices]]:
             direction = np.eye(rows.shape[1])[place]
             direction[marks] = -rows[first, place] @ rows[first, marks]
-            yield Balance(direction, 0.0, 0.0, (column.name, str(names[place])))
+            yield Inequality(direction, 0.0, 0.0, (column.name, str(encoding.owners[place])))
 
 
 def _thin_directions(
     rows: np.ndarray, indices: np.ndarray, names: np.ndarray
-) -> Iterator[tuple[Balance | None, Band]]:
+) -> Iterator[tuple[Inequality | None, Inequality]]:
     """The principal components in which the rows hardly vary."""
 
     def thin(points: int) -> float:
@@ -102,13 +108,13 @@ def _thin_directions(
         # The settings of a few curves line up by luck, however many rows the curves have.
         points = equal_rows(fingerprints(rows[:, parts].T)).max() + 1
         real = points >= 2 * len(indices) + 4 and variance < thin(points)
-        balance = Balance(direction, usual[0], usual[1], inputs) if real else None
-        yield balance, strip(rows, direction)
+        inequality = Inequality(direction, usual[0], usual[1], inputs) if real else None
+        yield inequality, _band(rows, direction)
 
 
 def _absent_together(
     rows: np.ndarray, indices: np.ndarray, names: np.ndarray
-) -> Iterator[tuple[Balance, Band | None]]:
+) -> Iterator[tuple[Inequality, Inequality | None]]:
     """Two inputs that are zero in the same rows, as an additive's mass and its volume or size.
 
     Each is at most some multiple of the other: the largest ratio if they rise together, and else
@@ -120,7 +126,7 @@ def _absent_together(
     for group in alike.values():
         present = rows[rows[:, group[0]] > 0]
         ways = comb(min(len(rows), 200), min(len(present), len(rows) - len(present), 100))
-        # Each is tied to the first of its group, which ties them all.
+        # Each is compared with the first of its group, which constrains them all.
         for pair in ((group[0], other) for other in group[1:]):
             logs = np.log(np.unique(present[:, pair], axis=0))
             rising = len(logs) > 5 and np.diff(logs).std() < logs.std(axis=0).min() / 3
@@ -131,5 +137,48 @@ def _absent_together(
                 own, others = present[:, one], present[:, other]
                 most = (own / others).max() if rising else own.max() / others.min()
                 alone, beside = np.eye(rows.shape[1])[[one, other]]
-                band = alone - WIDER * most * beside, -inf, TYPED * own.max()
-                yield Balance(alone - most * beside, -inf, 0.0, inputs), band if rising else None
+                band = Inequality(alone - WIDER * most * beside, -inf, TYPED * own.max())
+                yield Inequality(alone - most * beside, -inf, 0.0, inputs), band if rising else None
+
+
+def _of_correlations(rows: np.ndarray, indices: np.ndarray) -> list[Inequality]:
+    """The band that two inputs fill if their correlation is strong or beyond chance."""
+    spread = rows[:, indices].std(axis=0)
+    standard = (rows[:, indices] - rows[:, indices].mean(axis=0)) / spread
+    correlation = standard.T @ standard / len(rows)
+    partners = np.argsort(-np.abs(correlation - np.eye(len(indices))), axis=1)[:, :PARTNERS]
+    pairs = {(min(i, j), max(i, j)) for i, row in enumerate(partners) for j in row if i != j}
+    alone = np.eye(rows.shape[1])[indices] / spread[:, None]
+    return [
+        _band(rows, alone[first] - np.sign(correlation[first, second]) * alone[second])
+        for first, second in sorted(pairs)
+        if abs(correlation[first, second]) > min(CORRELATED, 4 / np.sqrt(len(rows)))
+    ]
+
+
+def _of_levels(rows: np.ndarray, indices: np.ndarray, encoding: Encoding) -> list[Inequality]:
+    """Each level keeps to the values that it was measured at, unless these were left to chance.
+
+    A limit is tried by leaving each row out: it loses a row that stands alone at its level's end.
+    The inputs that lose fewest are taken, while they lose at most MOST_LOST of the rows together.
+    """
+    categories = [np.r_[encoding.slices[c.name]] for c in encoding.inputs if c.levels]
+    low, span = rows[:, indices].min(axis=0), np.ptp(rows[:, indices], axis=0)
+    unit = (rows[:, indices] - low) / span
+    lost = np.zeros(len(indices))
+    pushes = np.zeros((2, rows.shape[1], len(indices)))  # from a level's two ends to the range's
+    for level in chain(*categories):
+        own = np.sort(unit[rows[:, level] > 0.5], axis=0)
+        if len(own) > 2:  # fewer rows say nothing about a range
+            lost += (own[[1, -1]] - own[[0, -2]] > MARGIN).sum(axis=0)
+            pushes[:, level] = -own[0], 1 - own[-1]
+    order = np.argsort(lost, kind="stable")
+    taken = order[np.cumsum(lost[order]) <= MOST_LOST * len(rows)]
+    bands = []
+    for index, levels, push in product(taken, categories, pushes):
+        if np.abs(push[levels, index]).max() > MARGIN:
+            # The input, as a share of its range and pushed by its row's level, stays in that range.
+            direction, start = np.zeros(rows.shape[1]), low[index] / span[index]
+            direction[indices[index]], direction[levels] = 1 / span[index], push[levels, index]
+            bands.append(Inequality(direction, start - MARGIN, start + 1 + MARGIN))
+    return bands

@@ -25,7 +25,7 @@ def suggest(model: Model, count: int, **settings: Any) -> pd.DataFrame:
     """`count` different experiments, the most useful first, as `predict_table` gives them.
 
     The settings are those of `DesignSettings`; a goal is optional. Experiments are how a domain
-    grows, so they need not be near the rows, unless `extrapolate=False`. They keep the ties.
+    grows, so they need not be near the rows, unless `extrapolate=False`. Constraints hold.
     """
     check_count("suggest", count)
     question = Question.of(model, DesignSettings(**settings), exploring=True)
@@ -117,9 +117,7 @@ def _best_so_far(question: Question) -> float:
     Only rows within the limits count. If there are none, any typical result is an improvement.
     """
     space, rows = question.space, question.space.rows
-    allowed = ((rows >= space.low) & (rows <= space.high)).all(axis=1)
-    for choice in space.choices:
-        allowed &= choice.allows(rows)
+    allowed = space.allows(rows)
     for shortfall in question.shortfalls(torch.tensor(rows)):
         allowed &= shortfall.numpy() <= 0
     points = rows[allowed] if allowed.any() else space.sample(100)

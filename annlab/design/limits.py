@@ -6,24 +6,25 @@ from math import inf
 import numpy as np
 
 from annlab.constraints.domain import Domain
-from annlab.constraints.formula import Formula
+from annlab.constraints.formula import Equality, Formula
 from annlab.constraints.formula_search import is_obeyed
-from annlab.constraints.inequalities import Balance
-from annlab.constraints.linear import Relation
-from annlab.constraints.recipe import Ties
+from annlab.constraints.linear import LinearEquality
+from annlab.constraints.recipe import Constraints
 from annlab.data.encoding import Encoding
+from annlab.data.resolution import has_levels
 from annlab.design.request import Limits, number_of, values_of
 from annlab.design.space import Choice, SearchSpace
+from annlab.fitting.samples import knees
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
 MOST_LEVELS = 20
-TRIED = 100  # rows, to see whether the limits and the ties leave any recipe
+TRIED = 100  # rows, to see whether the limits and the constraints leave any recipe
 LIFT = "add extrapolate=true"
 
 
-def space_of(model: Model, limits: Limits, beyond: bool, balanced: bool) -> SearchSpace:
-    """It may reach `beyond` the domain, and may still be `balanced` as the rows are."""
+def space_of(model: Model, limits: Limits, beyond: bool, usual: bool) -> SearchSpace:
+    """It may reach `beyond` the domain, and may still keep to the `usual` inequalities."""
     domain, width = model.domain, len(model.encoding.numeric)
     if domain is None:
         _require_bounds(model.encoding, limits)
@@ -50,50 +51,45 @@ def space_of(model: Model, limits: Limits, beyond: bool, balanced: bool) -> Sear
 
     span = np.where(high > low, high - low, domain.high - domain.low if domain else 0.0)
     span[span == 0] = 1.0
-    knees = np.array([_knee(column) for column in rows.T])
-    steps = np.minimum(span / 1e4, np.where(knees > 0, knees / 100, inf))
+    bends = np.array([_knee(column) for column in np.abs(rows.T)])
+    steps = np.minimum(span / 1e4, np.where(bends > 0, bends / 100, inf))
     decimals = -np.floor(np.log10(steps)).astype(int)
-    equations = tuple(
-        equation
-        for equation in (domain.equations if domain else ())
-        if (isinstance(equation, Relation) or is_obeyed(equation, rows))
-        and not _overruled(equation, limits, low, high, beyond)
+    equalities = tuple(
+        equality
+        for equality in (domain.equalities if domain else ())
+        if (isinstance(equality, LinearEquality) or is_obeyed(equality, rows))
+        and not _overruled(equality, limits, low, high, beyond)
     )
-    usual = domain.balances if domain and balanced else ()
-    balances = tuple(balance for balance in usual if _within_reach(balance, low, high))
-    ties = Ties(equations, balances, span, 10.0**-decimals)
-    for formula in ties.formulas:
+    found = domain.inequalities if domain and usual else ()
+    # If the user's limits ask for an unusual mix, it is for the domain alone to refuse it.
+    inequalities = tuple(each for each in found if each.meets(low, high))
+    constraints = Constraints(equalities, inequalities, span, 10.0**-decimals)
+    for formula in constraints.formulas:
         choices = _with_one_free(formula, choices, limits)
     inside = None if beyond else domain
-    space = SearchSpace(low, high, span, knees, decimals, tuple(choices), ties, rows, inside)
+    space = SearchSpace(low, high, span, bends, decimals, tuple(choices), constraints, rows, inside)
     return _yielding(space, domain) if domain and limits.each() else space
 
 
 def _yielding(space: SearchSpace, domain: Domain) -> SearchSpace:
-    """Ties were found and rows were measured. So if the ties leave no recipe, while the limits
-    leave a row, the ties that this row breaks give way."""
+    """Constraints were found and rows were measured. So if they leave no recipe, while the limits
+    leave a row, those that this row breaks give way."""
     rows = space.nearest_first(space.rows)[:TRIED].clip(space.low, space.high)
     rows = rows[domain.contains(rows)]
-    none = replace(space.ties, equations=(), balances=())
-    for ties in (space.ties, space.ties.kept_by(rows[:1]), none) if len(rows) else ():
-        looser = replace(space, ties=ties)
+    every, none = space.constraints, replace(space.constraints, equalities=(), inequalities=())
+    for constraints in (every, every.kept_by(rows[:1]), none) if len(rows) else ():
+        looser = replace(space, constraints=constraints)
         if looser.contains(looser.sample(TRIED)).any():
             return looser
     return space
 
 
 def _overruled(
-    equation: Relation | Formula, limits: Limits, low: np.ndarray, high: np.ndarray, beyond: bool
+    equality: Equality, limits: Limits, low: np.ndarray, high: np.ndarray, beyond: bool
 ) -> bool:
     """By fixing all its inputs: to values that the domain accepts, or to any if going `beyond`."""
-    fixed = set(equation.inputs) <= set(limits.fix)
-    return fixed and (beyond or bool(equation.holds(np.array([low, high])).all()))
-
-
-def _within_reach(balance: Balance, low: np.ndarray, high: np.ndarray) -> bool:
-    """If the user's limits ask for an unusual mix, it is for the domain alone to refuse it."""
-    ends = balance.direction * np.array([low, high])
-    return ends.min(axis=0).sum() <= balance.greatest and ends.max(axis=0).sum() >= balance.least
+    fixed = set(equality.inputs) <= set(limits.fix)
+    return fixed and (beyond or bool(equality.holds(np.array([low, high])).all()))
 
 
 def _with_one_free(formula: Formula, choices: list[Choice], limits: Limits) -> list[Choice]:
@@ -146,7 +142,7 @@ def _levels(name: str, seen: np.ndarray, low: float, high: float) -> np.ndarray 
     levels = np.unique(seen)
     if low == high or len(levels) < 2 or (levels != levels.round()).any():
         return None
-    if len(levels) > min(MOST_LEVELS, max(3, len(seen) // 2)):
+    if not has_levels(seen, MOST_LEVELS):
         if np.ptp(levels) > MOST_LEVELS:
             return None
         levels = np.arange(levels[0], levels[-1] + 1)  # a count, too seldom repeated to show all
@@ -161,12 +157,10 @@ def _levels(name: str, seen: np.ndarray, low: float, high: float) -> np.ndarray 
     return allowed[:, None]
 
 
-def _knee(seen: np.ndarray) -> float:
-    """A small value of an input that spans decades, such as a rate constant; else zero."""
-    sizes = np.abs(seen[seen != 0])
-    if not len(sizes) or np.quantile(sizes, 0.25) > sizes.max() / 30:
-        return 0.0
-    return float(np.quantile(sizes, 0.05))
+def _knee(sizes: np.ndarray) -> float:
+    """That of an input that spans decades, such as a rate constant; else zero."""
+    decades = sizes.any() and np.quantile(sizes[sizes > 0], 0.25) <= sizes.max() / 30
+    return knees(sizes[:, None], "all")[0] if decades else 0.0
 
 
 def listed(values: np.ndarray) -> str:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from annlab.design.limits import LIFT
 from annlab.design.question import Question, Score
@@ -41,10 +40,7 @@ def _slack(question: Question) -> Score:
 
 
 def _any_inputs(question: Question) -> np.ndarray:
-    def indifferent(points: Tensor) -> Tensor:
-        return 0 * points[:, 0]
-
-    search = Search(replace(question, demands=()), indifferent)
+    search = Search(replace(question, demands=()), lambda points: 0 * points[:, 0])
     if not len(search.points):
         search.climb()
     return search.points
@@ -53,20 +49,20 @@ def _any_inputs(question: Question) -> np.ndarray:
 def _input_obstacle(question: Question) -> str:
     space, others = question.space, question.limits.each()
     points = space.sample(100)
-    for equation in space.ties.equations:
-        if not space.ties.kept(equation, points).any():
-            typed = [t for t in others if any(f".{name}=" in t for name in equation.inputs)]
-            levelled = set(equation.inputs) & {choice.name for choice in question.levelled}
+    for equality in space.constraints.equalities:
+        if not space.constraints.kept(equality, points).any():
+            typed = [t for t in others if any(f".{name}=" in t for name in equality.inputs)]
+            levelled = set(equality.inputs) & {choice.name for choice in question.levelled}
             return (
-                f"in the data, {equation.description}, which {' '.join(typed)} does not allow. "
+                f"in the data, {equality.description}, which {' '.join(typed)} does not allow. "
                 f"Change a limit; {'add continuous=all; ' if levelled else ''}or fix all of these "
                 f"inputs and {LIFT}."
             )
     culprits = (t for t, rest in others.items() if len(_any_inputs(replace(question, limits=rest))))
     culprit = next(culprits, None)
     remedy = f"Without {culprit} something is. Change it" if culprit else "Drop some of them"
-    rule = "is close to the model's rows" if space.domain else "keeps the data's ties"
-    lift = f", or {LIFT}" if space.domain or space.ties.balances else ""
+    rule = "is close to the model's rows" if space.domain else "keeps the data's constraints"
+    lift = f", or {LIFT}" if space.domain or space.constraints.inequalities else ""
     return f"nothing with {' '.join(others)} {rule}. {remedy}{lift}."
 
 

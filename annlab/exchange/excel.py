@@ -15,9 +15,9 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from annlab.constraints.formula import Formula
-from annlab.constraints.linear import Relation
-from annlab.exchange.source import about, central_row, ranges
+from annlab.constraints.formula import Equality
+from annlab.constraints.linear import LinearEquality
+from annlab.exchange.source import about, ranges
 from annlab.exchange.steps import FUNCTIONS, Layer, Map, Share, spell, steps_of
 from annlab.model.model import Model
 
@@ -45,7 +45,7 @@ def excel_bytes(model: Model, errors: Mapping[str, float] | None = None) -> byte
             variables[step.result] = work.share(step, source, variables[step.result])
         else:
             variables[step.result] = work.map(step, source)
-    _equations(model, front, first_input)
+    _equalities(model, front, first_input)
     _results(model, front, first_input, variables["total"], errors or {})
     _dress(model, front)
     buffer = io.BytesIO()
@@ -61,11 +61,8 @@ def _results(
     doubts = f"COUNTIF({checks},{OUTSIDE})+COUNTIF({checks},{BROKEN})"
     usable = f"COUNTIF({checks},{OK})+{doubts}=COUNTA({checks})"
     seen = model.evaluate(model.domain.anchors[:200]) if model.domain else None
-    _heading(
-        front,
-        FIRST_TARGET - 1,
-        ["Target", "Prediction", "Test RMSE" if errors else "", "", "Check"],
-    )
+    titles = ["Target", "Prediction", "Test RMSE" if errors else "", "", "Check"]
+    _heading(front, FIRST_TARGET - 1, titles)
     for place, (name, total) in enumerate(zip(model.targets, totals)):
         row = FIRST_TARGET + place
         _put(front, row, [name, None, errors.get(name)])
@@ -83,26 +80,26 @@ def _number_format(values: np.ndarray) -> str:
     return "General" if decimals > 8 else "0." + "0" * decimals
 
 
-def _equations(model: Model, front: Any, first_input: int) -> None:
-    """A check for each equation that the training rows obey, such as a sum of 1 or a ratio."""
-    equations = model.domain.equations if model.domain else ()
-    if equations:
+def _equalities(model: Model, front: Any, first_input: int) -> None:
+    """A check for each equality that the training rows obey, such as a sum of 1 or a ratio."""
+    equalities = model.domain.equalities if model.domain else ()
+    if equalities:
         _heading(front, front.max_row + 2, ["In the training data", None, None, None, None])
     inputs = enumerate(model.encoding.inputs, first_input)
     cells = [f"N(B{at})" for at, column in inputs for _ in range(column.width)]
-    for row, equation in enumerate(equations, front.max_row + 1):
-        _put(front, row, [equation.description])
-        front.cell(row, 5, f"=IF({_broken(equation, cells)},{BROKEN},{OK})")
+    for row, equality in enumerate(equalities, front.max_row + 1):
+        _put(front, row, [equality.description])
+        front.cell(row, 5, f"=IF({_broken(equality, cells)},{BROKEN},{OK})")
 
 
-def _broken(equation: Relation | Formula, cells: list[str]) -> str:
+def _broken(equality: Equality, cells: list[str]) -> str:
     """The opposite of its `holds`, from each feature's cell."""
-    if isinstance(equation, Relation):
-        terms = "".join(f"{equation.coefficients[at]:+.15G}*{cells[at]}" for at in equation.indices)
-        return f"ABS({-equation.constant:.15G}{terms})>{equation.tolerance:.15G}"
-    value = f"IFERROR({equation.written(cells, '*', 15).replace(' ', '').upper()},0)"
-    departure = f"({cells[equation.subject]}-{value})/(ABS({value})+{equation.typical:.15G})"
-    return f"OR({departure}<{equation.limits[0]:.15G},{departure}>{equation.limits[1]:.15G})"
+    if isinstance(equality, LinearEquality):
+        terms = "".join(f"{equality.coefficients[at]:+.15G}*{cells[at]}" for at in equality.indices)
+        return f"ABS({-equality.constant:.15G}{terms})>{equality.tolerance:.15G}"
+    value = f"IFERROR({equality.written(cells, '*', 15).replace(' ', '').upper()},0)"
+    departure = f"({cells[equality.subject]}-{value})/(ABS({value})+{equality.typical:.15G})"
+    return f"OR({departure}<{equality.limits[0]:.15G},{departure}>{equality.limits[1]:.15G})"
 
 
 def _dress(model: Model, front: Any) -> None:
@@ -124,7 +121,7 @@ def _dress(model: Model, front: Any) -> None:
 def _inputs(model: Model, front: Any, first: int, work: "Working") -> list[str]:
     """Fill the calculator's inputs from its row `first`, and return the features' cells."""
     _heading(front, first - 1, ["Input", "Value", "Trained from", "to", "Check"])
-    start, names, features = central_row(model), [], []
+    start, names, features = _central_row(model), [], []
     for row, (column, limits) in enumerate(zip(model.encoding.inputs, ranges(model)), first):
         value = _put(front, row, [column.name, start.get(column.name), *(limits or ())])[1]
         value.fill, typed = TYPE_HERE, f"Calculator!B{row}"
@@ -148,6 +145,14 @@ def _inputs(model: Model, front: Any, first: int, work: "Working") -> list[str]:
             features.append(f"={typed}")
         front.cell(row, 5, f"={check}")
     return work.block("The inputs", features, names)
+
+
+def _central_row(model: Model) -> dict[str, Any]:
+    """The inputs of the training row that is nearest to their mean; none if they are unknown."""
+    if (domain := model.domain) is None:
+        return {}
+    distances = np.linalg.norm((domain.anchors - domain.anchors.mean(0)) / domain.scale, axis=1)
+    return model.encoding.decode(domain.anchors[[distances.argmin()]]).to_dict("records")[0]
 
 
 class Working:

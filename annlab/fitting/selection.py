@@ -14,7 +14,7 @@ from annlab.fitting.samples import Samples, scalings, skew
 from annlab.fitting.task import Task
 from annlab.model.ensemble import Ensemble
 from annlab.model.scaling import Scaling
-from annlab.nn.family import Family, Training
+from annlab.nn.family import Basis, Family, Training
 from annlab.nn.initial import nguyen_widrow
 from annlab.nn.mlp import MLP
 from annlab.optim.population import check_memory
@@ -48,7 +48,8 @@ class Population:
         rng = np.random.default_rng(0)
         a, b = rows.features[rng.integers(len(rows), size=(2, PROBES))]
         x = self.inputs.apply(torch.from_numpy(np.where(rng.random(a.shape) < 0.5, a, b)))
-        weights = torch.from_numpy(np.stack([member.weights for member in self.members]))
+        linear = isinstance(self.family, Basis)  # then a draw shows the terms that no row fixes
+        weights = torch.tensor(np.stack([m.weights + linear * m.draws[0] for m in self.members]))
         found = self.outputs.invert(self.family.evaluate(weights, x)).numpy()
         low, high = np.nanmin(rows.y, axis=0), np.nanmax(rows.y, axis=0)
         tame = (np.abs(found - (low + high) / 2) <= WILD * (high - low)).all(axis=(1, 2))

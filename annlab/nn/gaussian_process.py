@@ -171,7 +171,7 @@ class GaussianProcess(Basis):
 
     @property
     def width(self) -> int:
-        return len(self.centres) // 2
+        return len(self.centres) // 2 + 1
 
     def _parts(self, weights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The weights of the centres' kernels, of the other terms, and the constants."""

@@ -33,7 +33,7 @@ def test_matlabs_published_errors_come_out(
 
 def test_a_replay_is_not_clipped_at_zero(cli, quick, lab_table):
     lab_table.assign(y=lab_table["a"] + lab_table["b"] - 1.9).to_csv("lab.csv", index=False)
-    cli(f"{quick} experiment=matlab model.activation=linear hydra.run.dir=run")
+    cli(f"{quick} experiment=matlab dataset.inputs=[a,b] model.activation=linear hydra.run.dir=run")
     assert annlab.load("run").predict({"a": 0, "b": 0}) == pytest.approx([-1.9], abs=1e-4)
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from annlab.constraints.formula_search import find_formulas
-from annlab.constraints.linear import find_relations
+from annlab.constraints.linear import find_linear
 from annlab.data.encoding import Encoding
 
 
@@ -26,7 +26,7 @@ def formulas_of(x):
     x = pd.DataFrame(x).add_prefix("x") if isinstance(x, np.ndarray) else x
     encoding = Encoding.of(x)
     rows = encoding.encode(x.drop_duplicates())
-    found = find_formulas(rows, encoding, find_relations(rows, encoding))
+    found = find_formulas(rows, encoding, find_linear(rows, encoding))
     assert all(formula.holds(rows).all() for formula in found)
     return found
 
@@ -71,6 +71,13 @@ def test_several_ratios_beside_a_total_and_a_typing_error():
     x.loc[7, "wc"] *= 10
     found = {formula.description for formula in formulas_of(x)}
     assert found == {"wc is water / cement", "wb is water / binder"}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_one_wild_value_hides_no_plain_ratio(seed):
+    x = simulated_mixes(60, seed).eval("wc = water / cement").round(2)
+    x.loc[0, "wc"] *= 1000
+    assert [formula.description for formula in formulas_of(x)] == ["wc is water / cement"]
 
 
 def test_a_ratio_that_some_sources_count_otherwise_is_no_formula():

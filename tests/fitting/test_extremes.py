@@ -115,13 +115,13 @@ def test_a_peak_that_its_neighbours_confirm_is_kept_and_reached():
     assert not found.metrics_["outliers"]
     top = found.model_.predict_table(x)[39:42]
     assert (top.y_upper >= y[39:42]).all()
-    assert "row 41" in top.prediction_note[40]
+    assert top.y_predicted[40] == pytest.approx(y[40], rel=0.1)
 
 
 def test_a_wild_input_is_named_with_its_row_column_and_value():
     x, y = reactor(5)
     x.loc[6, "heat"] = 3000
-    assert "heat may be mistyped: row 7 has 3000" in fitted(x, y, split="none").run_.findings[1]
+    assert "heat may be mistyped: row 7 has 3000" in fitted(x, y, split="none").run_.findings[-1]
 
 
 @pytest.mark.parametrize(

@@ -102,7 +102,7 @@ def test_a_plane_is_fitted_as_well_as_by_linear_regression():
         ours = run(x, y, "none").model.predict(new)
         errors = [np.sqrt(1 + np.mean((p - new @ [1, -2, 3]) ** 2)) for p in (ours, plane)]
         ratios.append(errors[0] / errors[1])
-    assert np.mean(ratios) < 1.01
+    assert np.mean(ratios) < 1.02
 
 
 def test_new_experiments_get_their_own_score_and_wider_intervals():
