@@ -50,6 +50,7 @@ class Shape:
     features: int
     outputs: int = 1
     skewed: bool = False  # whether the target is non-negative, with a tail of large values
+    grouped: bool = False
 
     def seconds(self, candidate: Candidate) -> float:
         """About how long one member takes on one core."""
@@ -65,7 +66,8 @@ def candidates_for(settings: Settings, shape: Shape, scorers: int = 0) -> list[C
     """For the saved model, or for one of several `scorers`, which have fewer members."""
     names = [settings.model.name]
     if mixes_families(settings) and np.less_equal((shape.rows, shape.features), MOST_MIXED).all():
-        names += ["gp"] + ["quadratic"] * (shape.features * (shape.features + 3) / 2 < shape.rows)
+        determined = shape.features * (shape.features + 3) / 2 < shape.rows and not shape.grouped
+        names += ["gp"] + ["quadratic"] * determined
     return [each for name in names for each in _of_family(name, settings, shape, scorers)]
 
 

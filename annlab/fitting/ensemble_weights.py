@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from annlab.fitting.samples import Samples
+
 # A weight goes as the error to minus this power. At 6, 12% more error gets half the weight.
 WITHIN_CANDIDATE, BETWEEN_CANDIDATES, BETWEEN_FAMILIES = 2, 6, 3
 # Leave-one-out errors come from a linearised model, which flatters a flexible one. They grow by
@@ -9,6 +11,8 @@ WITHIN_CANDIDATE, BETWEEN_CANDIDATES, BETWEEN_FAMILIES = 2, 6, 3
 RANKING_CHARGE, TESTING_CHARGE, FAMILY_CHARGE = 3, 1, 0.3
 PROOF = (0.25, 1.75)  # standard errors by which a mixture beats a simple model, as it takes over
 QUADRATIC = 0.3  # its weight at equal error, since the Gaussian process has a quadratic trend too
+# Errors on groups are few, and flatter networks, which take a group's rows as independent.
+BETWEEN_FAMILIES_ON_GROUPS, NETWORKS_ON_GROUPS = 1, 0.6
 INTERPOLATING, SATURATED = 0.9999, 0.95  # mean leverages
 NEGLIGIBLE = 0.02  # the least useful members are dropped, up to this much weight in all
 TRACE = 1e-3  # the least weight of a family that stays, so that it can be scored and explained
@@ -54,17 +58,19 @@ def ensemble_weights(
 
 
 def family_weights(
-    names: list[str], errors: np.ndarray, leverages: np.ndarray, designed: bool
+    names: list[str], errors: np.ndarray, leverages: np.ndarray, rows: Samples
 ) -> np.ndarray:
     """(families,) from each one's held-out errors (families, values) and mean leverage.
 
     A design was laid out for the quadratic, so there that stays until it is proved worse.
     """
     quadratic = np.array([name == "quadratic" and len(names) > 1 for name in names])
-    weights = _by_inverse(_losses(errors, leverages, FAMILY_CHARGE), BETWEEN_FAMILIES)
+    losses, grouped = _losses(errors, leverages, FAMILY_CHARGE), rows.groups is not None
+    weights = _by_inverse(losses, BETWEEN_FAMILIES_ON_GROUPS if grouped else BETWEEN_FAMILIES)
     weights *= np.where(quadratic, QUADRATIC * (leverages < SATURATED), 1)
+    weights *= np.where(np.equal(names, "mlp") & grouped, NETWORKS_ON_GROUPS, 1)
     weights /= weights.sum()
-    if designed and weights[quadratic].any():
+    if rows.designed and weights[quadratic].any():
         weights = _favouring(int(quadratic.argmax()), weights, errors, 0 * leverages)
     weights = np.where(quadratic, weights * (weights > NEGLIGIBLE), weights.clip(TRACE))
     return weights / weights.sum()

@@ -21,7 +21,7 @@ from annlab.optim.population import check_memory
 from annlab.settings.errors import UserError
 from annlab.settings.training import Settings
 
-GROUPS = 0.3  # the errors on whole groups count for this much, being larger and less certain
+GROUPS = 0.5  # the errors on whole groups count for this much, being larger and less certain
 MOST_GROUPED_ROWS = 20_000  # up to which whole groups are left out; that holds all of J at once
 PROBES, WILD = 100, 5  # points, and the targets' ranges by which a prediction there explodes
 
@@ -96,7 +96,9 @@ class Selection:
 
         y = self.subsets["train"].y
         skewed = len(targets) == 1 and y.min() >= 0 and skew(y[:, 0]) > 1
-        shape = Shape(task.size, len(numeric), len(targets), bool(skewed))
+        shape = Shape(
+            task.size, len(numeric), len(targets), bool(skewed), task.rows.groups is not None
+        )
         candidates = enumerate(candidates_for(settings, shape, task.scorers))
         self.populations = [self._population(each, shape, index) for index, each in candidates]
 
@@ -150,9 +152,7 @@ class Selection:
             families.setdefault(each.candidate.family, []).append(each)
         weighed = [self._weighed(own, factors) for own in families.values()]
         within, errors, leverages = zip(*weighed)
-        between = family_weights(
-            list(families), np.array(errors), np.array(leverages), rows.designed
-        )
+        between = family_weights(list(families), np.array(errors), np.array(leverages), rows)
 
         average = rows.y.copy()
         average[measured] += (between @ errors)[: len(factors)] / factors
