@@ -17,6 +17,7 @@ from annlab.nn.mlp import MLP
 from annlab.settings.errors import UserError
 
 Layers = list[np.ndarray]  # each (members, inputs, units), without the biases
+TELLING = 0.05  # with less ensemble weight, the networks say nothing of the model
 
 
 def garson(model: Model) -> pd.DataFrame:
@@ -119,7 +120,7 @@ def _olden(study: Study) -> Estimate:
 
 
 def _applies(run: Run) -> bool:
-    return not only_networks(run.model)
+    return bool((run.model.shares(MLP) >= TELLING).all())
 
 
 GARSON = Importance(

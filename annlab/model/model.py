@@ -240,7 +240,7 @@ class Model:
         return list(dict.fromkeys(type(ensemble.family) for ensemble in self.ensembles))
 
     def describe(self) -> str:
-        """Such as "an average of 12 tanh networks (8-12-1, 8-10-6-1) and 2 Gaussian processes"."""
+        """Such as "an average of 12 tanh networks (8-12-1, 8-10-6-1)", with any other family."""
         sets, parts = len({ensemble.targets for ensemble in self.ensembles}), []
         for family in self.families:
             own = [ensemble for ensemble in self.ensembles if type(ensemble.family) is family]
@@ -252,7 +252,9 @@ class Model:
             if count == sets and len(self.families) == 1:
                 return f"one {title}{shapes}" + " for each target" * (count > 1)
             plural = ("es" if title.endswith("s") else "s") * (count > 1)
-            parts.append(f"{count} {title}{plural}{shapes}")
+            weight = f" with {100 * self.shares(family).mean():.1f}%" * (len(self.families) > 1)
+            parts.append(f"{count} {title}{plural}{shapes}{weight}")
+        parts[0] += " of the weight" * (len(parts) > 1)
         return "an average of " + " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 

@@ -16,7 +16,7 @@ from annlab.nn.mlp import MLP
 from annlab.optim.optimizers import DIRECT
 from annlab.report.labels import number, plain, plain_names
 from annlab.settings.activations import activation_name
-from annlab.validation.held_out import by_runs, is_rescored
+from annlab.validation.held_out import by_runs, is_designed, is_rescored
 
 SCALINGS = {
     "standard": "standardised to zero mean and unit variance",
@@ -59,13 +59,11 @@ def _data(run: Run) -> str:
 def _form(run: Run) -> str:
     if len((model := run.model).families) == 1:
         return _of_one_family(model)
-    shares = [f"{model.shares(family).mean():.0%}" for family in model.families]
     details = {e.family.title: e.family.details for e in model.ensembles if not e.is_network}
     left_out = "rows" if run.dataset.grouping.groups is None else "rows and whole groups"
     return (
-        f"The model is {model.describe()}, weighted by their approximate errors on {left_out} "
-        f"left out. These families have {listed(shares)} of the weight. "
-        + " ".join(f"It uses a {title}{text}." for title, text in details.items())
+        f"The model is {model.describe()}, according to their approximate errors on {left_out} "
+        "left out. " + " ".join(f"It uses a {title}{text}." for title, text in details.items())
     )
 
 
@@ -154,7 +152,8 @@ def _training(run: Run) -> str:
         )
     replicates = run.dataset.grouping.replicates
     if merges_replicates(run.settings) and len(np.unique(replicates)) < len(replicates):
-        text += " Rows with equal inputs were fitted as their mean, weighted by their number."
+        text += " Rows with equal inputs were fitted as their mean, weighted by their number"
+        text += ", except at a setting that was repeated more than most" * is_designed(run) + "."
     return text + " Training was interrupted before its end." * run.metrics["interrupted"]
 
 

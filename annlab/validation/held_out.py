@@ -20,11 +20,14 @@ def by_groups(run: "Run") -> bool:
     return run.dataset.grouping.groups is not None and run.split != "matlab"
 
 
+def is_designed(run: "Run") -> bool:
+    numbers = run.dataset.x.select_dtypes("number").to_numpy()
+    return is_design(numbers, run.dataset.grouping.groups)
+
+
 def by_runs(run: "Run") -> bool:
     """Whether a design's runs were left out one at a time."""
-    numbers = run.dataset.x.select_dtypes("number").to_numpy()
-    chosen = run.split == "kfold" and run.settings.split.name == "auto"
-    return chosen and is_design(numbers, run.dataset.grouping.groups)
+    return run.split == "kfold" and run.settings.split.name == "auto" and is_designed(run)
 
 
 def clusters_of(run: "Run") -> np.ndarray:

@@ -90,7 +90,7 @@ def by_row(subject: Subject) -> Plot:
     add_legend(figure, keys)
     caption = f"{subject.measured} and predicted values, row by row."
     if "cv" in subject.judged:
-        caption += " Each row is predicted by networks that did not see it."
+        caption += " Each row is predicted by a model that did not see it."
     caption += shown_of(len(rows), len(every), "rows", "evenly spaced ones")
     return Plot(figure, rows, caption)
 
