@@ -41,7 +41,7 @@ def olden(model: Model) -> pd.DataFrame:
 
 def only_networks(model: Model) -> str:
     """Why these importances do not apply to a model; "" if they do."""
-    if model.shares(MLP).all():
+    if model.weight_of(MLP).all():
         return ""
     return (
         "Garson's and Olden's importances are read from a network's weights, so they do not "
@@ -120,7 +120,7 @@ def _olden(study: Study) -> Estimate:
 
 
 def _applies(run: Run) -> bool:
-    return bool((run.model.shares(MLP) >= TELLING).all())
+    return bool((run.model.weight_of(MLP) >= TELLING).all())
 
 
 GARSON = Importance(

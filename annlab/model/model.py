@@ -219,14 +219,14 @@ class Model:
         """The average of this family's members alone, for the targets that have any."""
         own, totals = (
             [e for e in self.ensembles if isinstance(e.family, family)],
-            self.shares(family),
+            self.weight_of(family),
         )
         parts = [
             replace(e, ensemble_weights=e.ensemble_weights / totals[e.targets[0]]) for e in own
         ]
         return replace(self, ensembles=parts)
 
-    def shares(self, family: type[Family]) -> np.ndarray:
+    def weight_of(self, family: type[Family]) -> np.ndarray:
         """(targets,) the ensemble weight that this family's members have together."""
         totals = np.zeros(len(self.targets))
         for each in self.ensembles:
@@ -252,7 +252,7 @@ class Model:
             if count == sets and len(self.families) == 1:
                 return f"one {title}{shapes}" + " for each target" * (count > 1)
             plural = ("es" if title.endswith("s") else "s") * (count > 1)
-            weight = f" with {100 * self.shares(family).mean():.1f}%" * (len(self.families) > 1)
+            weight = f" with {100 * self.weight_of(family).mean():.1f}%" * (len(self.families) > 1)
             parts.append(f"{count} {title}{plural}{shapes}{weight}")
         parts[0] += " of the weight" * (len(parts) > 1)
         return "an average of " + " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

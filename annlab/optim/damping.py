@@ -8,7 +8,7 @@ PATIENCE = 12  # steps without a new lowest point, after which none goes uphill
 
 
 class GainRatio(PerMember):
-    """Nielsen's rule (1999): damp less the better the linear model foretold the last gain."""
+    """Nielsen's rule (1999): damp less the better the linear model predicted the last gain."""
 
     per_member: tuple[str, ...] = ("value", "growth", "excess", "idle")
     geodesic = True  # whether steps may bend with the residuals' curvature
@@ -18,7 +18,7 @@ class GainRatio(PerMember):
         """The damping starts at `first` times the mean curvature.
 
         A step that overshoots a curved valley still moves along it, and the next step comes back
-        down. So one may be taken that loses up to `uphill` times the gain foretold.
+        down. So one may be taken that loses up to `uphill` times the gain predicted.
         """
         self.first, self.uphill = first, uphill
 
@@ -40,7 +40,7 @@ class GainRatio(PerMember):
         return accepted
 
     def update(self, accepted: np.ndarray, ratio: np.ndarray) -> None:
-        """`ratio` is the gain over the gain foretold."""
+        """`ratio` is the gain over the gain predicted."""
         factor = np.minimum(np.maximum(1 - (2 * ratio - 1) ** 3, 1 / 3), 2)
         self.value = np.maximum(self.value * np.where(accepted, factor, self.growth), 1e-100)
         self.growth = np.where(accepted, 2.0, 2 * self.growth)

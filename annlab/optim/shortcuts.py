@@ -37,7 +37,7 @@ class Shortcuts:
     def still_safe(
         self, system: System, weights: Tensor, step: Tensor, damping: Tensor, gain: np.ndarray
     ) -> "Shortcuts":
-        """After a step from `weights`, with that diagonal of damping and that gain foretold."""
+        """After a step from `weights`, with that diagonal of damping and that gain predicted."""
         rounding = weights.norm(dim=1) * system.residuals.norm(dim=1)
         rounding, margin = to_host(rounding, damping.amin(1) / system.curvature())
         if np.isnan(gain).any() or (margin < LEAST_DAMPING).any():

@@ -70,7 +70,7 @@ def baseline_scores(protocol: Protocol, blank: Model) -> Scores:
     tested = np.concatenate([test for _, test in scorers])
     models = [replace(blank, ensembles=task.ensembles) for task, _ in scorers]
     families = {name: family_named(name) for name in ("mlp", "gp")}
-    mixed = all(model.shares(each).all() for model in models for each in families.values())
+    mixed = all(model.weight_of(each).all() for model in models for each in families.values())
     alone = [
         {name: _predicted(model.part(each), *scorer)[0] for name, each in families.items() if mixed}
         for model, scorer in zip(models, scorers)

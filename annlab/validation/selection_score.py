@@ -46,7 +46,7 @@ def _error(run: Run, subset: str, place: int) -> Score:
 
 
 def relative_error(squares: np.ndarray, clusters: np.ndarray) -> float:
-    """The standard error of sqrt(mean(squares)), as a share of it. Rows of a unit err together.
+    """The standard error of sqrt(mean(squares)), as a share of it. Rows of a cluster err together.
 
     With G units, and S the sum of squares - mean over a unit's rows, the mean has the variance
     G / (G - 1) sum(S^2) / rows^2 (Liang and Zeger, 1986). A root has half the relative error.

@@ -33,7 +33,7 @@ def test_a_quadratic_that_explodes_between_the_rows_gets_no_weight():
     x = rng.normal(size=(60, 1)) + rng.normal(0, 1e-3, (60, 2))
     y = x[:, 0] ** 2 + rng.normal(0, 0.2, 60)
     model = Regressor(split="none", inputs="all").fit(x, y).model_
-    assert not model.shares(Quadratic).any()
+    assert not model.weight_of(Quadratic).any()
 
 
 def test_the_kernel_has_the_gradient_of_its_values():
