@@ -1,6 +1,7 @@
 """The region of inputs that the training rows speak for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from annlab.constraints.formula_search import find_formulas
 from annlab.constraints.inequalities import Inequality, find_inequalities
 from annlab.constraints.linear import LinearEquality, find_linear
 from annlab.data.curves import curve_axis, equal_rows, fingerprints, first_rows
+from annlab.data.designs import is_design
 from annlab.data.encoding import Encoding
 from annlab.data.resolution import has_levels
 
@@ -33,6 +35,7 @@ class Domain:
     band_limits: np.ndarray  # (2, bands) the least and the greatest of features @ bands
     formulas: tuple[Formula, ...] = ()
     inequalities: tuple[Inequality, ...] = ()  # for recipes; their wider limits are among the bands
+    sphere: float | None = None  # of a design: how far from the middle it goes; see `from_middle`
 
     @classmethod
     def of(cls, features: np.ndarray, encoding: Encoding) -> "Domain":
@@ -59,7 +62,16 @@ class Domain:
         usual, bands = find_inequalities(rows, encoding, linear, formulas)
         directions = np.reshape([band.direction for band in bands], (-1, len(low))).T
         limits = np.reshape([(band.least, band.greatest) for band in bands], (-1, 2)).T
-        return cls(low, high, linear, anchors, radius, scale, directions, limits, formulas, usual)
+        found = cls(low, high, linear, anchors, radius, scale, directions, limits, formulas, usual)
+        if not is_design(features[:, encoding.numeric], None):
+            return found
+        return replace(found, sphere=1.05 * float(found.from_middle(rows).max()))
+
+    def from_middle(self, features: Any) -> Any:
+        """(rows,) in ranges, for an array or a tensor."""
+        like = getattr(features, "new_tensor", np.asarray)
+        spans = np.where(self.high > self.low, self.high - self.low, 1)
+        return (((features - like((self.low + self.high) / 2)) / like(spans)) ** 2).sum(1) ** 0.5
 
     @property
     def equalities(self) -> tuple[Equality, ...]:
@@ -81,6 +93,8 @@ class Domain:
         inside = ((features >= self.low - slack) & (features <= self.high + slack)).all(axis=1)
         for equality in self.equalities:
             inside[inside] = equality.holds(features[inside])
+        if self.sphere:
+            inside[inside] = self.from_middle(features[inside]) <= self.sphere
         across, (least, greatest) = features[inside] @ self.bands, self.band_limits
         inside[inside] = ((across >= least) & (across <= greatest)).all(axis=1)
         inside[inside] = self.distance(features[inside]) <= self.radius

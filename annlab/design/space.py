@@ -143,7 +143,10 @@ class SearchSpace:
             return []
         scale = torch.tensor(self.domain.scale)
         gaps = _gaps_to_nearest(points / scale, torch.tensor(self.domain.anchors) / scale)
-        return [gaps.norm(dim=1) / self.domain.radius - 1]
+        beyond = gaps.norm(dim=1) / self.domain.radius
+        if self.domain.sphere:
+            beyond = beyond.maximum(self.domain.from_middle(points) / self.domain.sphere)
+        return [beyond - 1]
 
     def crowding(self, points: Tensor, others: np.ndarray) -> Tensor:
         """How far each point is from being distinct from all the others, in gaps."""

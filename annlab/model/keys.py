@@ -25,7 +25,7 @@ _KEYS: dict[type, str] = {
     Ensemble: "family weights inputs outputs targets shares=ensemble_weights noise draws",
     Scaling: "knee offset unit=scale",
     Domain: "low high relations=linear anchors radius scale bands band_limits formulas "
-    "balances=inequalities",
+    "balances=inequalities sphere",
     LinearEquality: "coefficients constant tolerance inputs kind description",
     Formula: "subject sums powers base factor typical limits inputs description",
     Inequality: "direction least greatest inputs",

@@ -9,6 +9,7 @@ from sklearn.preprocessing import PolynomialFeatures
 
 from annlab import Regressor
 from annlab.data.designs import is_design, runs_of
+from annlab.design import optimize
 
 
 def central_composite(factors, centres=5):
@@ -43,6 +44,16 @@ def test_a_saturating_response_is_not_forced_into_a_quadratic():
     y, truth = (50 + 45 * np.tanh(0.5 + rows @ [1.2, 0.7, 0.4]) for rows in (x, inside))
     model = Regressor(split="none").fit(x, y + rng.normal(size=len(x)))
     assert np.sqrt(np.mean((model.predict(inside) - truth) ** 2)) < 2
+
+
+def test_the_corners_of_a_rotatable_design_are_outside_and_no_optimum_lies_there():
+    rng, x = np.random.default_rng(0), pd.DataFrame(central_composite(3), columns=list("abc"))
+    y = (50 + 5 * x.sum(axis=1) + rng.normal(0, 0.3, len(x))).rename("y")
+    model = Regressor(split="kfold").fit(x, y).model_
+    corner, cube = np.full((1, 3), 1.68), rng.uniform(-1, 1, (100, 3))
+    assert model.domain.contains(cube).all() and not model.domain.contains(corner).any()
+    best = optimize(model, 1, maximize="y")[list("abc")].iloc[0]
+    assert best.tolist() == pytest.approx([1, 1, 1], abs=0.15)
 
 
 def test_only_extra_repeats_are_runs_of_their_own():
