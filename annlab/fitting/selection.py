@@ -175,6 +175,8 @@ class Selection:
         leverages = [np.array([m.leverage for m in each.members]) for each in populations]
         errors = trusted([each.errors(rows, factors) for each in populations], leverages)
         plane = next((i for i, p in enumerate(populations) if p.candidate.prior == PLANE), None)
-        weights = ensemble_weights(errors, leverages, plane, None if count == "auto" else count)
+        # A design's runs lie at its edges, so leaving one out is a harsh test without any charge.
+        charged = [h * (not rows.designed) for h in leverages]
+        weights = ensemble_weights(errors, charged, plane, None if count == "auto" else count)
         joined = np.concatenate(weights)
         return weights, joined @ np.concatenate(errors), joined @ np.concatenate(leverages)
