@@ -58,11 +58,13 @@ def ensemble_weights(
 
 
 def family_weights(
-    names: list[str], errors: np.ndarray, leverages: np.ndarray, rows: Samples
+    names: list[str], errors: np.ndarray, leverages: np.ndarray, rows: Samples, plane: float
 ) -> np.ndarray:
     """(families,) from each one's held-out errors (families, values) and mean leverage.
 
-    A design was laid out for the quadratic, so there that stays until it is proved worse.
+    A design was laid out for the quadratic, so there that stays until it is proved worse. Its runs
+    cannot tell a dome from a spike at the centre. So a quadratic that halves the mean error of a
+    `plane` is tested by its noise, without the error of its own coefficients.
     """
     quadratic = np.array([name == "quadratic" and len(names) > 1 for name in names])
     losses, grouped = _losses(errors, leverages, FAMILY_CHARGE), rows.groups is not None
@@ -71,7 +73,9 @@ def family_weights(
     weights *= np.where(np.equal(names, "mlp") & grouped, NETWORKS_ON_GROUPS, 1)
     weights /= weights.sum()
     if rows.designed and weights[quadratic].any():
-        weights = _favouring(int(quadratic.argmax()), weights, errors, 0 * leverages)
+        dome = quadratic & (np.abs(errors).mean(axis=1) < plane / 2)
+        relief = dome * (np.sqrt(1 - leverages) - 1)
+        weights = _favouring(int(quadratic.argmax()), weights, errors, relief)
     weights = np.where(quadratic, weights * (weights > NEGLIGIBLE), weights.clip(TRACE))
     return weights / weights.sum()
 

@@ -152,7 +152,9 @@ class Selection:
             families.setdefault(each.candidate.family, []).append(each)
         weighed = [self._weighed(own, factors) for own in families.values()]
         within, errors, leverages = zip(*weighed)
-        between = family_weights(list(families), np.array(errors), np.array(leverages), rows)
+        planes = (each.errors(rows, factors) for each in trained if each.candidate.prior == PLANE)
+        plane = float(np.abs(next(planes, 0)).mean())
+        between = family_weights(list(families), np.array(errors), np.array(leverages), rows, plane)
 
         average = rows.y.copy()
         average[measured] += (between @ errors)[: len(factors)] / factors

@@ -22,7 +22,7 @@ def dome(x):
     return 70 - ((x - 0.3) ** 2) @ np.linspace(6, 11, x.shape[1]) + 2 * x[:, 0] * x[:, 1]
 
 
-@pytest.mark.parametrize("factors", [2, 3])
+@pytest.mark.parametrize("factors", [2, 3, 4])
 def test_a_dome_is_found_and_the_quadratic_scores_as_press(factors):
     rng, x = np.random.default_rng(factors), central_composite(factors)
     y = pd.Series(dome(x) + rng.normal(size=len(x)), name="y")
