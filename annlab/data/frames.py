@@ -68,7 +68,8 @@ def dataset_from_frames(
     if weights is not None:
         weights = checked_weights(rows, np.array(weights, float), everything)
     x, merges = merge_spellings(x, y, everything)
-    identifiers = table[identifiers_among(table[[name for name in names if name not in x]], x)]
+    rest = table[[name for name in names if name not in x]]
+    identifiers = table[identifiers_among(rest, x)]
     named = None if groups is None else pd.Series(np.asarray(groups), name="groups")
     numeric = [*x.select_dtypes(float), *y]
     units = {
@@ -78,7 +79,7 @@ def dataset_from_frames(
         table=table,
         x=x,
         y=y,
-        grouping=find_groups(x, identifiers, named, search=mode == "auto"),
+        grouping=find_groups(x, identifiers, named, mode == "auto", y, rest),
         bounds=find_bounds(y, bounds),
         row_numbers=rows.numbers,
         weights=weights,

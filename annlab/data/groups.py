@@ -1,6 +1,8 @@
 """Which rows are one experiment, so that a model is scored on experiments that it has not seen."""
 
 import re
+import warnings
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +10,8 @@ import pandas as pd
 
 from annlab.data.curves import curve_axis, equal_rows, fingerprints, first_rows, series_length
 from annlab.data.dataset import Grouping
+from annlab.data.dependence import drifting_blocks, near_repeats, searched, shared_inputs
+from annlab.data.roles import why_not_input
 from annlab.data.spellings import merged, spellings
 from annlab.io.identifiers import words
 from annlab.io.labels import to_labels
@@ -15,6 +19,7 @@ from annlab.io.labels import to_labels
 FEWEST_GROUPS = 3
 SHORTEST_CURVE = 5
 SHORTEST_LOG = 20
+UNDO = 'To score single rows instead, add dataset.group=none (in Python, groups="none").'
 QUANTITIES = re.compile(
     "t|time|age|s|sec|min|minutes?|h|hrs?|hours?|d|days?|weeks?|months?|years?|cycles?|dose|dosage"
     "|ph|%|pct|percent|ratio|ppm|[mk]?g|[mc]?m|m?l|m?mol|bar|[kmg]?pa|v|w"
@@ -26,8 +31,13 @@ def find_groups(
     identifiers: pd.DataFrame,
     named: pd.Series | None = None,
     search: bool = True,
+    y: pd.DataFrame | None = None,
+    others: pd.DataFrame | None = None,
 ) -> Grouping:
-    """Group the rows by the `named` column, else by a repeating identifier, else as curves."""
+    """Group the rows by the `named` column, else by a repeating identifier, else as curves.
+
+    Failing those, and given `y`, by their dependence. A date among the `others` may order them.
+    """
     prints = fingerprints(column for _, column in x.items())
     replicates = equal_rows(prints)
     if named is not None:
@@ -45,11 +55,68 @@ def find_groups(
     repeating = [c for _, c in identifiers.items() if _filled(c).nunique() <= 0.9 * points]
     found = [_by_column(column, x, prints, replicates) for column in repeating]
     if usable := [(g, g.groups) for g in found if g.groups is not None]:
-        return _most_cautious(usable, prints)
+        best, groups = _most_cautious(usable, prints)
+        if y is None or best.along or not _parts_repeats(x, groups, replicates):
+            return best
+        found = []
     curves = _by_curves(x, prints, replicates)
     if curves and curves.groups is not None:
         return curves
-    return found[0] if found else curves or plain
+    dependent = None if y is None else _by_dependence(x, y, others, replicates)
+    return dependent or (found[0] if found else curves or plain)
+
+
+def _by_dependence(
+    x: pd.DataFrame, y: pd.DataFrame, others: pd.DataFrame | None, replicates: np.ndarray
+) -> Grouping | None:
+    """The widest groups that the numbers show, whose score is the hardest test."""
+    first = first_rows(replicates)
+    x, y = searched(x.iloc[first]), y.iloc[first]
+    if x.empty:
+        return None
+    found = []
+    if (settings := near_repeats(x)) is not None:
+        found.append((settings, "group", "whose inputs differ only as measuring error would"))
+    if shared := shared_inputs(x, y):
+        names = ", ".join(map(repr, shared[:3])) + f" and {len(shared) - 3} more" * (
+            len(shared) > 3
+        )
+        groups = equal_rows(fingerprints(x[name] for name in shared))
+        found.append((groups, "group", f"that share {names}, as a mix or a material does"))
+    for name, order in [] if found else _orders(x, x[[]] if others is None else others.iloc[first]):
+        if (blocks := drifting_blocks(x.iloc[order], y.iloc[order])) is not None:
+            reason = f"in the order of {name}, along which inputs and target drift"
+            found.append((blocks[np.argsort(order)], "block", reason))
+            break
+    if not found:
+        return None
+    groups, noun, reason = min(found, key=lambda each: each[0].max())
+    labels = [f"{noun} {number + 1}" for number in range(groups.max() + 1)]
+    text = f"The rows form {_count(len(labels), noun)} {reason}. {UNDO}"
+    return Grouping(replicates, groups[replicates].astype(int), labels, description=text)
+
+
+def _orders(x: pd.DataFrame, others: pd.DataFrame) -> Iterator[tuple[str, np.ndarray]]:
+    """The orders in which the rows may have been measured: by a date, as filed, by a counter."""
+    for name, column in others.items():
+        if why_not_input(column) == "dates":
+            times = column if column.dtype.kind in "iuf" else _dates(column)
+            yield repr(name), np.argsort(times.to_numpy(), kind="stable")
+    yield "the table", np.arange(len(x))
+    for name, column in [*others.items(), *x.items()]:
+        if column.dtype.kind in "iuf":
+            steps = np.diff(np.sort(column.to_numpy(float)))
+            if steps.min() > 0 and np.isclose(steps, steps.min()).mean() > 0.5:
+                yield repr(name), np.argsort(column.to_numpy())
+
+
+def _dates(column: pd.Series) -> pd.Series:
+    """Read with the day or the month first, whichever makes dates of more cells."""
+    with warnings.catch_warnings(action="ignore"):
+        read = [
+            pd.to_datetime(column, errors="coerce", dayfirst=d, utc=True) for d in (False, True)
+        ]
+    return max(read, key=pd.Series.count).dt.tz_localize(None)
 
 
 def is_counter(column: pd.Series, x: pd.DataFrame) -> bool:
@@ -168,7 +235,9 @@ def _in_step(x: pd.DataFrame, inputs: list[int], groups: np.ndarray) -> bool:
     return all(np.average(np.abs(r), weights=sizes) > 0.9 for r in correlations)
 
 
-def _most_cautious(usable: list[tuple[Grouping, np.ndarray]], prints: np.ndarray) -> Grouping:
+def _most_cautious(
+    usable: list[tuple[Grouping, np.ndarray]], prints: np.ndarray
+) -> tuple[Grouping, np.ndarray]:
     """Of nested identifiers the widest (a study, not its mixes), whose score is the harder test.
 
     Of crossed ones (a run, and the sample's number in its run), the one that fixes the most inputs.
@@ -179,7 +248,14 @@ def _most_cautious(usable: list[tuple[Grouping, np.ndarray]], prints: np.ndarray
         return bool(outer.max() < inner.max() and agreeing > 0.9)
 
     widest = [pair for pair in usable if not any(inside(pair[1], other) for _, other in usable)]
-    return max(widest, key=lambda pair: _held(prints, pair[1]).sum())[0]
+    return max(widest, key=lambda pair: _held(prints, pair[1]).sum())
+
+
+def _parts_repeats(x: pd.DataFrame, groups: np.ndarray, replicates: np.ndarray) -> bool:
+    """Whether the repeats of a setting lie in different groups, as with replicates' numbers."""
+    first = first_rows(replicates)
+    settings, groups = near_repeats(searched(x.iloc[first])), groups[first]
+    return settings is not None and np.mean(groups != groups[first_rows(settings)][settings]) > 0.25
 
 
 def _by_curves(x: pd.DataFrame, prints: np.ndarray, replicates: np.ndarray) -> Grouping | None:

@@ -85,7 +85,10 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
 
     def grouped() -> Grouping:
         column = None if named is None else named[chosen]
-        return find_groups(x[chosen], identifiers[chosen], column, search=mode != "none")
+        unused = table.loc[chosen, list(rest)]
+        return find_groups(
+            x[chosen], identifiers[chosen], column, mode != "none", y[chosen], unused
+        )
 
     if not given:
         experiments = pd.concat([identifiers, named], axis=1)
