@@ -68,7 +68,10 @@ class Regressor(RegressorMixin, BaseEstimator):
         self.__dict__.update({k: v for k, v in locals().items() if k != "self"})
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """`groups` names each row's experiment; without it they are looked for, unless "none"."""
+        """`groups` names each row's experiment; without it they are looked for, unless "none".
+
+        What was found is described in `run_.dataset.grouping.description`.
+        """
         if y is None:
             raise ValueError("Regressor requires y to be passed, but the target y is None")
         x = self._table(X, reset=True)

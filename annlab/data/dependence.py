@@ -185,7 +185,7 @@ def _sort_keys(table: pd.DataFrame) -> np.ndarray:
     steps = np.diff([_numbered(column) for _, column in table.items()])
     keys = np.zeros(len(steps), bool)
     while (tied := (steps[keys] == 0).all(axis=0)).sum() >= 2 * FEWEST:
-        found = (steps[:, tied] > 0).any(axis=1) != (steps[:, tied] < 0).any(axis=1)
+        found = (steps[:, tied] >= 0).all(axis=1) != (steps[:, tied] <= 0).all(axis=1)
         if not found.any():
             break
         keys |= found

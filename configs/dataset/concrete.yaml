@@ -1,2 +1,2 @@
-# Measured: Yeh's 1,030 concrete mixes.
+# Measured: Yeh's 1,030 strengths of 427 concrete mixes.
 name: concrete
