@@ -9,12 +9,11 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
-from sklearn.neighbors import NearestNeighbors
+from scipy.special import bdtrc, fdtri, ndtri
 
 from annlab.data.curves import equal_rows, fingerprints, first_rows
 
@@ -42,21 +41,22 @@ def near_repeats(x: pd.DataFrame) -> np.ndarray | None:
     numbers = x.select_dtypes("number")
     if len(x) < 2 * FEWEST or numbers.empty:
         return None
-    points = stats.zscore(numbers.to_numpy(float)) / np.sqrt(numbers.shape[1])
+    values = numbers.to_numpy(float)
+    points = (values - values.mean(axis=0)) / values.std(axis=0) / np.sqrt(values.shape[1])
     labels = [pd.factorize(column)[0] for _, column in x.drop(columns=numbers.columns).items()]
-    points = np.column_stack([points, *labels])
+    points = np.ascontiguousarray(np.column_stack([points, *labels]))
     sample = np.random.default_rng(0).permutation(len(x))[:300]
-    search = NearestNeighbors(n_neighbors=min(len(x), MOST_REPEATS), algorithm="brute").fit(points)
-    distances, neighbours = search.kneighbors(points[sample])
+    nearest = [pd.Series(cdist(points[[row]], points)[0]).nsmallest(MOST_REPEATS) for row in sample]
+    distances, closest = np.array(nearest), np.array([each.index[1] for each in nearest])
     near, far = ((distances[..., None] <= k * ERRORS).sum(axis=1) for k in (1, GAP))
     isolated = (near > 1) & (near == far) & (far < distances.shape[1])
     best = isolated.sum(axis=0).argmax()
     found = isolated[:, best]
     # Two rows that are each other's neighbour are one piece of evidence.
-    if stats.binom.sf(found.sum() // 2 - 1, len(sample) // 2, 4 / 27) > CHANCE:
+    if bdtrc(found.sum() // 2 - 1, len(sample) // 2, 4 / 27) > CHANCE:
         return None
     # Close levels of a design, such as doses of 1, 2, 50 and 100, differ in one input at a time.
-    differ = numbers.to_numpy()[sample[found]] != numbers.to_numpy()[neighbours[found, 1]]
+    differ = values[sample[found]] != values[closest[found]]
     if (differ @ np.where(numbers.nunique() > MOST_LEVELS, 2, 1) > 1).mean() < 0.25:
         return None
     reach = np.sqrt(GAP) * ERRORS[best]
@@ -144,7 +144,7 @@ def _own_share(groups: np.ndarray, held: np.ndarray, rest: np.ndarray, y: np.nda
         inverse = np.linalg.inv(1 + np.exp(-distances / width) + np.diag(ridge / sizes))
         errors.append(weights @ (inverse @ offsets / np.diag(inverse)[:, None]) ** 2)
     between = np.min(errors, axis=0) / (count := np.count_nonzero(weights))
-    confirmed = between > noise * stats.f.isf(CHANCE, count, spare)
+    confirmed = between > noise * fdtri(count, spare, 1 - CHANCE)
     return ((between - noise) * confirmed).max() * count / weights.sum() * accompanied
 
 
@@ -170,7 +170,7 @@ def drifting_blocks(x: pd.DataFrame, y: pd.DataFrame) -> np.ndarray | None:
         place /= np.sqrt((place**2).groupby(by).transform("sum")) + 1e-9
         trend = free.mul(place, axis=0).groupby(by).transform("sum").mul(place, axis=0)
         free -= free.groupby(by).transform("mean") + trend
-    least = max(stats.norm.isf(CHANCE) / np.sqrt(count), 0.3)
+    least = max(ndtri(1 - CHANCE) / np.sqrt(count), 0.3)
     if _serial(free.to_numpy()) < least:
         return None
     if (serial := _serial(_residuals(ranks, _ranks(y), count // 10))) < least:
