@@ -74,8 +74,10 @@ def family_weights(
     weights /= weights.sum()
     if rows.designed and weights[quadratic].any():
         dome = quadratic & (np.abs(errors).mean(axis=1) < plane / 2)
-        relief = dome * (np.sqrt(1 - leverages) - 1)
-        weights = _favouring(int(quadratic.argmax()), weights, errors, relief)
+        charges = np.where(
+            dome, np.sqrt(1 - leverages) - 1, TESTING_CHARGE * leverages * dome.any()
+        )
+        weights = _favouring(int(quadratic.argmax()), weights, errors, charges)
     weights = np.where(quadratic, weights * (weights > NEGLIGIBLE), weights.clip(TRACE))
     return weights / weights.sum()
 
