@@ -104,13 +104,19 @@ def planes(options: Options, seeds: int) -> pd.DataFrame:
     return compared(suites.planes(4 * seeds), options, {"linear": PEERS["linear"]})
 
 
+def standard_splits(options: Options, seeds: int) -> pd.DataFrame:
+    """The mean test RMSE and its standard error, as papers report them."""
+    each = pd.concat(compared([case], options, {})[:1] for case in suites.splits())
+    return each["RMSE"].groupby(level=0, sort=False).agg(["mean", "sem"])
+
+
 STUDIES: dict[str, Callable[[Options, int], pd.DataFrame]] = {
     "groups": lambda options, seeds: compared(suites.groups(1), options, PEERS | CATBOOST),
     **{f"rows{count}": partial(random_rows, count) for count in (25, 85, 300)},
     "designs": lambda options, seeds: compared(suites.designs(), options, QUADRATIC),
     "simulated": lambda options, seeds: compared(suites.simulated(seeds), options, QUADRATIC),
     "planes": planes,
-    "splits": lambda options, seeds: compared(suites.splits(seeds), options, {}),
+    "splits": standard_splits,
     "intervals": lambda options, seeds: intervals(suites.rows(85, seeds), options),
     "group_intervals": lambda options, seeds: intervals(suites.groups(1), options),
 }
@@ -121,7 +127,7 @@ if __name__ == "__main__":
     parser.add_argument("--model", default="auto")
     parser.add_argument("--effort", type=float, default=1.0)
     parser.add_argument("--device", default="cpu")
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=4)
     given = vars(parser.parse_args())
     studies, seeds = given.pop("studies"), given.pop("seeds")
     warnings.simplefilter("ignore")

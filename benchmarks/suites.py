@@ -197,9 +197,9 @@ def planes(seeds: int) -> Iterator[Case]:
             yield Case.split(name, x, y, np.arange(count, len(x)))
 
 
-def splits(most: int) -> Iterator[Case]:
+def splits() -> Iterator[Case]:
     """The splits of Hernández-Lobato and Adams (2015)."""
     for name, count in SPLITS.items():
         x, y = table(name)
-        for split in range(min(count, most)):
+        for split in range(count):
             yield Case.split(name, x, y, standard_split(name, len(y), split)[1])
