@@ -78,7 +78,7 @@ def test_the_gaussian_process_agrees_with_scikit_learn(table):
     # scikit-learn's kernels see all columns, so each is made blind to the other's.
     terms = [family._terms(sizes, rows, family.trend.basis(rows)) for rows in (x, new)]
     wide, wider = torch.cat([1e-9 * x, terms[0]], 1), torch.cat([1e-9 * new, terms[1]], 1)
-    lengths, blind = 1e-9 * sizes.lengths.numpy(), [1e9] * terms[0].shape[1]
+    lengths, blind = 1e-9 * (sizes.lengths + family.gaps).numpy(), [1e9] * terms[0].shape[1]
     kernel = DotProduct(1.0) + sizes.smooth.item() ** 2 * Matern([*lengths, *blind], nu=2.5)
     kernel += sizes.fine.item() ** 2 * Matern([*lengths * sizes.across.item(), *blind], nu=2.5)
     peer = GaussianProcessRegressor(kernel, alpha=sizes.noise.item() ** 2, optimizer=None)

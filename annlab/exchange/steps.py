@@ -86,7 +86,10 @@ def steps_of(model: Model) -> list[Step]:
         steps += input_steps(ensemble) if members else []
         for member in members:
             count += 1
-            name, share = f"Network {count}", float(ensemble.ensemble_weights[member])
+            name, share = (
+                f"{'Network' if ensemble.is_network else 'Member'} {count}",
+                float(ensemble.ensemble_weights[member]),
+            )
             steps += layer_steps(ensemble, member, name)
             steps += output_steps(ensemble, name)
             columns = np.array(ensemble.targets)

@@ -20,7 +20,7 @@ def held_values(
     """A number or a level for each input: those in `at`, and typical ones for the rest.
 
     Typical are the medians and the commonest levels. If no row like that was measured, a nearby
-    row stands in: the one of which the model is surest.
+    row stands in: the nearest of those of which the model is surer.
     """
     features, _ = usable_rows(model, table)
     row = held_row(model, Moves.of(model, features), features, at)
@@ -38,7 +38,8 @@ def held_row(
         gaps = (((features - row) / model.domain.scale) ** 2).sum(axis=1)
         nearest = features[np.argsort(gaps, kind="stable")[: 1 + len(features) // 20][:200]]
         if not model.domain.contains(row)[0] or _doubtful(model, row, nearest):
-            row = nearest[[np.argmin(_deviations(model, nearest))]]
+            sure = _deviations(model, nearest)
+            row = nearest[[np.argmax(sure <= np.median(sure))]]
     return with_values(moves, row, at)
 
 

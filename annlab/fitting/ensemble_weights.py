@@ -12,7 +12,7 @@ RANKING_CHARGE, TESTING_CHARGE, FAMILY_CHARGE = 3, 1, 0.3
 PROOF = (0.25, 1.75)  # standard errors by which a mixture beats a simple model, as it takes over
 QUADRATIC = 0.3  # its weight at equal error, since the Gaussian process has a quadratic trend too
 # Errors on groups are few, and flatter networks, which take a group's rows as independent.
-BETWEEN_FAMILIES_ON_GROUPS, NETWORKS_ON_GROUPS = 1, 0.6
+BETWEEN_FAMILIES_ON_GROUPS, NETWORKS_ON_GROUPS = 2, 0.6
 INTERPOLATING, SATURATED = 0.9999, 0.95  # mean leverages
 NEGLIGIBLE = 0.02  # the least useful members are dropped, up to this much weight in all
 TRACE = 1e-3  # the least weight of a family that stays, so that it can be scored and explained

@@ -177,8 +177,9 @@ class Selection:
         leverages = [np.array([m.leverage for m in each.members]) for each in populations]
         errors = trusted([each.errors(rows, factors) for each in populations], leverages)
         plane = next((i for i, p in enumerate(populations) if p.candidate.prior == PLANE), None)
-        # A design's runs lie at its edges, so leaving one out is a harsh test without any charge.
-        charged = [h * (not rows.designed) for h in leverages]
+        # A linear fit's errors need no charge. Nor do a design's, whose runs lie at its edges.
+        exact = rows.designed or isinstance(populations[0].family, Basis)
+        charged = [h * (not exact) for h in leverages]
         weights = ensemble_weights(errors, charged, plane, None if count == "auto" else count)
         joined = np.concatenate(weights)
         return weights, joined @ np.concatenate(errors), joined @ np.concatenate(leverages)

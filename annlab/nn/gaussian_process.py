@@ -25,6 +25,7 @@ TUNING_ROWS = 300  # that the hyperparameters are estimated from
 KNOTS = 8  # of each input's curve
 MOST_CURVED = 20  # inputs; with more, the trend is a plane and there are no curves
 SPREAD = 1.5  # of the priors on the hyperparameters' logarithms
+COPY = 0.1  # a row this near another, with the same target, would pass for a lack of noise
 JITTER = 1e-8  # keeps K definite
 
 
@@ -60,13 +61,14 @@ class GaussianProcess(Basis):
     centres: Tensor  # (centres, inputs)
     knots: Tensor  # (knots,) values
     owners: Tensor  # (knots,) their inputs
+    gaps: Tensor  # (inputs,) between their values; nothing shorter can be learnt
     held: Tensor  # (inputs,) true for those that are constant within each experiment
     offsets: Tensor  # the number of experiments that have one
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(inputs, outputs)
         self.trend = Quadratic(inputs, outputs)
-        for name in ("logs", "centres", "knots", "owners", "held", "offsets"):
+        for name in ("logs", "centres", "knots", "owners", "gaps", "held", "offsets"):
             self.register_buffer(name, torch.zeros(0))
 
     def prepare(self, rows: Training) -> None:
@@ -79,6 +81,7 @@ class GaussianProcess(Basis):
         knots = [(i, value) for i in curved for value in _knots(x[:, i].unique())]
         self.owners = torch.tensor([i for i, _ in knots], dtype=torch.int64)
         self.knots = x.new_tensor([value for _, value in knots])
+        self.gaps = x.new_tensor([_gap(column.unique()) for column in x.T])
         self.held, self.offsets = torch.ones(self.inputs, dtype=torch.bool), torch.tensor(0)
         order = order[rows.factors[order].all(1).numpy()]
         if groups is not None:
@@ -87,7 +90,9 @@ class GaussianProcess(Basis):
             marked = len(np.unique((x[first] * self.held).numpy(), axis=0))
             self.offsets = torch.tensor(len(first) * (marked < len(first) <= MOST_CENTRES))
             order = order[_by_experiment(codes[order])]
-        self._tune(rows, order[:TUNING_ROWS])
+        a, y = x[order := order[:TUNING_ROWS]], rows.y[order]
+        copies = (torch.cdist(a, a) < COPY) & (torch.cdist(y, y) < COPY**2)
+        self._tune(rows, order[~copies.tril(-1).any(1).numpy()])
 
     def _tune(self, rows: Training, chosen: np.ndarray) -> None:
         from scipy.optimize import minimize
@@ -123,8 +128,10 @@ class GaussianProcess(Basis):
 
     def _scales(self, sizes: Sizes) -> list[tuple[Tensor, Tensor]]:
         """Each Matern kernel's lengths and variance."""
-        finer = sizes.lengths * torch.where(self.held, sizes.across, sizes.along)
-        return [(sizes.lengths, sizes.smooth**2), (finer, sizes.fine**2)]
+        lengths = sizes.lengths + self.gaps
+        along = sizes.lengths * sizes.along + self.gaps
+        finer = torch.where(self.held, lengths * sizes.across, along)
+        return [(lengths, sizes.smooth**2), (finer, sizes.fine**2)]
 
     def _kernel(self, sizes: Sizes, a: Tensor, b: Tensor) -> Tensor:
         smooth, fine = (
@@ -133,6 +140,9 @@ class GaussianProcess(Basis):
         )
         return smooth + fine
 
+    def _widths(self, sizes: Sizes) -> Tensor:
+        return sizes.width.maximum(self.gaps[self.owners])
+
     def _amplitudes(self, sizes: Sizes) -> tuple[Tensor, Tensor]:
         """Of the trend's terms, and of the knots."""
         linear = (sizes.linear / self.inputs**0.5).expand(self.inputs)
@@ -140,7 +150,7 @@ class GaussianProcess(Basis):
         return torch.cat([linear, products]), sizes.curves[self.owners] / 2
 
     def _terms(self, sizes: Sizes, x: Tensor, trend: Tensor) -> Tensor:
-        bumps = matern(5 * ((x[:, self.owners] - self.knots) / sizes.width).square())
+        bumps = matern(5 * ((x[:, self.owners] - self.knots) / self._widths(sizes)).square())
         return torch.cat([trend, bumps], 1) * torch.cat(self._amplitudes(sizes))
 
     @cached_property
@@ -216,7 +226,10 @@ class GaussianProcess(Basis):
         # For each unit: its centre, and the inverse squares of its lengths.
         centres = [self.centres, self.centres, eye[self.owners] * self.knots[:, None]]
         metrics = [(lengths**-2).expand_as(self.centres) for lengths, _ in self._scales(sizes)]
-        c, m = torch.cat(centres).T, 5 * torch.cat([*metrics, eye[self.owners] / sizes.width**2]).T
+        c, m = (
+            torch.cat(centres).T,
+            5 * torch.cat([*metrics, eye[self.owners] / self._widths(sizes)[:, None] ** 2]).T,
+        )
         signs = torch.cat([-signed.relu(), -(-signed).relu()], 1)
         three = 3 * torch.eye(self.outputs, dtype=weights.dtype)
         last = [*(variance * radial for _, variance in self._scales(sizes)), bumps, -three, three]
@@ -235,6 +248,11 @@ def _knots(levels: Tensor) -> list[float]:
     """Evenly spaced among an input's values. Two values make no curve."""
     chosen = torch.linspace(0, len(levels) - 1, min(len(levels), KNOTS)).round().long()
     return levels[chosen].tolist() if len(levels) > 2 else []
+
+
+def _gap(levels: Tensor) -> float:
+    """The second widest, so that one stray value has no say."""
+    return float(levels.diff().sort().values[-2]) if len(levels) > 2 else 0.0
 
 
 def _by_experiment(groups: np.ndarray) -> np.ndarray:

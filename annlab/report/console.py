@@ -54,8 +54,9 @@ def describe_run(run: "Run") -> str:
         epochs = f"after {model['epochs']} epochs (the best was {model['best_epoch']})"
     lines = [entry("Model", model["description"])]
     if optimizer := model.get("optimizer"):
+        trained = "; the networks were trained" if len(run.model.families) > 1 else ", trained"
         lines = [
-            entry("Model", f"{model['description']}, trained by {optimizer}"),
+            entry("Model", f"{model['description']}{trained} by {optimizer}"),
             entry("Stopped", f"{epochs}, because {', or '.join(stops)}"),
         ]
     for target in run.metrics["targets"]:

@@ -39,3 +39,14 @@ def test_a_quadratic_that_explodes_between_the_rows_gets_no_weight():
 def test_the_kernel_has_the_gradient_of_its_values():
     a, b = torch.tensor(np.random.default_rng(0).normal(size=(2, 5, 3)), requires_grad=True)
     assert torch.autograd.gradcheck(_Matern.apply, (a, b))
+
+
+def test_a_gaussian_process_does_not_wiggle_between_the_ages_that_were_tested():
+    rng, ages = np.random.default_rng(0), np.array([1, 3, 7, 14, 28, 56, 90, 180, 270, 365.0])
+    x = pd.DataFrame({"cement": rng.uniform(2, 4, 200), "age": rng.choice(ages, 200)})
+    batch = dict(zip(ages, rng.normal(0, 0.4, len(ages))))
+    y = x.cement * np.log(x.age + 1) + x.age.map(batch) + rng.normal(0, 0.1, 200)
+    model = Regressor(model="gp", split="none", transforms="none").fit(x, y, groups="none")
+    later = np.linspace(90, 365, 56)
+    curve = model.predict(pd.DataFrame({"cement": 3.0, "age": later}))
+    assert np.abs(curve - 3 * np.log(later + 1)).max() < 1.5
