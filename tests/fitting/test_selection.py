@@ -5,6 +5,7 @@ import pandas as pd
 import torch
 
 from annlab import Regressor
+from annlab.data.builtin import BUILTIN
 from annlab.nn.gaussian_process import _Matern
 from annlab.nn.polynomial import Quadratic
 
@@ -42,11 +43,10 @@ def test_the_kernel_has_the_gradient_of_its_values():
 
 
 def test_a_gaussian_process_does_not_wiggle_between_the_ages_that_were_tested():
-    rng, ages = np.random.default_rng(0), np.array([1, 3, 7, 14, 28, 56, 90, 180, 270, 365.0])
-    x = pd.DataFrame({"cement": rng.uniform(2, 4, 200), "age": rng.choice(ages, 200)})
-    batch = dict(zip(ages, rng.normal(0, 0.4, len(ages))))
-    y = x.cement * np.log(x.age + 1) + x.age.map(batch) + rng.normal(0, 0.1, 200)
-    model = Regressor(model="gp", split="none", transforms="none").fit(x, y, groups="none")
-    later = np.linspace(90, 365, 56)
-    curve = model.predict(pd.DataFrame({"cement": 3.0, "age": later}))
-    assert np.abs(curve - 3 * np.log(later + 1)).max() < 1.5
+    table = BUILTIN["concrete"].table()
+    x, y = table.iloc[:, :-1], table.iloc[:, -1]
+    model = Regressor(model="gp", split="none").fit(x, y)
+    ages = np.arange(7.0, 91)
+    curves = model.predict(x.loc[x.index[::50].repeat(84)].assign(age_d=np.tile(ages, 21)))
+    curves = curves.reshape(21, 84)
+    assert np.median((np.maximum.accumulate(curves, axis=1) - curves).max(axis=1)) < 0.3
