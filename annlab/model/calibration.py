@@ -33,6 +33,8 @@ class Errors:
 
     @classmethod
     def of(cls, ratios: np.ndarray, clusters: np.ndarray, predicted: np.ndarray) -> "Errors":
+        from scipy.special import stdtrit
+
         seen = np.isfinite(ratios)
         ratios, predicted, count = ratios[seen], predicted[seen], len(np.unique(clusters[seen]))
         if not ratios.any():
@@ -40,7 +42,9 @@ class Errors:
         knots = np.unique(np.quantile(predicted, KNOTS))
         ramps = _ramps(torch.from_numpy(predicted), knots).numpy()
         steps = _steps(ratios / ratios.mean(), ramps, (count / len(ratios)) ** 0.5)
-        ratios = np.sort(ratios / np.exp(ramps @ steps))
+        # A few groups show the errors' size less surely than their many rows would.
+        few, many = stdtrit(np.maximum([count - 1, len(ratios) - 1], 2), 0.975)
+        ratios = np.sort(ratios / np.exp(ramps @ steps)) * few / many
         if len(ratios) > MOST_ERRORS:
             ratios = np.quantile(ratios, np.arange(1, MOST_ERRORS + 1) / (MOST_ERRORS + 1))
         return cls(ratios, count, knots, steps)
