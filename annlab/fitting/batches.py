@@ -69,11 +69,8 @@ class Batch:
         return [replace(self, members=self.members[part]) for part in parts]
 
     def train(self, settings: Settings, device: torch.device, interrupt: Event) -> None:
-        members, optimizer, given = (
-            self.members,
-            optimizer_of(settings, self.family),
-            settings.optimizer,
-        )
+        members, given = self.members, settings.optimizer
+        optimizer = optimizer_of(settings, self.family)
         architecture = self.family.architecture if isinstance(self.family, MLP) else None
         device = device if architecture else torch.device("cpu")
         watched = {i: member for i, member in enumerate(members) if member.record}

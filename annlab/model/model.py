@@ -14,6 +14,7 @@ from annlab.constraints.domain import Domain
 from annlab.data.conform import conform
 from annlab.data.encoding import Encoding
 from annlab.io.labels import as_label
+from annlab.io.wording import listed
 from annlab.model.calibration import Calibration
 from annlab.model.ensemble import Ensemble
 from annlab.model.outlier import Outlier
@@ -217,12 +218,11 @@ class Model:
 
     def part(self, family: type[Family]) -> "Model":
         """The average of this family's members alone, for the targets that have any."""
-        own, totals = (
-            [e for e in self.ensembles if isinstance(e.family, family)],
-            self.weight_of(family),
-        )
+        totals = self.weight_of(family)
         parts = [
-            replace(e, ensemble_weights=e.ensemble_weights / totals[e.targets[0]]) for e in own
+            replace(e, ensemble_weights=e.ensemble_weights / totals[e.targets[0]])
+            for e in self.ensembles
+            if isinstance(e.family, family)
         ]
         return replace(self, ensembles=parts)
 
@@ -230,9 +230,8 @@ class Model:
         """(targets,) the ensemble weight that this family's members have together."""
         totals = np.zeros(len(self.targets))
         for each in self.ensembles:
-            totals[list(each.targets)] += each.ensemble_weights.sum() * isinstance(
-                each.family, family
-            )
+            if isinstance(each.family, family):
+                totals[list(each.targets)] += each.ensemble_weights.sum()
         return totals
 
     @property
@@ -255,7 +254,7 @@ class Model:
             weight = f" with {100 * self.weight_of(family).mean():.1f}%" * (len(self.families) > 1)
             parts.append(f"{count} {title}{plural}{shapes}{weight}")
         parts[0] += " of the weight" * (len(parts) > 1)
-        return "an average of " + " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+        return f"an average of {listed(parts)}"
 
 
 def _joined(notes: np.ndarray, more: np.ndarray | str) -> np.ndarray:

@@ -91,7 +91,7 @@ def _of_one_family(model: Model) -> str:
         for part in sets
     )
     if not found:
-        text = f"The model is {model.describe()}{family.details}"
+        text = f"The model is {model.describe()}{model.families[0].details}"
     elif count == len(sets):
         text = f"The model is one feed-forward network{' for each target' * (count > 1)} ({shapes})"
     else:
