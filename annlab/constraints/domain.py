@@ -10,7 +10,6 @@ from annlab.constraints.formula_search import find_formulas
 from annlab.constraints.inequalities import Inequality, find_inequalities
 from annlab.constraints.linear import LinearEquality, find_linear
 from annlab.data.curves import curve_axis, equal_rows, fingerprints, first_rows
-from annlab.data.designs import is_design
 from annlab.data.encoding import Encoding
 from annlab.data.resolution import has_levels
 
@@ -38,7 +37,7 @@ class Domain:
     sphere: float | None = None  # of a design: how far from the middle it goes; see `from_middle`
 
     @classmethod
-    def of(cls, features: np.ndarray, encoding: Encoding) -> "Domain":
+    def of(cls, features: np.ndarray, encoding: Encoding, designed: bool = False) -> "Domain":
         """The domain of these training rows, (rows, features)."""
         prints = fingerprints(features.T)
         distinct = first_rows(equal_rows(prints))
@@ -63,7 +62,7 @@ class Domain:
         directions = np.reshape([band.direction for band in bands], (-1, len(low))).T
         limits = np.reshape([(band.least, band.greatest) for band in bands], (-1, 2)).T
         found = cls(low, high, linear, anchors, radius, scale, directions, limits, formulas, usual)
-        if not is_design(features[:, encoding.numeric], None):
+        if not designed:
             return found
         return replace(found, sphere=1.05 * float(found.from_middle(rows).max()))
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from annlab.data.designs import is_design
+
 
 @dataclass(frozen=True)
 class Grouping:
@@ -44,3 +46,8 @@ class Dataset:
     external: "Dataset | None" = None  # further rows to score, with the same columns
     units: dict[str, str] = field(default_factory=dict)  # of columns whose cells named one
     spreadsheet: bool = False  # whether its owner is better served by .xlsx than by .csv
+
+    @property
+    def designed(self) -> bool:
+        """Whether the rows are the runs of a designed experiment."""
+        return is_design(self.x.select_dtypes("number").to_numpy(), self.grouping.groups)

@@ -20,7 +20,7 @@ class Samples:
     y: np.ndarray  # (rows, targets); NaN where a value is missing
     weights: np.ndarray  # (rows,)
     groups: np.ndarray | None = None  # (rows,) a code for each row's experiment
-    designed: bool = False  # see `is_design`
+    designed: bool = False  # see `Dataset.designed`
 
     def __len__(self) -> int:
         return len(self.y)

@@ -16,7 +16,7 @@ from annlab.nn.mlp import MLP
 from annlab.optim.optimizers import DIRECT
 from annlab.report.labels import number, plain, plain_names
 from annlab.settings.activations import activation_name
-from annlab.validation.held_out import by_runs, is_designed, is_rescored
+from annlab.validation.held_out import by_runs, is_rescored
 
 SCALINGS = {
     "standard": "standardised to zero mean and unit variance",
@@ -153,7 +153,8 @@ def _training(run: Run) -> str:
     replicates = run.dataset.grouping.replicates
     if merges_replicates(run.settings) and len(np.unique(replicates)) < len(replicates):
         text += " Rows with equal inputs were fitted as their mean, weighted by their number"
-        text += ", except at a setting that was repeated more than most" * is_designed(run) + "."
+        text += ", except at a setting that was repeated more than most" * run.dataset.designed
+        text += "."
     return text + " Training was interrupted before its end." * run.metrics["interrupted"]
 
 

@@ -4,8 +4,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from annlab.data.designs import is_design
-
 if TYPE_CHECKING:
     from annlab.model.run import Run
 
@@ -20,14 +18,9 @@ def by_groups(run: "Run") -> bool:
     return run.dataset.grouping.groups is not None and run.split != "matlab"
 
 
-def is_designed(run: "Run") -> bool:
-    numbers = run.dataset.x.select_dtypes("number").to_numpy()
-    return is_design(numbers, run.dataset.grouping.groups)
-
-
 def by_runs(run: "Run") -> bool:
     """Whether a design's runs were left out one at a time."""
-    return run.split == "kfold" and run.settings.split.name == "auto" and is_designed(run)
+    return run.split == "kfold" and run.settings.split.name == "auto" and run.dataset.designed
 
 
 def clusters_of(run: "Run") -> np.ndarray:

@@ -9,7 +9,6 @@ import torch
 
 from annlab.constraints.domain import Domain
 from annlab.data.dataset import Dataset
-from annlab.data.designs import is_design
 from annlab.data.encoding import Encoding
 from annlab.fitting.choose import family_of, is_plain, optimizer_of
 from annlab.fitting.extremes import outliers_of, settle_extremes
@@ -45,8 +44,8 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
     blank = Model(encoding, names, [], bounds, simulated=dataset.simulated, target_units=units)
     weights = np.ones(len(dataset.y)) if dataset.weights is None else dataset.weights
     features, groups = encoding.encode(dataset.x), dataset.grouping.groups
-    designed = is_design(features[:, encoding.numeric], groups)
-    rows = Samples(features, dataset.y.to_numpy(float, copy=True), weights, groups, designed)
+    y = dataset.y.to_numpy(float, copy=True)
+    rows = Samples(features, y, weights, groups, dataset.designed)
 
     seeds = list(range(settings.seed, settings.seed + settings.repeats))
     main, *repeats = (protocol_for(rows, dataset.grouping, settings, seed) for seed in seeds)
@@ -87,7 +86,7 @@ def _scored(dataset: Dataset, settings: Settings, protocol: Protocol, blank: Mod
     model = replace(
         blank,
         ensembles=saved.ensembles,
-        domain=Domain.of(saved.rows.features[protocol.seen], blank.encoding),
+        domain=Domain.of(saved.rows.features[protocol.seen], blank.encoding, dataset.designed),
         calibration=calibration_of(protocol, predicted, dataset),
     )
     model = replace(model, outliers=outliers_of(saved, model, dataset.row_numbers))
