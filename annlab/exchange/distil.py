@@ -51,6 +51,7 @@ def distil(
     smooth = replace(model, bounds=np.full_like(model.bounds, np.inf) * [[-1], [1]]).evaluate(
         fitting
     )
+    fitting = model.expansion.array(fitting, model.encoding)
     wanted, ensembles = model.evaluate(choosing), []
     for place, target in enumerate(model.targets):
         enough = max(OF_ERROR * errors.get(target, 0), OF_SPREAD * wanted[:, place].std())
@@ -93,7 +94,8 @@ def points_in(model: Model, count: int, rng: np.random.Generator) -> np.ndarray:
         for factor in (factor for factor in moves.factors if factor.levels):
             changed = np.flatnonzero(rng.random(count) < reach / 2)
             points[np.ix_(changed, factor.indices)] = rng.choice(factor.states, len(changed))
-        found = np.vstack([found, points[domain.contains(points)]])
+        defined = np.isfinite(model.expansion.array(points, model.encoding)).all(axis=1)
+        found = np.vstack([found, points[domain.contains(points) & defined]])
         reach *= 0.8  # a thin domain is filled from nearer its rows
     return rng.permutation(found)[:count]
 

@@ -18,7 +18,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 from annlab.constraints.formula import Equality
 from annlab.constraints.linear import LinearEquality
 from annlab.exchange.source import about, ranges
-from annlab.exchange.steps import FUNCTIONS, Layer, Map, Share, spell, steps_of
+from annlab.exchange.steps import FUNCTIONS, Column, Layer, Map, Share, spell, steps_of
 from annlab.model.model import Model
 
 TITLE, BOLD = Font("Calibri", 14, bold=True), Font("Calibri", 11, bold=True)
@@ -41,6 +41,8 @@ def excel_bytes(model: Model, errors: Mapping[str, float] | None = None) -> byte
         source = variables[step.source]
         if isinstance(step, Layer):
             variables[step.result] = work.layer(step, source)
+        elif isinstance(step, Column):
+            variables[step.result] = work.column(step, variables)
         elif isinstance(step, Share):
             variables[step.result] = work.share(step, source, variables[step.result])
         else:
@@ -66,7 +68,8 @@ def _results(
     for place, (name, total) in enumerate(zip(model.targets, totals)):
         row = FIRST_TARGET + place
         _put(front, row, [name, None, errors.get(name)])
-        cell = front.cell(row, 2, f'=IF({usable},Steps!{total},"check the inputs")')
+        shown = f'IF(AND({usable},ISNUMBER(Steps!{total})),Steps!{total},"check the inputs")'
+        cell = front.cell(row, 2, f"={shown}")
         cell.font = BOLD
         if seen is not None:
             cell.number_format = front.cell(row, 3).number_format = _number_format(seen[:, place])
@@ -207,6 +210,12 @@ class Working:
             values[place] = "=" + spell(step.formula, names).replace(" ", "")
         constants = {name: dict(zip(columns, each)) for name, each in step.constants.items()}
         return self.block(step.title, values, constants=constants)
+
+    def column(self, step: Column, variables: dict[str, list[str]]) -> list[str]:
+        formula = step.written(lambda name, place: variables[name][place], {})
+        cell = self.block(step.title, ["=" + formula.replace(" ", "").upper()], [step.name])
+        source = variables[step.source]
+        return source[: step.column] + cell + source[step.column + 1 :]
 
     def share(self, step: Share, source: list[str], total: list[str]) -> list[str]:
         values = [f"={cell}" for cell in total]

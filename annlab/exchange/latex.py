@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import cycle, product
 
 import numpy as np
 
 from annlab.exchange.distil import points_in
 from annlab.exchange.latex_text import escaped
-from annlab.exchange.steps import FUNCTIONS, Layer, Share, spell, steps_of
+from annlab.exchange.steps import FUNCTIONS, Column, Layer, Share, spell, steps_of
 from annlab.exchange.tables import Table, layer_numbers, networks_of, variables_table
 from annlab.model.model import Model
 from annlab.model.scaling import Scaling
@@ -20,6 +20,10 @@ PREAMBLE = r"""\documentclass{article}
 \allowdisplaybreaks
 \begin{document}"""
 LETTERS, LINES = 86, 36  # of a table that fit on a page
+FORMS = {name: rf"\{name}\left({{}}\right)" for name in ("exp", "ln", "sin", "cos", "tan", "tanh")}
+FORMS |= {name: rf"\{name}\left({{}}, {{}}\right)" for name in ("min", "max")}
+FORMS |= {"*": r"{} \cdot {}", "^": "{}^{{{}}}", "sqrt": r"\sqrt{{{}}}"}
+FORMS |= {"abs": r"\left|{}\right|", "log10": r"\log_{{10}}\left({}\right)"}
 
 
 def latex_source(model: Model, notes: list[str]) -> str:
@@ -60,10 +64,14 @@ def _rounded(network: Model, digits: int) -> Model:
 def _equations(network: Model) -> Iterator[str]:
     steps = [step for step in steps_of(network) if not isinstance(step, Share)]
     depth = len(network.ensembles[0].layers(0))
-    lines, symbol, layer, spare = [], "x", 0, iter("uvpqrst")
+    lines, symbol, layer, spare = [], "x", 0, cycle("uvpqrstz")
     for step in steps:
         words = step.title.removeprefix("Network 1").lstrip(",: ").lower()
         source = symbol
+        if isinstance(step, Column):
+            symbol = "y" if step is steps[-1] else symbol
+            lines.append(_column(step, source, symbol) + rf" && \text{{{words}}}")
+            continue
         if isinstance(step, Layer):
             layer += 1
             symbol = f"n^{{({layer})}}"
@@ -85,9 +93,23 @@ def _equations(network: Model) -> Iterator[str]:
     yield "\\begin{align}\n" + " \\\\\n".join(lines) + "\n\\end{align}"
 
 
+def _column(step: Column, source: str, result: str) -> str:
+    """`source` and `result` are the letters of the total before and after the step."""
+
+    def cell(variable: str, place: int) -> str:
+        return f"{source if variable == 'total' else 'x'}_{{{place + 1}}}"
+
+    right = re.sub(r"(?<=\d)e\+?(-?)0*(\d+)", r"{\\cdot}10^{\1\2}", step.written(cell, FORMS))
+    if step.result != "total":
+        return f"{cell(step.result, step.column)} &= {right}"
+    sign = r"\leftarrow" if source == result else "="
+    others = rf"\text{{ if }} j = {step.column + 1} \text{{, else }} {source}_j"
+    return f"{result}_j &{sign} {right} {others}"
+
+
 def _tables(network: Model, digits: int) -> Iterator[str]:
     header, *rows = variables_table(network)
-    symbols = [f"$x_{{{k + 1}}}$" for k in range(len(network.encoding.numeric))]
+    symbols = [f"$x_{{{k + 1}}}$" for k in range(len(network.expanded.numeric))]
     symbols += [f"$y_{{{k + 1}}}$" for k in range(len(network.targets))]
     texts = 3 if "category" in header else 2
     names = [escaped(": ".join(filter(None, row[1:texts]))) for row in rows]

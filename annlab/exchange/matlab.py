@@ -8,8 +8,9 @@ from string import Template
 
 import numpy as np
 
+from annlab.constraints import expression
 from annlab.exchange.source import about, number_lines, ranges, template
-from annlab.exchange.steps import FUNCTIONS, Layer, Share, Step, spell, steps_of
+from annlab.exchange.steps import FUNCTIONS, Column, Layer, Share, Step, spell, steps_of
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
@@ -17,6 +18,7 @@ KEYWORDS = (
     "break|case|catch|classdef|continue|do|else|elseif|end|for|function|global|if|otherwise|parfor|"
     "persistent|return|spmd|switch|try|until|while|NaN|false"
 )
+FORMS = {"*": "{} .* {}", "/": "{} ./ {}", "^": "{} .^ {}", "ln": "log({})"}
 
 
 def matlab_source(model: Model, name: str) -> str:
@@ -44,7 +46,8 @@ def matlab_source(model: Model, name: str) -> str:
 
 def _check_name(name: str, source: str) -> None:
     """MATLAB calls a function by its file's name, which would hide a function that it uses."""
-    taken = {*FUNCTIONS, *re.findall(r"(?<![$\w])\w+(?=\()", source)}
+    taken = {*FUNCTIONS, *expression.FUNCTIONS.values()}
+    taken |= {*re.findall(r"(?<![$\w])\w+(?=\()", source)}
     if re.fullmatch(r"[A-Za-z]\w{0,62}", name, re.ASCII):
         if name not in taken and not re.fullmatch(KEYWORDS, name):
             return
@@ -60,6 +63,15 @@ def _lines(step: Step) -> Iterator[str]:
         yield f"weights = {_matrix(step.weights)};"
         yield f"biases = {_matrix(step.biases)};"
         yield f"{step.result} = {step.source} * weights + biases;"
+    elif isinstance(step, Column):
+        yield f"values = {step.written(lambda name, k: f'{name}(:, {k + 1})', FORMS)};"
+        yield "wrong = find(~isfinite(values) | imag(values) ~= 0, 1);"
+        yield "if ~isempty(wrong)"
+        yield f"    error('annlab:input', 'Row %d: %s is undefined.', wrong, {_text(step.name)});"
+        yield "end"
+        if step.result != step.source:
+            yield f"{step.result} = {step.source};"
+        yield f"{step.result}(:, {step.column + 1}) = values;"
     elif isinstance(step, Share):
         part = f"{step.result}(:, {_matrix(step.columns + 1)})"
         yield f"{part} = {part} + {step.share!r} * {step.source};"

@@ -1,12 +1,13 @@
 """A model as an ONNX graph in float64, whose inputs and outputs are the table's columns."""
 
 import ast
+from math import log, pi
 from typing import Any
 
 import numpy as np
 
 from annlab.exchange.source import about
-from annlab.exchange.steps import Layer, Map, Share, steps_of
+from annlab.exchange.steps import Column, Layer, Map, Share, steps_of
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
@@ -16,8 +17,12 @@ except ImportError as error:
     raise UserError("format=onnx needs the onnx package. Run: pip install onnx") from error
 
 OPERATORS = {ast.Add: "Add", ast.Sub: "Sub", ast.Mult: "Mul", ast.Div: "Div", ast.USub: "Neg"}
-# ONNX Runtime has Asinh and Sinh only in float32.
+# ONNX Runtime has Asinh, Sinh, Cos and Tan only in float32.
 EXPANDED = {
+    "ln": "log(x)",
+    "log10": f"log(x) / {log(10)}",
+    "cos": f"sin(x + {pi / 2})",
+    "tan": "sin(x) / cos(x)",
     "asinh": "sign(x) * log(abs(x) + sqrt(x * x + 1))",
     "sinh": "(exp(x) - exp(-x)) / 2",
 }
@@ -71,6 +76,22 @@ class Graph:
         chosen = self.constant(np.isin(np.arange(step.width), step.columns), bool)
         return self.node("Where", chosen, result, source)
 
+    def column(self, step: Column, variables: dict[str, str]) -> tuple[str, str]:
+        """The step's result, and the column that it computed."""
+        names = {
+            f"{name}_{place}": self.node(
+                "Gather", variables[name], self.constant([place], np.int64), axis=1
+            )
+            for name, place in step.reads.values()
+        }
+        values = self.formula(step.written("{}_{}".format, {"^": "pow({}, {})"}), names)
+        values = self.node("Add", variables["zero"], values)
+        before, after = (
+            self.node("Slice", variables[step.source], *(self.constant([k], np.int64) for k in cut))
+            for cut in ((0, step.column, 1), (step.column + 1, 2**31, 1))
+        )
+        return self.node("Concat", before, values, after, axis=1), values
+
     def feature(self, name: str, levels: tuple[str, ...]) -> str:
         """(rows, width) from an input's (rows,). An unknown category gives NaN."""
         if not levels:
@@ -90,13 +111,21 @@ class Graph:
 def onnx_bytes(model: Model) -> bytes:
     graph, inputs, count = Graph(), model.encoding.inputs, len(model.targets)
     features = graph.node("Concat", *(graph.feature(c.name, c.levels) for c in inputs), axis=1)
-    variables = {"features": features, "total": graph.constant(np.zeros(count))}
+    # A graph cannot raise an error, and Min, Max and Tanh may turn NaN or infinity into a number.
+    # x - x is 0, or NaN where x is not finite.
+    zeros = graph.node("Sub", features, features)
+    spoiled = graph.node("ReduceSum", zeros, graph.constant([1], np.int64))
+    total = graph.node("Add", spoiled, graph.constant(np.zeros(count)))
+    variables = {"features": features, "zero": spoiled, "total": total}
     for step in steps_of(model):
         source = variables[step.source]
         if isinstance(step, Layer):
             result = graph.node(
                 "Gemm", source, graph.constant(step.weights), graph.constant(step.biases)
             )
+        elif isinstance(step, Column):
+            result, values = graph.column(step, variables)
+            spoiled = graph.node("Add", spoiled, graph.node("Sub", values, values))
         elif isinstance(step, Share):
             part = graph.node(
                 "MatMul", source, graph.constant(step.share * np.eye(count)[step.columns])
@@ -106,10 +135,6 @@ def onnx_bytes(model: Model) -> bytes:
             result = graph.map(step, source)
         variables[step.result] = result
 
-    # A graph cannot raise an error, and Min, Max and Tanh may turn NaN or infinity into a number.
-    # x - x is 0, or NaN where x is not finite.
-    zeros = graph.node("Sub", features, features)
-    spoiled = graph.node("ReduceSum", zeros, graph.constant([1], np.int64))
     total = graph.node("Add", variables["total"], spoiled)
     for place, target in enumerate(model.targets):
         graph.node("Gather", total, graph.constant(place, np.int64), name=target, axis=1)

@@ -6,14 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from annlab.constraints import expression
 from annlab.constraints.moves import Moves
 from annlab.exchange.source import template
-from annlab.exchange.steps import FUNCTIONS, Layer, Map, Step, spell, steps_of
+from annlab.exchange.steps import FUNCTIONS, Column, Layer, Map, Step, spell, steps_of
 from annlab.explain.held import held_row
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
 SCRIPTS = ("compute.js", "follow.js", "chart.js", "profiler.js")
+FORMS = {name: f"Math.{own}({{}})" for name, own in expression.FUNCTIONS.items()}
+FORMS |= {name: f"Math.{name}({{}}, {{}})" for name in ("min", "max")} | {"^": "Math.pow({}, {})"}
 
 
 def profiler_html(model: Model, start: dict[str, Any]) -> str:
@@ -29,7 +32,9 @@ def profiler_html(model: Model, start: dict[str, Any]) -> str:
         for place in factor.indices
     }
     seen = model.evaluate(domain.anchors[:: len(domain.anchors) // 500 + 1])
-    formulas = list(dict.fromkeys(_function(step) for step in steps if isinstance(step, Map)))
+    formulas = list(
+        dict.fromkeys(_function(step) for step in steps if isinstance(step, Map | Column))
+    )
     data = {
         "inputs": [
             {"name": column.name, "levels": column.levels, "place": place.start}
@@ -68,8 +73,13 @@ def _plain(value: Any) -> Any:
     return {"kind": type(value).__name__, **vars(value)}
 
 
-def _function(step: Map) -> str:
-    """The step's formula, of a value, the step's constants and a place among them."""
+def _function(step: Map | Column) -> str:
+    """A map's formula, of a value, the step's constants and a place among them.
+
+    A column's is of a function that reads a variable's column.
+    """
+    if isinstance(step, Column):
+        return f"(read) => {step.written('read({!r}, {})'.format, FORMS)}"
     names = {name: f"Math.{name}" for name in FUNCTIONS}
     names |= {name: f"constants[{place}][k]" for place, name in enumerate(step.constants)}
     return f"(x, constants, k) => {spell(step.formula, names)}"
@@ -79,6 +89,8 @@ def _packed(step: Step, formulas: list[str]) -> dict[str, Any]:
     packed = {"result": step.result, "source": step.source}
     if isinstance(step, Layer):
         return packed | {"weights": _bytes(step.weights.T), "biases": _bytes(step.biases)}
+    if isinstance(step, Column):
+        return packed | {"column": step.column, "formula": formulas.index(_function(step))}
     columns = {"columns": step.columns}
     if isinstance(step, Map):
         constants = [_bytes(values) for values in step.constants.values()]

@@ -6,8 +6,9 @@ from string import Template
 
 import numpy as np
 
+from annlab.constraints import expression
 from annlab.exchange.source import about, number_lines, ranges, template
-from annlab.exchange.steps import FUNCTIONS, Layer, Share, Step, spell, steps_of
+from annlab.exchange.steps import FUNCTIONS, Column, Layer, Share, Step, spell, steps_of
 from annlab.model.model import Model
 
 NAMES = {name: f"np.{name}" for name in FUNCTIONS} | {
@@ -15,6 +16,8 @@ NAMES = {name: f"np.{name}" for name in FUNCTIONS} | {
     "min": "np.minimum",
     "max": "np.maximum",
 }
+FORMS = {name: f"np.{own}({{}})" for name, own in expression.FUNCTIONS.items()}
+FORMS |= {"^": "{} ** {}", "min": "np.minimum({}, {})", "max": "np.maximum({}, {})"}
 
 
 def python_source(model: Model) -> str:
@@ -39,6 +42,14 @@ def _lines(step: Step) -> Iterator[str]:
         yield "])"
         yield f"biases = np.array({_list(step.biases)})"
         yield f"{step.result} = {step.source} @ weights + biases"
+    elif isinstance(step, Column):
+        yield 'with np.errstate(all="ignore"):'
+        yield f"    values = np.zeros(len(features)) + ({step.written('{}[:, {}]'.format, FORMS)})"
+        yield "if not np.isfinite(values).all():"
+        yield "    place = np.isfinite(values).argmin()"
+        yield f'    raise ValueError("Row %d: %r is undefined." % (place, {step.name!r}))'
+        parts = f"{step.source}[:, :{step.column}], values, {step.source}[:, {step.column + 1}:]"
+        yield f"{step.result} = np.column_stack([{parts}])"
     elif isinstance(step, Share):
         yield f"{step.result}[:, {_list(step.columns)}] += {step.share!r} * {step.source}"
     else:

@@ -1,18 +1,20 @@
 """A model's prediction as a list of steps, which every export and the profiler render.
 
 Steps read and write variables that hold a vector for each row. `features` holds the inputs, with
-each category one-hot. `total` starts at zero and ends as the prediction.
+each category one-hot, and `inputs` their expansion, if the model has one. `total` starts at zero
+and ends as the prediction.
 
-A formula uses + - * /, the functions in FUNCTIONS, the value `x`, and named
+A `Map`'s formula uses + - * /, the functions in FUNCTIONS, the value `x`, and named
 constants. That is valid in each of the languages once its names are replaced.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from annlab.constraints.expression import Expression
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
@@ -70,7 +72,27 @@ class Share:
     share: float
 
 
-Step = Map | Layer | Share
+@dataclass(frozen=True)
+class Column:
+    """result = source, with one column computed from columns of any variables.
+
+    The column may be the one after the source's last. A value that is not finite is an error.
+    """
+
+    title: str  # none of the user's text
+    result: str
+    source: str
+    column: int
+    name: str  # the user's name for the column
+    formula: Expression
+    reads: dict[str, tuple[str, int]]  # the variable and the column of each name in the formula
+
+    def written(self, cell: Callable[[str, int], str], forms: Mapping[str, str]) -> str:
+        """The formula in a language that writes a variable's column as `cell` does."""
+        return self.formula.written(lambda name: cell(*self.reads[name]), forms)
+
+
+Step = Map | Layer | Share | Column
 
 
 def steps_of(model: Model) -> list[Step]:
@@ -79,11 +101,12 @@ def steps_of(model: Model) -> list[Step]:
             "These weights came without their scaling, so they cannot predict. Import them again "
             "with the ranges of the inputs and the target, or export them with format=weights."
         )
-    steps: list[Step] = []
+    steps: list[Step] = [*expansion_steps(model)]
+    source = steps[-1].result if steps else "features"
     count = 0
     for ensemble in model.ensembles:
         members = np.flatnonzero(ensemble.ensemble_weights).tolist()
-        steps += input_steps(ensemble) if members else []
+        steps += input_steps(ensemble, source) if members else []
         for member in members:
             count += 1
             name, share = (
@@ -97,8 +120,17 @@ def steps_of(model: Model) -> list[Step]:
     return [*steps, *bound_steps(model)]
 
 
-def input_steps(ensemble: Ensemble) -> Iterator[Map]:
-    scaling, source = ensemble.inputs, "features"
+def expansion_steps(model: Model) -> Iterator[Column]:
+    source, places = "features", model.expanded.slices
+    for number, (name, formula) in enumerate(model.expansion.derived.items(), 1):
+        reads = {each: (source, places[each].start) for each in formula.names}
+        title = f"Compute derived input {number}"
+        yield Column(title, "inputs", source, places[name].start, name, formula, reads)
+        source = "inputs"
+
+
+def input_steps(ensemble: Ensemble, source: str = "features") -> Iterator[Map]:
+    scaling = ensemble.inputs
     if (warped := scaling.knee > 0).any():
         title = "Compress skewed inputs"
         yield _map(title, "scaled", source, "asinh(x / knee)", warped, knee=scaling.knee)

@@ -41,7 +41,7 @@ def variables_table(network: Model) -> Table:
     ensemble, domain = network.ensembles[0], network.domain
     inputs: list[dict[str, Any]] = [
         {"role": "input", "name": name, "category": level}
-        for name, level in features_of(network.encoding)
+        for name, level in features_of(network.expanded)
     ]
     targets: list[dict[str, Any]] = [{"role": "target", "name": name} for name in network.targets]
     if domain:

@@ -22,7 +22,7 @@ def weights_table(model: Model, notes: list[str]) -> pd.DataFrame:
         # The symbol keeps an input that is called "bias" from being read as one.
         sources = [
             f"x{number}: {name}" + (f" = {level}" if level else "")
-            for number, (name, level) in enumerate(features_of(network.encoding), 1)
+            for number, (name, level) in enumerate(features_of(network.expanded), 1)
         ]
         layers = layer_numbers(network)
         activations = [name for *_, name in network.ensembles[0].layers(0)]

@@ -6,11 +6,13 @@ from typing import cast
 
 import numpy as np
 import pandas as pd
+import torch
 
 from annlab.constraints.factors import Factor
 from annlab.constraints.moves import Moves
 from annlab.explain.study import Estimate, Importance, Study, around
 from annlab.explain.tables import long_table, shares
+from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
 from annlab.model.run import Run
 from annlab.nn.mlp import MLP
@@ -62,12 +64,12 @@ def garson_values(model: Model, moves: Moves) -> np.ndarray:
         sizes = [np.stack(first, axis=1), *map(np.abs, layers[1:])]
         return reduce(np.matmul, map(shares, sizes))
 
-    return shares(_averaged(model, of_members))
+    return shares(_averaged(model, moves, of_members))
 
 
 def olden_values(model: Model, moves: Moves) -> np.ndarray:
     """(factors, targets). Joint numbers add up, each with the sign of its slope on the first."""
-    products = _averaged(model, lambda layers: reduce(np.matmul, layers))
+    products = _averaged(model, moves, lambda layers: reduce(np.matmul, layers))
     return np.array(
         [
             _contrast(factor, products)
@@ -91,17 +93,38 @@ def _contrast(factor: Factor, weights: np.ndarray) -> np.ndarray:
     return np.sqrt(2) * (states @ weights[..., factor.indices, :]).std(axis=-2, ddof=1)
 
 
-def _averaged(model: Model, of_members: Callable[[Layers], np.ndarray]) -> np.ndarray:
+def _averaged(model: Model, moves: Moves, of_members: Callable[[Layers], np.ndarray]) -> np.ndarray:
     """(entries, targets) the networks' weighted mean of their (members, entries, outputs)."""
     total: np.ndarray | float = 0.0
     if reason := only_networks(model):
         raise UserError(reason)
     for ensemble in model.part(MLP).ensembles:
         layers = cast(MLP, ensemble.family).architecture.layers(ensemble.module.weights)
-        values = of_members([both[:, :-1].numpy() for both in layers])
+        first, *others = (both[:, :-1].numpy() for both in layers)
+        values = of_members([_chain(model, ensemble, moves.rows) @ first, *others])
         to_targets = np.eye(len(model.targets))[list(ensemble.targets)]
         total = total + np.tensordot(ensemble.ensemble_weights, values, 1) @ to_targets
     return np.asarray(total)
+
+
+def _chain(model: Model, ensemble: Ensemble, rows: np.ndarray) -> np.ndarray:
+    """(features, inputs) the median slope of each scaled input on each scaled feature.
+
+    By it, the weights of a derived input count for the features that it is computed from.
+    """
+    count = len(model.encoding.numeric)
+    chain = np.eye(count, len(ensemble.inputs.scale))
+    if model.expansion.derived:
+        with torch.inference_mode(False), torch.enable_grad():
+            features = torch.tensor(rows, requires_grad=True)
+            inputs = model.expand(features)
+            units = ensemble.inputs.slope(inputs.detach())
+            for name in model.expansion.derived:
+                place = model.expanded.slices[name].start
+                (slopes,) = torch.autograd.grad(inputs[:, place].sum(), features, retain_graph=True)
+                scaled = slopes * units[:, :count] / units[:, [place]]
+                chain[:, place] = scaled.nanmedian(dim=0).values.nan_to_num(0).numpy()
+    return chain
 
 
 def _estimate(study: Study, values: Callable[[Model, Moves], np.ndarray]) -> Estimate:

@@ -42,7 +42,7 @@ def fit(tasks: list[Task], settings: Settings, blank: Model, observer: Observer)
     def selection_for(pair: tuple[Task, tuple[int, ...]]) -> Selection:
         name = ", ".join(blank.targets[t] for t in pair[1])
         with torch.inference_mode(False), torch.enable_grad():
-            return Selection(*pair, name, blank.encoding.numeric, settings)
+            return Selection(*pair, name, blank, settings)
 
     with own_threads():
         tasks = sorted(tasks, key=lambda task: task.scorers)  # in case of an interruption

@@ -13,6 +13,7 @@ from annlab.fitting.ensemble_weights import ensemble_weights, family_weights, tr
 from annlab.fitting.samples import Samples, scalings, skew
 from annlab.fitting.task import Task
 from annlab.model.ensemble import Ensemble
+from annlab.model.model import Model
 from annlab.model.scaling import Scaling
 from annlab.nn.family import Basis, Family, Training
 from annlab.nn.initial import nguyen_widrow
@@ -43,11 +44,12 @@ class Population:
         errors[:, 1:] *= GROUPS
         return errors.reshape(len(errors), -1)
 
-    def sound(self, rows: Samples) -> "Population":
+    def sound(self, rows: Samples, blank: Model) -> "Population":
         """Without the members that explode at points crossed from two rows."""
-        rng = np.random.default_rng(0)
-        a, b = rows.features[rng.integers(len(rows), size=(2, PROBES))]
-        x = self.inputs.apply(torch.from_numpy(np.where(rng.random(a.shape) < 0.5, a, b)))
+        rng, raw = np.random.default_rng(0), len(blank.encoding.numeric)
+        a, b = rows.features[rng.integers(len(rows), size=(2, PROBES)), :raw]
+        x = blank.expand(torch.from_numpy(np.where(rng.random(a.shape) < 0.5, a, b)))
+        x = self.inputs.apply(x[x.isfinite().all(dim=1)])
         linear = isinstance(self.family, Basis)  # then a draw shows the terms that no row fixes
         weights = torch.tensor(np.stack([m.weights + linear * m.draws[0] for m in self.members]))
         found = self.outputs.invert(self.family.evaluate(weights, x)).numpy()
@@ -77,14 +79,16 @@ class Selection:
         task: Task,
         targets: tuple[int, ...],
         name: str,
-        numeric: np.ndarray,
+        blank: Model,
         settings: Settings,
     ) -> None:
-        """Set up the untrained populations. `numeric` marks the features that are numbers."""
+        """Set up the untrained populations. Their rows hold the expanded inputs of `blank`."""
         self.task, self.targets, self.name = task, targets, name
-        self.numeric, self.settings = numeric, settings
+        self.blank, self.numeric, self.settings = blank, blank.expanded.numeric, settings
+        features = blank.expansion.array(task.rows.features, blank.encoding)
+        self.rows = replace(task.rows, features=features)
         useful = {key: task.rows.useful(rows, targets) for key, rows in task.subsets.items()}
-        self.subsets = {k: task.rows.take(rows, targets) for k, rows in useful.items() if len(rows)}
+        self.subsets = {k: self.rows.take(rows, targets) for k, rows in useful.items() if len(rows)}
         if "train" not in self.subsets or np.isnan(self.subsets["train"].y).all(axis=0).any():
             raise UserError(
                 f"{name} is measured in too few rows or groups to be both fitted and scored. Leave "
@@ -97,7 +101,7 @@ class Selection:
         y = self.subsets["train"].y
         skewed = len(targets) == 1 and y.min() >= 0 and skew(y[:, 0]) > 1
         shape = Shape(
-            task.size, len(numeric), len(targets), bool(skewed), task.rows.groups is not None
+            task.size, len(self.numeric), len(targets), bool(skewed), task.rows.groups is not None
         )
         candidates = enumerate(candidates_for(settings, shape, task.scorers))
         self.populations = [self._population(each, shape, index) for index, each in candidates]
@@ -110,7 +114,7 @@ class Selection:
         if architecture:
             check_memory(architecture, basis.y.size, candidate.members)
         if task.start is not None:
-            basis = task.rows.take(np.arange(len(task.rows)), self.targets)
+            basis = self.rows.take(np.arange(len(task.rows)), self.targets)
         inputs, outputs = scalings(basis, self.numeric, candidate, self.settings.model)
         scaled = {key: rows.scaled(inputs, outputs) for key, rows in self.subsets.items()}
         blocked = len(self.targets) == 1 and len(task.rows) <= MOST_GROUPED_ROWS
@@ -142,7 +146,9 @@ class Selection:
         if not (trained := [each for each in self.populations if each.members]):
             return
         if self.settings.model.members == "auto":
-            sound = [each for each in (each.sound(rows) for each in trained) if each.members]
+            sound = [
+                each for each in (each.sound(rows, self.blank) for each in trained) if each.members
+            ]
             if sound and sound[0].candidate.family == trained[0].candidate.family:
                 trained = sound
         measured = np.isfinite(rows.y)

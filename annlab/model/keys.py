@@ -5,6 +5,7 @@ changes a word here, and no file. The settings are stored under the names that u
 """
 
 from annlab.constraints.domain import Domain
+from annlab.constraints.expression import Expression
 from annlab.constraints.formula import Formula
 from annlab.constraints.inequalities import Inequality
 from annlab.constraints.linear import LinearEquality
@@ -12,6 +13,7 @@ from annlab.data.dataset import Dataset, Grouping
 from annlab.data.encoding import Encoding, Input
 from annlab.model.calibration import Calibration, Errors, Experiments
 from annlab.model.ensemble import Ensemble
+from annlab.model.expansion import Expansion
 from annlab.model.model import Model
 from annlab.model.outlier import Outlier
 from annlab.model.run import Fold, Predictions, Run
@@ -19,7 +21,9 @@ from annlab.model.scaling import Scaling
 
 _KEYS: dict[type, str] = {
     Model: "encoding targets ensembles bounds domain calibration simulated scaled outliers "
-    "target_units",
+    "target_units expansion",
+    Expansion: "derived",
+    Expression: "kind operands number name",
     Encoding: "inputs",
     Input: "name levels unit",
     Ensemble: "family weights inputs outputs targets shares=ensemble_weights noise draws",

@@ -17,6 +17,7 @@ from annlab.io.labels import as_label
 from annlab.io.wording import listed
 from annlab.model.calibration import Calibration
 from annlab.model.ensemble import Ensemble
+from annlab.model.expansion import Expansion
 from annlab.model.outlier import Outlier
 from annlab.nn.family import Family
 from annlab.nn.mlp import MLP
@@ -44,10 +45,21 @@ class Model:
     scaled: bool = True  # false for imported weights that came without their scaling
     outliers: tuple[Outlier, ...] = ()
     target_units: dict[str, str] = field(default_factory=dict)  # as in `Input.unit`
+    expansion: Expansion = field(default_factory=Expansion)
+
+    @property
+    def expanded(self) -> Encoding:
+        """The inputs of the ensembles."""
+        return self.expansion.inputs(self.encoding)
+
+    def expand(self, features: Tensor) -> Tensor:
+        """(rows, features) -> (rows, inputs), which is what an ensemble takes."""
+        return self.expansion.apply(features, self.encoding)
 
     def forward(self, features: Tensor) -> Tensor:
         """(rows, targets)"""
-        return self._bounded(self._average([e.forward(features) for e in self.ensembles]))
+        inputs = self.expand(features)
+        return self._bounded(self._average([e.forward(inputs) for e in self.ensembles]))
 
     def moments(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The prediction, the variance of its own error, and the variance of a measurement.
@@ -55,7 +67,8 @@ class Model:
         The second is the networks' spread plus Laplace's approximation; it grows away from the
         data. Each is (rows, targets), and the variances are not yet calibrated.
         """
-        values, changes = zip(*(e.linearised(features) for e in self.ensembles))
+        inputs = self.expand(features)
+        values, changes = zip(*(e.linearised(inputs) for e in self.ensembles))
         mean = self._average(list(values))
         epistemics, noises = [], []
         for ensemble, value, change in zip(self.ensembles, values, changes):

@@ -7,9 +7,11 @@ import pytest
 
 from annlab.cli.main import main
 from annlab.constraints.domain import Domain
+from annlab.constraints.expression import parse, quoted
 from annlab.data.encoding import Encoding
 from annlab.data.load import load_dataset
 from annlab.model.ensemble import Ensemble
+from annlab.model.expansion import Expansion
 from annlab.model.model import Model
 from annlab.model.scaling import Scaling
 from annlab.nn.architecture import Architecture
@@ -76,7 +78,28 @@ def varied():
     return replace(free, bounds=bounds, domain=Domain.of(features, encoding), simulated=True)
 
 
-@pytest.fixture(params=["trained", "varied"])
+@pytest.fixture(scope="session")
+def derived(varied):
+    """One network of three derived inputs, which use every function and sign."""
+    a, b, _, heat, dose, _ = map(quoted, varied.encoding.names)
+    texts = {
+        '1/T\'s "%s"\n': f"1e3 / ({heat} + 273.15) - -{a}^2^{b} + 1e-5 * (-{dose})^2",
+        "r": f"ln({a} / {b}) * log10(1 + abs({dose})) + sqrt({b}) / exp({a}) - tan({a})",
+        "s": f"max(sin(r), cos({heat}), 0.2) - min(tanh(r), {a}) + 2 * pi",
+    }
+    names = [*varied.encoding.names, *texts]
+    expansion = Expansion({name: parse(text, names, name) for name, text in texts.items()})
+    x = expansion.array(varied.domain.anchors, varied.encoding)
+    shape = Architecture((x.shape[1], 4, 2), ("tanh", "linear"))
+    weights = np.random.default_rng(2).normal(0, 0.3, (1, shape.size))
+    inputs = Scaling.standard(x, np.eye(x.shape[1])[-1], expansion.inputs(varied.encoding).numeric)
+    outputs = Scaling(np.zeros(2), np.ones(2), np.ones(2))
+    network = Ensemble(MLP.of(shape), weights, inputs, outputs, (0, 1), np.ones(1))
+    bounds = np.array([[-9, -np.inf], [np.inf, 9]])
+    return replace(varied, ensembles=[network], expansion=expansion, bounds=bounds)
+
+
+@pytest.fixture(params=["trained", "varied", "derived"])
 def model(request):
     return request.getfixturevalue(request.param)
 

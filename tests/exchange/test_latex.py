@@ -62,3 +62,9 @@ def test_a_reader_gets_the_predictions_from_the_printed_numbers(single):
 
 def test_names_keep_their_look():
     assert escaped("H₂O é 5 µm_σ%") == r"H\textsubscript{2}O \'{e} 5 $\mu$m\_$\sigma$\%"
+
+
+def test_derived_inputs_are_equations(derived, program, tmp_path):
+    source = latex_source(derived, [])
+    compiled(source, program("pdflatex"), tmp_path)
+    assert r"x_{15} &= \ln\left(x_{1} / x_{2}\right) \cdot \log_{10}" in source

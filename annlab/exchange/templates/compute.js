@@ -40,7 +40,8 @@ function predictor(data, formulas) {
   function share(step) {
     const columns = step.columns,
       width = data.targets.length;
-    return (source, rows, result) => {
+    return (source, rows, variables) => {
+      const result = variables[step.result];
       for (let row = 0; row < rows; row++) {
         for (let k = 0; k < columns.length; k++) {
           result[row * width + columns[k]] += step.share * source[row * columns.length + k];
@@ -50,14 +51,29 @@ function predictor(data, formulas) {
     };
   }
 
+  function column(step) {
+    return (source, rows, variables) => {
+      const old = source.length / rows,
+        width = Math.max(old, step.column + 1);
+      const result = new Float64Array(rows * width);
+      for (let row = 0; row < rows; row++) {
+        const read = (name, k) => variables[name][(row * variables[name].length) / rows + k];
+        const value = formulas[step.formula](read);
+        result.set(source.subarray(row * old, (row + 1) * old), row * width);
+        result[row * width + step.column] = Number.isFinite(value) ? value : NaN;
+      }
+      return result;
+    };
+  }
+
   const runs = data.steps.map((step) =>
-    ("weights" in step ? layer : "share" in step ? share : map)(step),
+    ("weights" in step ? layer : "share" in step ? share : "column" in step ? column : map)(step),
   );
   return (features) => {
     const rows = features.length / data.start.length;
     const variables = { features, total: new Float64Array(rows * data.targets.length) };
     data.steps.forEach(({ result, source }, place) => {
-      variables[result] = runs[place](variables[source], rows, variables[result]);
+      variables[result] = runs[place](variables[source], rows, variables);
     });
     return variables.total;
   };

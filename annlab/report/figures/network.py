@@ -25,7 +25,7 @@ def network(run: Run) -> Plot | None:
     layers = [(weights, biases) for weights, biases, _ in ensemble.layers(member)]
     features = [
         f"{column.name} = {level}" if column.levels else column.name
-        for column in model.encoding.inputs
+        for column in model.expanded.inputs
         for level in column.levels or [""]
     ]
     hidden = [[f"layer {i} unit {j + 1}" for j in range(size)]
