@@ -106,6 +106,7 @@ def _on_input(
     from annlab.io.read import read_rows
     from annlab.io.write import table_bytes
     from annlab.model.file import row_predictions
+    from annlab.report.confirmation import verdicts
     from annlab.settings.training import Settings
 
     source = Path(str(given.input)).expanduser()
@@ -119,6 +120,8 @@ def _on_input(
             f"{n.upper()} {found[n]:.4g}" for n in ("r2", "rmse", "mae") if found[n] is not None
         ]
         print(f"{target} on {found['n']:,} rows of {rows.source}: {', '.join(shown)}")
+    if any(subsets["test"]["r2"] is None for subsets in run.metrics["targets"].values()):
+        print(*verdicts(model, model.predict_table(run.dataset.x.join(run.dataset.y))), sep="\n")
     print(*run.dataset.notes, *run.findings, "", sep="\n")
     metrics = json.dumps(run.metrics, indent=2, ensure_ascii=False).encode()
     return run, dict(zip(SCORES, [metrics, table_bytes(row_predictions(run), Path(SCORES[1]))]))
@@ -132,7 +135,8 @@ def _report(run: Run, output: Path, overwrite: bool, beside: dict[str, bytes]) -
 
     found = importances(run)
     write_report(run, output, found, overwrite, beside)
-    print(describe_ranking(ranking(found)))
+    if len(found):
+        print(describe_ranking(ranking(found)))
     notes = Moves.of(run.model, run.model.encoding.encode(run.dataset.x)).notes()
     print(*notes, f"Report: {output / PAGE}", sep="\n")
 

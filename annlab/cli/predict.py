@@ -1,9 +1,15 @@
-"""Predict new rows with a trained model.
+"""Predict new rows with a trained model, confirm it on new measurements, or draw its curves.
 
   annlab predict run=outputs/DIR input=new.csv output=out.csv
+  annlab predict run=outputs/DIR at.pH=5 "at.dose=[1,2]" along=time plot=curves.png
 
   run       the folder of a run, or its model.safetensors
-  input     a table with the model's input columns, in any order
+  input     a table with the model's input columns, in any order, and any measured targets
+  at.NAME   an input's value, or a list of values, in place of a column of `input`
+  along     an input along which to predict a whole curve, for each set of the other inputs
+  span      [lowest,highest] of that input (its range in training)
+  points    of each curve (101)
+  plot      a .png, .tiff, .svg or .pdf file for a figure of the curves
   output    .csv, .tsv, .xlsx or .parquet; without it the result is printed
   overwrite true replaces a file that annlab did not write, or that was changed since (false)
   level     of the interval (0.95)
@@ -11,23 +17,26 @@
   model._target_    after model=module, your class again
 
 Every row and cell comes back as typed, with T_predicted, T_lower and T_upper for each target T, and
-in_domain, which is false where the row is unlike those that the model learned from.
+in_domain, which is false where the row is unlike those that the model learned from. Where T was
+measured, T_error is measured minus predicted, and T_within says whether it lies in the interval.
 """
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from annlab.cli.arguments import Module, parse
 from annlab.io.outputs import output_file
 from annlab.settings.dataset import InputFile
 from annlab.settings.errors import UserError
+from annlab.settings.explain import figure_format
 
 if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
     from annlab.io.rows import Rows
+    from annlab.model.model import Model
 
 MOST_PRINTED = 200  # rows
 MOST_REASONS = 10
@@ -36,58 +45,108 @@ MOST_REASONS = 10
 @dataclass
 class PredictSettings(InputFile):
     run: str
-    input: str
+    input: str | None = None
+    at: dict[str, Any] = field(default_factory=dict)
+    along: str | None = None
+    span: Any = None
+    points: int = 101
+    plot: str | None = None
     output: str | None = None
     overwrite: bool = False
     level: float = 0.95
     model: Module = field(default_factory=Module)
 
+    def check(self) -> None:
+        if not 0 < self.level < 1:
+            raise UserError(f"level must be between 0 and 1, but is {self.level:g}. Try 0.95.")
+        if not (self.input or self.at or self.along):
+            raise UserError("input is needed. Add input=FILE, or at.NAME=VALUE for each input.")
+        if (self.plot or self.span) and not self.along:
+            raise UserError(
+                "plot and span are for curves. Add along=NAME, the input on their axis."
+            )
+        if self.plot:
+            figure_format(Path(self.plot))
+
 
 def main(arguments: list[str]) -> None:
     settings = parse(PredictSettings, arguments)
-    if not 0 < settings.level < 1:
-        raise UserError(f"level must be between 0 and 1, but is {settings.level:g}. Try 0.95.")
-    output = Path(settings.output).expanduser() if settings.output else None
-    if output:
-        save = output_file(output, settings.overwrite, settings.run, settings.input)
+    settings.check()
+    output, plot = (Path(n).expanduser() if n else None for n in (settings.output, settings.plot))
+    save = {
+        path: output_file(path, settings.overwrite, settings.run, settings.input)
+        for path in filter(None, (output, plot))
+    }
 
     from annlab.io.columns import match_each
-    from annlab.io.read import read_rows
     from annlab.io.verbatim import verbatim
     from annlab.io.write import table_bytes
     from annlab.model.file import load
+    from annlab.report.confirmation import added_columns, on_screen, verdicts
     from annlab.report.console import entry
 
     model = load(settings.run, module=settings.model._target_)
-    rows = read_rows(
-        settings.input,
-        settings.sheet,
-        header=settings.header,
-        columns=settings.columns,
-        decimal=settings.decimal,
-        whole=True,
-    )
-    table = model.predict_table(rows.frame, settings.level)
-    added = [f"{t}_{end}" for t in model.targets for end in ("predicted", "lower", "upper")]
-    if output:
-        ours = table.filter([*added, "in_domain", "prediction_note"])
+    rows, table, figure = _predicted(model, settings)
+    if output and rows.typed is None:
+        save[output](table_bytes(table, output))
+    elif output:
+        ours = table.filter([*added_columns(model, table), "prediction_note"])
         quantities = match_each(model.encoding.names, rows.table.columns)
         theirs = verbatim(rows, output.suffix.lower(), quantities)
-        save(table_bytes(_side_by_side(theirs, ours), output))
-    else:
-        shown = table[[*added, "in_domain"]].set_axis(rows.numbers).rename_axis(columns="row")
-        print(shown.head(MOST_PRINTED).to_string(float_format="{:.6g}".format, na_rep="-"))
-    notes = [*rows.notes, *_doubts(table, table[added[0]].isna().to_numpy(), rows)]
+        save[output](table_bytes(_side_by_side(theirs, ours), output))
+    elif not plot:
+        print(on_screen(model, table[:MOST_PRINTED], rows.numbers[:MOST_PRINTED]))
+    for verdict in verdicts(model, table, settings.level):
+        print(entry("Measured", verdict))
+    lacking = table[f"{model.targets[0]}_predicted"].isna().to_numpy()
+    notes = [*rows.notes, *_doubts(table, lacking, rows)]
     if model.simulated:
         notes.append("The model learned from simulated data, so it predicts no real material.")
     if model.calibration is None:
         notes.append("The model was never scored on unseen rows, so it has no intervals.")
     for note in notes:
         print(entry("Note", note))
+    if plot:
+        save[plot](figure)
+        print(entry("Saved", str(plot)))
     if output:
         print(entry("Saved", f"{output}: {len(table):,} rows"))
-    elif len(table) > MOST_PRINTED:
+    elif len(table) > MOST_PRINTED and not plot:
         print(f"These are {MOST_PRINTED} of {len(table):,} rows. Add output=FILE to save them all.")
+
+
+def _predicted(model: "Model", given: PredictSettings) -> tuple["Rows", "pd.DataFrame", bytes]:
+    """The rows, their predictions, and the content of any `plot`."""
+    import numpy as np
+
+    from annlab.explain.curves import check_given, conditions_of, curves, measured_on
+    from annlab.io.read import read_rows
+    from annlab.io.rows import Rows
+    from annlab.model.confirmation import columns_of
+
+    frame, notes, figure = None, [], b""
+    if given.input:
+        keys: Any = {key: getattr(given, key) for key in ("header", "columns", "decimal")}
+        rows = read_rows(given.input, given.sheet, **keys, whole=True)
+        frame, notes = rows.frame, rows.notes
+        if not (given.at or given.along):
+            return rows, model.predict_table(frame, given.level), figure
+    frame = conditions_of(model, given.at, frame)
+    if given.along:
+        table = curves(model, frame, given.along, given.span, given.points, given.level)
+    else:
+        check_given(model, columns_of(model.encoding.names, frame))
+        table = model.predict_table(frame, given.level)
+    if given.along and given.plot:
+        from annlab.report.figures.curves import predicted_curves
+        from annlab.report.saving import figure_file
+        from annlab.report.style import styled
+
+        with styled():
+            points = measured_on(model, frame, given.along)
+            drawn = predicted_curves(model, table, given.along, points, given.level)
+            figure = figure_file(drawn.figure, Path(given.plot), model.simulated)
+    return Rows(table, "the result", np.arange(len(table)) + 1, notes), table, figure
 
 
 def _side_by_side(theirs: "pd.DataFrame", ours: "pd.DataFrame") -> "pd.DataFrame":

@@ -1,6 +1,7 @@
 """What a model has learnt: each method takes (model, table) and returns a DataFrame."""
 
 from annlab.explain.correlation import pearson
+from annlab.explain.curves import curves
 from annlab.explain.derivatives import derivatives, pad
 from annlab.explain.held import held_values
 from annlab.explain.importance import importances, ranking
@@ -13,6 +14,7 @@ from annlab.explain.surfaces import surfaces
 from annlab.explain.weights import garson, olden
 
 __all__ = [
+    "curves",
     "derivatives",
     "garson",
     "held_values",

@@ -1,5 +1,7 @@
 """A finished model and a table of measurements become a run, which can be reported."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -12,6 +14,7 @@ from annlab.data.usable import measured_rows
 from annlab.explain.tables import check_scaled
 from annlab.io.columns import match_each
 from annlab.io.rows import Rows
+from annlab.io.wording import listed
 from annlab.model.metrics import Metrics
 from annlab.model.model import Model
 from annlab.model.run import Fold, Predictions, Run
@@ -34,6 +37,16 @@ def run_on(model: Model, rows: Rows, settings: Settings) -> Run:
         f"The model was not trained on {rows.source} here. Its scores and permutation importances "
         "are those of unseen rows only if these rows played no part in its training."
     ]
+    if alike := _too_alike(model, dataset, found):
+        findings.append(
+            f"These rows cover too little of the range of {listed(alike)} for R or R² to mean "
+            "anything, as runs that confirm one setting do. Judge them by errors and intervals."
+        )
+    if len(dataset.x.drop_duplicates()) == 1:  # no input varies, so none can be ranked
+        methods = [name for name in settings.explain.chosen if name in ("profiles", "surfaces")]
+        settings = replace(settings, explain=replace(settings.explain, methods=methods))
+    for target in alike:
+        scores[target]["test"] |= {"r": None, "r2": None}
     if model.domain is not None and (outside := (~model.domain.contains(features)).sum()):
         findings.append(f"{outside:,} of the {len(features):,} rows are unlike its training rows.")
     metrics: Metrics = {
@@ -65,6 +78,22 @@ def run_on(model: Model, rows: Rows, settings: Settings) -> Run:
         metrics=metrics,
         findings=findings,
     )
+
+
+def _too_alike(model: Model, dataset: Dataset, found: Predictions) -> list[str]:
+    """The targets that these rows cannot give an R².
+
+    It compares the errors with the rows' own spread. Where that is mostly noise, and little of
+    what the model spans, even the true function scores below zero.
+    """
+    if len(dataset.x.drop_duplicates()) == 1:
+        return list(model.targets)
+    if model.domain is None:
+        return []
+    noise = np.mean(found.upper - found.lower, axis=0) / 2
+    whole = model.evaluate(model.domain.anchors).std(axis=0)
+    spread = np.maximum(found.predicted.std(axis=0), dataset.y.std(ddof=0).to_numpy())
+    return [t for t, narrow in zip(model.targets, spread < np.minimum(noise, whole / 2)) if narrow]
 
 
 def _dataset(model: Model, rows: Rows) -> Dataset:

@@ -16,6 +16,7 @@ from annlab.data.encoding import Encoding
 from annlab.io.labels import as_label
 from annlab.io.wording import listed
 from annlab.model.calibration import Calibration
+from annlab.model.confirmation import compared, measurements
 from annlab.model.ensemble import Ensemble
 from annlab.model.expansion import Expansion
 from annlab.model.outlier import Outlier
@@ -134,13 +135,13 @@ class Model:
 
         `rows` is a DataFrame or a list of dicts by column name, or an array in the inputs' order.
         """
-        features, _ = self._features(self._table(rows))
+        features, _ = self._features(self.table(rows))
         self._warn(features)
         return self._squeezed(self.evaluate(features))
 
     def predict_interval(self, rows: Any, level: float = 0.95) -> tuple[np.ndarray, np.ndarray]:
         """The lower and upper ends for a new measurement, shaped as `predict`."""
-        table = self._table(rows)
+        table = self.table(rows)
         features, _ = self._features(table)
         self._warn(features)
         _, lower, upper = self.interval(features, level, self.labels(table))
@@ -149,19 +150,20 @@ class Model:
     def predict_table(self, rows: Any, level: float = 0.95) -> pd.DataFrame:
         """The rows, then each target's prediction and interval, and `in_domain`.
 
+        Where the rows have a measured target T, `T_error` is measured minus predicted, and
+        `T_within` says whether the measurement lies in the interval.
         If any row needs one, `prediction_note` says why it has no prediction, or that its
         prediction was clipped, or that it is near an outlier.
         """
-        table = self._table(rows)
+        table = self.table(rows)
         features, reasons = self._features(table)
         ends = self.interval(features, level, self.labels(table))
-        added: dict[str, Any] = {
-            f"{target}_{name}": values[:, place]
-            for place, target in enumerate(self.targets)
-            for name, values in zip(("predicted", "lower", "upper"), ends)
-        }
+        measured, unusable = measurements(table, self.encoding, self.targets, self.target_units)
+        added = compared(self.targets, measured, *ends)
         added["in_domain"] = None if self.domain is None else self.domain.contains(features)
         notes = _joined(reasons, self.outlier_notes(features))
+        for why in unusable:
+            notes = _joined(notes, why)
         for target, predicted, bounds in zip(self.targets, ends[0].T, self.bounds.T):
             for bound in bounds:
                 text = f"{target} was clipped to {bound:g}; dataset.bounds=none lifts that limit"
@@ -186,7 +188,12 @@ class Model:
                 text = f"{count:,} of {len(features):,} rows to predict are near {outlier}."
                 warnings.warn(text, stacklevel=3)
 
-    def _table(self, rows: Any) -> pd.DataFrame:
+    def measured(self, table: pd.DataFrame) -> pd.DataFrame:
+        """The targets of which the table has measurements, in the model's units."""
+        return measurements(table, self.encoding, self.targets, self.target_units)[0]
+
+    def table(self, rows: Any) -> pd.DataFrame:
+        """Rows in any form that `predict` takes."""
         if not self.scaled:
             raise UserError(
                 "These weights came without their scaling, so they cannot predict. Import them "

@@ -3,7 +3,7 @@
 import io
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +14,9 @@ from PIL import Image
 from annlab.io.atomic import write_files
 from annlab.io.write import table_bytes
 from annlab.report.style import GREY, make_room
+from annlab.settings.explain import figure_format
+
+TIFF_DPI = 600  # what journals ask of a figure with both lines and shading
 
 
 def save_figure(figure: Figure, numbers: pd.DataFrame, path: Path, simulated: bool = False) -> None:
@@ -22,8 +25,14 @@ def save_figure(figure: Figure, numbers: pd.DataFrame, path: Path, simulated: bo
     write_files({path.with_suffix(f".{kind}"): content for kind, content in contents.items()})
 
 
+def figure_file(figure: Figure, path: Path, simulated: bool = False) -> bytes:
+    """The content of one file, in the format of its suffix."""
+    kind = figure_format(path)
+    return figure_files(figure, pd.DataFrame({"": [0]}), [kind], simulated)[kind]
+
+
 def figure_files(
-    figure: Figure, numbers: pd.DataFrame, formats: Iterable[str], simulated: bool
+    figure: Figure, numbers: pd.DataFrame, formats: Collection[str], simulated: bool
 ) -> dict[str, bytes]:
     """The content of the PNG, the CSV and any other `formats`, by suffix."""
     if simulated:
@@ -36,6 +45,8 @@ def figure_files(
     canvas.draw()
     pixels = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.buffer_rgba())
     contents = {"png": as_png(pixels, figure.dpi), "csv": table_bytes(numbers, Path("figure.csv"))}
+    if "tiff" in formats:
+        contents["tiff"] = _as_tiff(figure)
     for kind in set(formats) - set(contents):
         buffer = io.BytesIO()
         undated = {"Date" if kind == "svg" else "CreationDate": None}
@@ -52,6 +63,16 @@ def as_png(image: Image.Image, dpi: float) -> bytes:
     indexed.putpalette(palette)
     buffer = io.BytesIO()
     indexed.save(buffer, "png", compress_level=1, dpi=(dpi, dpi))
+    return buffer.getvalue()
+
+
+def _as_tiff(figure: Figure) -> bytes:
+    """RGB without transparency, compressed without loss."""
+    drawn, buffer = io.BytesIO(), io.BytesIO()
+    figure.savefig(drawn, format="tiff", dpi=TIFF_DPI)
+    Image.open(drawn).convert("RGB").save(
+        buffer, "tiff", compression="tiff_lzw", dpi=(TIFF_DPI, TIFF_DPI)
+    )
     return buffer.getvalue()
 
 

@@ -1,13 +1,15 @@
 """What the explanations and the report show."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from annlab.settings.choices import IMPORTANCES
 from annlab.settings.errors import UserError, unknown
 
 EFFECTS = ("regression", "interactions", "profiles", "surfaces")
-FORMATS = ("png", "svg", "pdf")
+FORMATS = ("png", "tiff", "svg", "pdf")
+EXTRAS = ("surfaces_3d", "shapley", "network")
 
 
 @dataclass
@@ -15,7 +17,8 @@ class ExplainSettings:
     methods: Any = "all"  # `all`, or one or a list of IMPORTANCES and EFFECTS
     at: dict[str, Any] = field(default_factory=dict)  # values at which other inputs are held
     surfaces: Any = "auto"  # pairs of axes; an axis is an input, or a ratio `a/b`
-    formats: Any = "png"  # of the figures: png, and on request svg or pdf
+    formats: Any = "png"  # of the figures: png, and on request tiff, svg or pdf
+    extras: Any = "none"  # figures that take time: `all`, or one or a list of EXTRAS
 
     @property
     def chosen(self) -> tuple[str, ...]:
@@ -29,11 +32,26 @@ class ExplainSettings:
         """Of each figure's files."""
         return [*dict.fromkeys(["png", *_names("explain.formats", self.formats, FORMATS)]), "csv"]
 
+    def draws(self, extra: str) -> bool:
+        names = _names("explain.extras", self.extras or "none", ("none", "all", *EXTRAS))
+        return extra in names or "all" in names
+
     def check(self) -> None:
         """What can be checked without the inputs' names."""
         _names("explain.methods", self.methods, ("all", *IMPORTANCES, *EFFECTS))
         _names("explain.formats", self.formats, FORMATS)
+        self.draws(EXTRAS[0])
         axis_pairs(self.surfaces)
+
+
+def figure_format(path: Path) -> str:
+    """The format that a figure's file name asks for."""
+    kind = path.suffix.lower()[1:]
+    if kind not in (*FORMATS, "tif"):
+        raise UserError(
+            f"{path.name} names no format of a figure. End it in .{', .'.join(FORMATS)}."
+        )
+    return "tiff" if kind == "tif" else kind
 
 
 def axis_pairs(surfaces: Any) -> list[tuple[str, str]] | None:
