@@ -1,5 +1,6 @@
 """annlab turns a table of measurements into a validated, explained neural network.
 
+  annlab design   "factors.pH=[3,9]" "factors.dose=[0.5,2.5]" responses=removal output=plan.xlsx
   annlab train    dataset.path=mixes.xlsx dataset.target=strength
   annlab predict  run=DIR input=new.csv output=out.csv
   annlab explain  run=DIR
@@ -20,7 +21,7 @@ from importlib import import_module
 
 from annlab.settings.errors import UserError, unknown
 
-VERBS = ("train", "predict", "explain", "optimize", "export", "import")
+VERBS = ("design", "train", "predict", "explain", "optimize", "export", "import")
 HELP = {"--help", "-h", "help"}
 
 

@@ -16,7 +16,7 @@ from annlab.settings.runs import CHECKSUMS, protect
 
 
 def output_file(
-    path: Path, overwrite: bool, run: str, source: str | None = None
+    path: Path, overwrite: bool, run: str | None, source: str | None = None
 ) -> Callable[[bytes], None]:
     """Check a verb's output before the work, and return the function that saves it."""
     if path.exists() and not path.is_file():  # a pipe or a device has nothing to lose

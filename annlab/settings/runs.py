@@ -27,13 +27,17 @@ def folder_of(run: str) -> Path:
     return path.parent if path.is_file() else path
 
 
-def protect(outputs: Iterable[Path], run: str, source: str | None, report: bool = False) -> None:
+def protect(
+    outputs: Iterable[Path], run: str | None, source: str | None, report: bool = False
+) -> None:
     """Refuse what is never an output. Only the run's own `report` may go among its files."""
-    folder = folder_of(run)
-    kept = {Path(run): "the model"} | {Path(name): "the input file" for name in [source] if name}
-    kept |= dict.fromkeys(_training_files(folder), "the run's training data")
-    own = OWN if Path(run).expanduser() == folder and not report else RESULTS[:1]
-    kept |= {folder / name: "one of a run's own files" for name in own}
+    named = (run, "the model"), (source, "the input file")
+    kept = {Path(name): what for name, what in named if name}
+    if run is not None:
+        folder = folder_of(run)
+        kept |= dict.fromkeys(_training_files(folder), "the run's training data")
+        own = OWN if Path(run).expanduser() == folder and not report else RESULTS[:1]
+        kept |= {folder / name: "one of a run's own files" for name in own}
     for output in outputs:
         real = Path(os.path.realpath(output))
         found = [what for path, what in kept.items() if _same(real, path.expanduser())]

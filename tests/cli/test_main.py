@@ -10,13 +10,14 @@ LIGHT = """
 import sys
 from annlab.cli.main import VERBS, main
 
-assert [main(words) for words in ([], *([verb, "--help"] for verb in VERBS))] == [0] * 7
-assert [main([verb, "mistyped=1"]) for verb in VERBS] == [2] * 6
+assert {main(words) for words in ([], *([verb, "--help"] for verb in VERBS))} == {0}
+assert {main([verb, "mistyped=1"]) for verb in VERBS} == {2}
 for mistake in ("model.hiden=3", "model.activation=tan", "optimizer=bfgs", "model.hidden=0"):
     assert main(["train", "dataset=concrete", mistake]) == 2
 assert main(["train", "sweep=phenol_units", "--cfg", "job"]) == 0
 assert not {"torch", "pandas", "numpy"} & set(sys.modules)
 assert main(["train", "dataset=concrete", "dataset.target=mistyped"]) == 2
+assert main(["design", "factors.a=[1,2]", "factors.b=[1,2]"]) == 0
 assert "torch" not in sys.modules
 """
 
