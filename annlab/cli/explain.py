@@ -7,7 +7,8 @@
                      shapley, regression, interactions, profiles, surfaces
   explain.at.NAME    the value at which an input is held in profiles and surfaces
   explain.surfaces   auto, none, a pair of axes or a list of pairs; an axis may be a ratio a/b
-  explain.formats    of the figures: png, svg, pdf, or a list
+  explain.formats    of the figures: png, tiff, svg, pdf, or a list
+  explain.extras     further figures: surfaces_3d, shapley, network, a list, or all
   input              a table with the inputs and the target, on which to score and explain
   sheet, header, columns, decimal    as for dataset.*, where that file leaves them open
   output             the folder to write to

@@ -45,13 +45,9 @@ def main(arguments: list[str]) -> None:
 
 
 def _unseen_errors(folder: Path) -> dict[str, float]:
-    """Each target's headline RMSE, if the run was scored on rows that it did not see."""
+    from annlab.exchange.distil import unseen_errors
+
     try:
-        metrics = json.loads((folder / "metrics.json").read_bytes())
-        subset = metrics["headline"]
-        errors = {
-            name: float(scores[subset]["rmse"]) for name, scores in metrics["targets"].items()
-        }
+        return unseen_errors(json.loads((folder / "metrics.json").read_bytes()))
     except (OSError, ValueError, LookupError, TypeError):
         return {}
-    return {} if subset in ("train", "all") else errors

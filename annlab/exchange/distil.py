@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -33,6 +34,20 @@ def is_printable(model: Model) -> bool:
         len(biases) for e in model.ensembles if not e.is_network for _, biases, _ in e.layers(0)
     ]
     return members == len(model.targets) and max(units, default=0) <= MOST_UNITS
+
+
+def unseen_errors(metrics: Mapping[str, Any]) -> dict[str, float]:
+    """Each target's headline RMSE, if the run was scored on rows that it did not see."""
+    subset = metrics["headline"]
+    errors = {name: scores[subset]["rmse"] for name, scores in metrics["targets"].items()}
+    return {} if subset in ("train", "all") else {k: v for k, v in errors.items() if v is not None}
+
+
+def printed(
+    model: Model, hidden: int | None, errors: Mapping[str, float]
+) -> tuple[Model, list[str]]:
+    """The model that a paper prints: itself if it is short enough, and else what `distil` gives."""
+    return distil(model, hidden, errors) if hidden or not is_printable(model) else (model, [])
 
 
 def distil(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from annlab.exchange.distil import distil, is_printable
+from annlab.exchange.distil import printed
 from annlab.exchange.latex import latex_source
 from annlab.exchange.matlab import matlab_source
 from annlab.exchange.python import python_source
@@ -21,8 +21,8 @@ def export(model: Model, settings: ExportSettings, errors: Mapping[str, float]) 
     kind, path = settings.destination()
     save = output_file(path, settings.overwrite, settings.run)
     notes = about(model)
-    if kind in PRINTED and (settings.hidden or not is_printable(model)):
-        model, costs = distil(model, settings.hidden, errors)
+    if kind in PRINTED:
+        model, costs = printed(model, settings.hidden, errors)
         notes += costs
     with writing(path):
         content = _content(model, kind, path, notes, errors)

@@ -14,9 +14,11 @@ from annlab.explain.importance import importances, ranking
 from annlab.explain.interactions import interactions
 from annlab.explain.linear import regression
 from annlab.explain.profiles import profiles
+from annlab.explain.shapley import shapley_values
 from annlab.explain.surfaces import surfaces
 from annlab.model.run import Run
 from annlab.report.failures import Failures
+from annlab.report.figures.network import Printed, printed_networks
 
 PLATEAU = 0.1  # of a curve's rise, from either end
 
@@ -29,9 +31,16 @@ class Learnt:
     held: dict[str, Any] = field(default_factory=dict)  # the other inputs of profiles and surfaces
     factors: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the inputs under each name
     notes: list[str] = field(default_factory=list)  # on inputs that cannot vary alone
+    networks: list[Printed] = field(default_factory=list)
 
     @classmethod
-    def of(cls, run: Run, failures: Failures, ranked: pd.DataFrame | None = None) -> "Learnt":
+    def of(
+        cls,
+        run: Run,
+        failures: Failures,
+        ranked: pd.DataFrame | None = None,
+        hidden: int | None = None,
+    ) -> "Learnt":
         model, x, settings = run.model, run.dataset.x, run.settings.explain
         rows, chosen = pd.concat([x, run.dataset.y], axis=1), settings.chosen
         at = failures.attempt("The held values", _off_the_plateau, run) or settings.at
@@ -43,6 +52,8 @@ class Learnt:
             "interactions": lambda: interactions(model, x),
         }
         wanted = {name: work for name, work in wanted.items() if name in chosen}
+        if settings.draws("shapley"):
+            wanted["shapley_values"] = lambda: shapley_values(model, x, evaluations=100_000)
         wanted["importance"] = lambda: importances(run) if ranked is None else ranked
         held = failures.attempt("The held values", held_values, model, x, at)
         found = {
@@ -56,6 +67,7 @@ class Learnt:
             held or {},
             {factor.name: factor.inputs for factor in moves.factors} if moves else {},
             moves.notes() if moves else [],
+            failures.attempt("The network for print", printed_networks, run, hidden) or [],
         )
 
     def about(self, target: str, method: str) -> pd.DataFrame | None:

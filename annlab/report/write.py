@@ -19,6 +19,8 @@ from annlab.report.failures import Failures
 from annlab.report.figures import agreement, data, effects, residuals, training
 from annlab.report.figures.importance import importance
 from annlab.report.figures.network import network
+from annlab.report.figures.shapley import shapley_dependence, shapley_swarm
+from annlab.report.figures.surface_3d import surface_3d
 from annlab.report.folder import IMPORTANCE, INDEX, PAGE, replace_report
 from annlab.report.gallery import Gallery
 from annlab.report.labels import label, plain
@@ -33,6 +35,7 @@ from annlab.settings.errors import UserError
 
 MOST_BYTES = 9_000_000  # of the page, so that it can be sent by e-mail
 MAIN = ("regression", "performance", "error_histogram", "curves", "importance", "profiles")
+SHAPLEY = (shapley_swarm, shapley_dependence)
 
 
 @dataclass
@@ -87,7 +90,10 @@ def _sections(run: Run, learnt: Learnt, gallery: Gallery) -> list[Section]:
         attempt("The data summary", tables.data_summary, run),
         gallery.add("histograms", data.histograms, run, learnt.order(targets, inputs)),
     )
-    model.add("", f"The model is {run.model.describe()}.", gallery.add("network", network, run))
+    model.add("", f"The model is {run.model.describe()}.")
+    for each in learnt.networks:
+        end = f"-{file_names(targets)[each.network.targets[0]]}" * (len(learnt.networks) > 1)
+        model.add("", each.cost, gallery.add(f"network{end}", network, *each))
     effect.add("", attempt("The held values", tables.held, run, learnt))
     for target, safe in file_names(targets).items():
         subject = Subject(run, target)
@@ -109,6 +115,7 @@ def _sections(run: Run, learnt: Learnt, gallery: Gallery) -> list[Section]:
         matters.add(
             heading,
             gallery.add(f"importance{end}", importance, subject, learnt),
+            *(gallery.add(show.__name__ + end, show, subject, learnt) for show in SHAPLEY),
             attempt(f"The slopes of {target}", tables.linear, subject, learnt),
             attempt(f"The interactions for {target}", tables.interactions, subject, learnt),
         )
@@ -119,6 +126,8 @@ def _sections(run: Run, learnt: Learnt, gallery: Gallery) -> list[Section]:
             effect.add(
                 heading,
                 gallery.add(f"surface_{count}{end}", effects.surface, subject, learnt, rows),
+                run.settings.explain.draws("surfaces_3d")
+                and gallery.add(f"surface_3d_{count}{end}", surface_3d, subject, rows),
             )
     return [section for section in sections if any(section.parts.values())]
 

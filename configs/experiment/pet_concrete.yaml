@@ -14,6 +14,7 @@ explain:
     binder_kg_m3: 500
     fine_aggregate_kg_m3: 900
     coarse_aggregate_kg_m3: 750
+  extras: surfaces_3d
   surfaces:
     - [fibre_kg_m3, fibre_length_mm/fibre_width_mm]
     - [fibre_tensile_strength_mpa, fibre_modulus_mpa]

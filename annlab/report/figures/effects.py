@@ -171,7 +171,7 @@ def surface(subject: Subject, learnt: Learnt, table: pd.DataFrame) -> Plot:
                    markeredgecolor=INK, markeredgewidth=0.3, clip_on=False)  # fmt: skip
         panel.set(xlim=(x.min(), x.max()), ylim=(y.min(), y.max()))
         first, last = starts_row(panel), ends_column(panel)
-        name_axes(panel, _axis(across) * last, _axis(up) * first, level)
+        name_axes(panel, axis_label(across) * last, axis_label(up) * first, level)
         panel.tick_params(bottom=last, labelbottom=last, left=first, labelleft=first)
     width, corner = figure.get_figwidth(), axes[0].get_position()
     bar = figure.add_axes((1 - 0.75 / width, corner.y0, 0.09 / width, corner.height))
@@ -180,9 +180,7 @@ def surface(subject: Subject, learnt: Learnt, table: pd.DataFrame) -> Plot:
     key.set_ticks(list(ticks), labels=[number(tick, 6) for tick in ticks])
     key.set_label(fitted(subject.label, inches(bar)[1] + 0.3), labelpad=2)
     key.outline.set_visible(False)
-    caption = f"The prediction over {_axis(across)} and {_axis(up)}"
-    which = "the commonest levels" if len(levels) >= SURFACE_PANELS else "each level"
-    caption += f", for {which} of {category}." if category else "."
+    caption = surface_caption(table)
     caption += f" Dots mark up to {MOST_SITES} rows, whatever their other inputs."
     marked, warning = _outlier_key(subject, table)
     keys: dict[str, Any] = dict(marked)
@@ -194,7 +192,14 @@ def surface(subject: Subject, learnt: Learnt, table: pd.DataFrame) -> Plot:
     return Plot(figure, table, caption + warning)
 
 
-def _axis(name: str) -> str:
+def surface_caption(table: pd.DataFrame) -> str:
+    across, up, category = table[["x_name", "y_name", "category"]].iloc[0]
+    caption = f"The prediction over {axis_label(across)} and {axis_label(up)}"
+    which = "the commonest levels" if table["level"].nunique() >= SURFACE_PANELS else "each level"
+    return caption + (f", for {which} of {category}." if category else ".")
+
+
+def axis_label(name: str) -> str:
     """An input, or a ratio of two."""
     return " / ".join(map(label, name.split(" / ")))
 

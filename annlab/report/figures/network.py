@@ -1,4 +1,6 @@
-"""A diagram of the network that has the largest weight in the model's average."""
+"""A diagram of the network that a paper prints, and whose weights a referee can be given."""
+
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -6,23 +8,48 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 
-from annlab.io.wording import counted
+from annlab.exchange.distil import is_printable, printed, unseen_errors
+from annlab.exchange.tables import networks_of
+from annlab.io.wording import counted, listed
+from annlab.model.model import Model
 from annlab.model.run import Run
 from annlab.nn.mlp import MLP
 from annlab.report.figures.plot import Plot
-from annlab.report.labels import label
+from annlab.report.labels import label, plain
 from annlab.report.style import BLUE, INK, PAGE, RED, add_legend, fitted, panels
+from annlab.validation.held_out import is_rescored
 
 MOST_NODES = 24  # drawn of a layer
 
 
-def network(run: Run) -> Plot | None:
-    model = run.model.part(MLP)
-    ensemble = max(model.ensembles, key=lambda e: e.ensemble_weights.max(), default=None)
-    if ensemble is None or not isinstance(ensemble.family, MLP):
-        return None
-    member, architecture = int(ensemble.ensemble_weights.argmax()), ensemble.family.architecture
-    layers = [(weights, biases) for weights, biases, _ in ensemble.layers(member)]
+class Printed(NamedTuple):
+    network: Model  # of one member, for its own targets
+    cost: str  # how far it is from the model; "" if it is the model
+
+
+def printed_networks(run: Run, hidden: int | None = None) -> list[Printed]:
+    """Those of `annlab export`, if the model has networks.
+
+    Fitting one to many inputs takes long, so that waits to be asked for. A model that was only
+    scored here does not know the error that decides the network's size.
+    """
+    model = run.model
+    costly = len(model.expanded.numeric) > MOST_NODES and not run.settings.explain.draws("network")
+    if not (hidden or model.weight_of(MLP).any()):
+        return []
+    if not is_printable(model) and (costly or is_rescored(run)):
+        return []
+    small, costs = printed(model, hidden, unseen_errors(run.metrics))
+    by_target = dict(zip(model.targets, costs))
+    networks = [each for each in networks_of(small) if each.ensembles[0].is_network]
+    return [Printed(each, by_target.get(each.targets[0], "")) for each in networks]
+
+
+def network(model: Model, cost: str) -> Plot:
+    (ensemble,) = model.ensembles
+    assert isinstance(ensemble.family, MLP)
+    architecture = ensemble.family.architecture
+    layers = [(weights, biases) for weights, biases, _ in ensemble.layers(0)]
     features = [
         f"{column.name} = {level}" if column.levels else column.name
         for column in model.expanded.inputs
@@ -69,10 +96,8 @@ def network(run: Run) -> Plot | None:
         .reset_index()
         for depth, layer in enumerate(layers)
     )
-    count = sum(len(e.weights) for e in model.ensembles)
-    caption = f"The network ({architecture})."
-    if count > 1:
-        caption = f"One of the model's {count} networks ({architecture}); none counts for more."
+    caption = f"The network for {listed([plain(name) for name in model.targets])} ({architecture})"
+    caption += ", which stands in for the model's average in print." if cost else "."
     caption += " Thicker lines are larger weights within their layer. Biases are not drawn."
     if max(architecture.sizes) > MOST_NODES:
         caption += f" Of a wide layer, the {MOST_NODES} nodes with the largest weights are drawn."
