@@ -1,8 +1,10 @@
 """A run's folder."""
 
 import json
+import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from annlab.io.write import write_table
 from annlab.model.archive import read_archive, write_archive
 from annlab.model.model import Model
 from annlab.model.run import Run
+from annlab.settings.errors import UserError
 
 MODEL = "model.safetensors"
 VALIDATION = "validation.safetensors"  # the rows, folds and settings, for explaining it later
@@ -22,6 +25,19 @@ def load(run: str | Path, module: type | str | None = None) -> Model:
     """The model in a run's folder, or in a model file. A user's `module` must be named again."""
     path = Path(run).expanduser()
     return read_archive(path if path.is_file() else path / MODEL, Model, module)
+
+
+def model_of(source: Any) -> Model:
+    """That of a fitted `Regressor`, of what `load` returns, of a run, or of a run's folder."""
+    if isinstance(source, str | os.PathLike):
+        source = load(os.fspath(source))
+    model = source.model if isinstance(source, Run) else getattr(source, "model_", source)
+    if not isinstance(model, Model):
+        raise UserError(
+            f"Expected a fitted Regressor, what annlab.load returns, or a run's folder, but got a "
+            f"{type(source).__name__}." + " Call its fit first." * hasattr(source, "fit")
+        )
+    return model
 
 
 def save_model(model: Model, folder: Path) -> None:

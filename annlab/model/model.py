@@ -49,6 +49,11 @@ class Model:
     expansion: Expansion = field(default_factory=Expansion)
 
     @property
+    def has_moments(self) -> bool:
+        """Whether it knows how sure it is, which an imported model does not."""
+        return all(ensemble.draws is not None for ensemble in self.ensembles)
+
+    @property
     def expanded(self) -> Encoding:
         """The inputs of the ensembles."""
         return self.expansion.inputs(self.encoding)
@@ -76,6 +81,23 @@ class Model:
             epistemics.append((value - mean[:, ensemble.targets]) ** 2 + change.square().mean(1))
             noises.append((ensemble.outputs.slope(value) * value.new_tensor(ensemble.noise)) ** 2)
         return self._bounded(mean), self._average(epistemics), self._average(noises)
+
+    def errors(self, features: Tensor) -> Tensor:
+        """(rows, targets, draws) how the predictions may be wrong together.
+
+        Over the draws, products sum to a covariance, and squares to the second of the `moments`.
+        """
+        inputs, parts = self.expand(features), []
+        values, changes = zip(*(e.linearised(inputs) for e in self.ensembles))
+        mean = self._average(list(values))
+        for ensemble, value, change in zip(self.ensembles, values, changes):
+            apart = (value - mean[:, ensemble.targets]).unsqueeze(1)
+            own = torch.cat([apart, change / change.shape[1] ** 0.5], dim=1)
+            weights = own.new_tensor(ensemble.ensemble_weights).view(-1, 1, 1, 1)
+            own = (own * weights.sqrt()).flatten(0, 1)
+            parts.append(own.new_zeros((*own.shape[:2], len(self.targets))))
+            parts[-1][:, :, ensemble.targets] = own
+        return torch.cat(parts).permute(1, 2, 0)
 
     def band(
         self, features: Tensor, level: float = 0.95, labels: np.ndarray | None = None
