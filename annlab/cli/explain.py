@@ -64,7 +64,7 @@ def main(arguments: list[str]) -> None:
     saved = load_run(folder, given.model._target_) if (folder / VALIDATION).exists() else None
     changes = [a for a in arguments if key_and_text(a)[0].startswith("explain")]
     old = saved.settings.explain if saved else ExplainSettings()
-    explain = _merged(old, given.explain, changes, model)
+    explain = merged_settings(old, given.explain, changes, model)
     check_settings(explain, model.encoding)
     home = folder / f"on_{Path(given.input).stem}" if saved and given.input else folder
     output = Path(given.output).expanduser() if given.output else home
@@ -87,7 +87,7 @@ def main(arguments: list[str]) -> None:
     return _report(replace(run, command=command), output, given.overwrite, beside)
 
 
-def _merged(
+def merged_settings(
     old: ExplainSettings, new: ExplainSettings, changes: list[str], model: Model
 ) -> ExplainSettings:
     """`explain.at.NAME` changes one of the held values, and `explain.at={...}` all of them."""

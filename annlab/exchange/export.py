@@ -13,12 +13,15 @@ from annlab.io.atomic import writing
 from annlab.io.outputs import output_file
 from annlab.io.write import table_bytes
 from annlab.model.model import Model
+from annlab.settings.errors import UserError
 from annlab.settings.exchange import PRINTED, ExportSettings
 
 
 def export(model: Model, settings: ExportSettings, errors: Mapping[str, float]) -> list[str]:
     """Write the file, and return what its reader must know. `errors` is as for `distil`."""
     kind, path = settings.destination()
+    if kind == "word":
+        raise UserError("A Word file is made from a whole run: use annlab.report.word.write_word.")
     save = output_file(path, settings.overwrite, settings.run)
     notes = about(model)
     if kind in PRINTED:

@@ -29,13 +29,13 @@ FORMS |= {"abs": r"\left|{}\right|", "log10": r"\log_{{10}}\left({}\right)"}
 def latex_source(model: Model, notes: list[str]) -> str:
     parts = [PREAMBLE, *map(escaped, notes)]
     for network in networks_of(model):
-        digits, rounding = _digits(network)
+        digits, rounding = significant_digits(network)
         parts.append(rf"\section*{{{escaped(', '.join(network.targets))}}}")
         parts += [*_equations(network), rounding, *_tables(network, digits)]
     return "\n\n".join([*parts, "\\end{document}\n"])
 
 
-def _digits(network: Model) -> tuple[int, str]:
+def significant_digits(network: Model) -> tuple[int, str]:
     """The fewest significant digits that keep the predictions, and a sentence that says so."""
     if network.domain is None:
         return 8, "Numbers have up to 8 significant digits."
@@ -61,7 +61,8 @@ def _rounded(network: Model, digits: int) -> Model:
     return replace(network, ensembles=[ensemble], bounds=cut(network.bounds))
 
 
-def _equations(network: Model) -> Iterator[str]:
+def equation_steps(network: Model) -> list[tuple[str, str]]:
+    """Each step's equation, and what it does in words."""
     steps = [step for step in steps_of(network) if not isinstance(step, Share)]
     depth = len(network.ensembles[0].layers(0))
     lines, symbol, layer, spare = [], "x", 0, cycle("uvpqrstz")
@@ -70,7 +71,7 @@ def _equations(network: Model) -> Iterator[str]:
         source = symbol
         if isinstance(step, Column):
             symbol = "y" if step is steps[-1] else symbol
-            lines.append(_column(step, source, symbol) + rf" && \text{{{words}}}")
+            lines.append((_column(step, source, symbol), words))
             continue
         if isinstance(step, Layer):
             layer += 1
@@ -86,7 +87,12 @@ def _equations(network: Model) -> Iterator[str]:
                 given = next(iter(step.constants))
                 right = rf"{right} \text{{ if {given} is given, else }} {source}_j"
         symbol = "y" if step is steps[-1] else symbol
-        lines.append(rf"{symbol}_j &= {right} && \text{{{words}}}")
+        lines.append((f"{symbol}_j &= {right}", words))
+    return lines
+
+
+def _equations(network: Model) -> Iterator[str]:
+    lines = [rf"{formula} && \text{{{words}}}" for formula, words in equation_steps(network)]
     yield "The inputs $x_j$ give the prediction $y_j$ by these steps." + (
         "" if network.encoding.numeric.all() else " A category's $x_j$ is 1 for its label, else 0."
     )

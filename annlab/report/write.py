@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from jinja2 import Environment
@@ -47,6 +47,29 @@ class Section:
         self.parts.setdefault(heading, []).extend(item for item in items if item)
 
 
+class Report(NamedTuple):
+    """What a report says, in any format."""
+
+    learnt: Learnt
+    gallery: Gallery
+    sections: list[Section]
+    texts: dict[str, Any]  # the title, the opening, the cautions, the methods and the command
+
+
+def compose(run: Run, ranked: pd.DataFrame | None = None, hidden: int | None = None) -> Report:
+    settings, failures = run.settings.explain, Failures()
+    settings.check()
+    learnt = Learnt.of(run, failures, ranked, hidden)
+    gallery = Gallery(settings.suffixes, run.dataset.simulated, failures)
+    gc.freeze()  # or collecting the figures' garbage would search all of torch's objects, often
+    try:
+        with styled():
+            sections = _sections(run, learnt, gallery)
+    finally:
+        gc.unfreeze()
+    return Report(learnt, gallery, sections, _texts(run, learnt, failures))
+
+
 def write_report(
     run: Run,
     folder: Path,
@@ -60,21 +83,13 @@ def write_report(
     `importances(run)`, for a caller that has it already. The files `beside` the report are
     written with it, or not at all.
     """
-    folder, settings, failures = Path(folder), run.settings.explain, Failures()
-    settings.check()
-    learnt = Learnt.of(run, failures, ranked)
-    gallery = Gallery(settings.suffixes, run.dataset.simulated, failures)
-    gc.freeze()  # or collecting the figures' garbage would search all of torch's objects, often
-    try:
-        with styled():
-            sections = _sections(run, learnt, gallery)
-    finally:
-        gc.unfreeze()
+    folder, report = Path(folder), compose(run, ranked)
+    learnt, gallery = report.learnt, report.gallery
     contents = dict(beside or {})
     if "importance" in learnt.tables:
         contents[IMPORTANCE] = table_bytes(learnt.tables["importance"], folder / IMPORTANCE)
     contents |= gallery.contents | {INDEX: gallery.index()}
-    contents[PAGE] = _page(run, learnt, gallery, sections).encode()
+    contents[PAGE] = _page(run, report).encode()
     replace_report(folder, contents, overwrite)
     names = [picture.name for picture in gallery.pictures]
     return {name: folder / f"figures/{name}.png" for name in names if name.split("-")[0] in MAIN}
@@ -132,16 +147,9 @@ def _sections(run: Run, learnt: Learnt, gallery: Gallery) -> list[Section]:
     return [section for section in sections if any(section.parts.values())]
 
 
-def _page(run: Run, learnt: Learnt, gallery: Gallery, sections: list[Section]) -> str:
-    dataset, failures = run.dataset, gallery.failures
+def _texts(run: Run, learnt: Learnt, failures: Failures) -> dict[str, Any]:
+    dataset = run.dataset
     subjects = [Subject(run, target) for target in run.model.targets]
-    profiler = None
-    if run.model.domain is not None:
-        with suppress(UserError):  # a user's module has no formula for the page to compute
-            profiler = failures.attempt("The live profiler", profiler_html, run.model, learnt.held)
-    if profiler and len(profiler) > MOST_BYTES // 2:
-        profiler = None
-        failures.append("The live profiler is left out: this model would make the page too large.")
     facts = ["Simulated data" * dataset.simulated, dataset.source, counted(len(dataset.x), "row")]
     facts += [counted(dataset.x.shape[1], "input")]
     summary = [failures.attempt("The summary", opening, subject, learnt) for subject in subjects]
@@ -152,18 +160,27 @@ def _page(run: Run, learnt: Learnt, gallery: Gallery, sections: list[Section]) -
             "Rename those columns or levels, or install Noto Sans CJK and delete "
             "matplotlib's cache."
         )
-    content = {
+    return {
         "title": f"A model of {listed([plain(target) for target in run.model.targets], 3)}",
         "subtitle": " · ".join(filter(None, facts)),
         "opening": list(filter(None, summary)),
         "cautions": failures.attempt("The cautions", cautions, run, learnt) or run.findings,
         "methods": failures.attempt("The methods paragraph", methods, run) or "",
-        "failures": failures,
-        "sections": sections,
-        "profiler": profiler,
         "command": without_folders(run.command, run.settings.dataset),
-        "kinds": gallery.formats,
     }
+
+
+def _page(run: Run, report: Report) -> str:
+    learnt, gallery, failures = report.learnt, report.gallery, report.gallery.failures
+    profiler = None
+    if run.model.domain is not None:
+        with suppress(UserError):  # a user's module has no formula for the page to compute
+            profiler = failures.attempt("The live profiler", profiler_html, run.model, learnt.held)
+    if profiler and len(profiler) > MOST_BYTES // 2:
+        profiler = None
+        failures.append("The live profiler is left out: this model would make the page too large.")
+    content = report.texts | {"failures": failures, "sections": report.sections}
+    content |= {"profiler": profiler, "kinds": gallery.formats}
     source = (files("annlab.report") / "page.html").read_text("utf-8")
     page = Environment(autoescape=True, trim_blocks=True).from_string(source)
     room = MOST_BYTES - len(page.render(content, images={}).encode())

@@ -15,8 +15,9 @@ SUFFIXES = {
     "onnx": (".onnx",),
     "latex": (".tex", ".txt"),
     "weights": (".csv", ".tsv", ".txt", ".xlsx"),
+    "word": (".docx",),
 }
-PRINTED = ("latex", "weights")  # the formats that hold one network for each target
+PRINTED = ("latex", "weights", "word")  # the formats that hold one network for each target
 MOST_UNITS = 100
 
 
@@ -42,7 +43,7 @@ class ExportSettings:
             raise unknown("format", kind, SUFFIXES)
         if self.hidden is not None and not (kind in PRINTED and 1 <= self.hidden <= MOST_UNITS):
             raise UserError(
-                f"hidden takes 1 to {MOST_UNITS} units, with format=latex or format=weights. The "
+                f"hidden takes 1 to {MOST_UNITS} units, with format=latex, weights or word. The "
                 "other formats hold the whole model."
             )
         usual = SUFFIXES[kind][0]

@@ -1,0 +1,49 @@
+"""The equations and tables from which a reader can compute a network by hand."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from annlab.exchange.latex import equation_steps, significant_digits
+from annlab.exchange.tables import layer_numbers, variables_table
+from annlab.model.model import Model
+from annlab.report.document import Math
+from annlab.report.labels import label, number
+from annlab.report.tables import Table
+
+LETTERS = 90  # of a table's row that fit on a page
+SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+
+
+def network_equations(network: Model) -> Iterator[str | Math | Table]:
+    """`network` has one member."""
+    digits, rounding = significant_digits(network)
+    yield "The inputs x give the prediction y by these steps." + (
+        "" if network.encoding.numeric.all() else " A category's x is 1 for its label, else 0."
+    )
+    for formula, words in equation_steps(network):
+        yield Math(f"{words.capitalize()}:", [formula])
+    yield rounding
+
+    def cells(values: list[Any]) -> list[str]:
+        """`number` would print a large value with all its digits."""
+        return ["" if v is None else number(float(f"{v:.{digits}g}"), digits) for v in values]
+
+    header, *variables = variables_table(network)
+    texts, inputs = 3 if "category" in header else 2, len(network.expanded.numeric)
+    symbols = [f"x{k + 1}" for k in range(inputs)]
+    symbols += [f"y{k + 1}" for k in range(len(network.targets))]
+    names = [" = ".join(map(label, filter(None, row[1:texts]))) for row in variables]
+    rows = [
+        [f"{symbol.translate(SUBSCRIPTS)}: {name}", *cells(row[texts:])]
+        for symbol, name, row in zip(symbols, names, variables)
+    ]
+    caption = "Training ranges, and the scaling of the inputs and of the targets."
+    yield Table(["Variable", *header[texts:]], rows, caption)
+    for depth, layer in enumerate(layer_numbers(network), 1):
+        names, values = [*(f"i = {k}" for k in range(1, len(layer))), "b"], [*map(cells, layer)]
+        width = LETTERS // (max(len(cell) for row in values for cell in row) + 3)
+        for left in range(0, len(layer[0]), width):
+            units = [f"j = {unit + 1}" for unit in range(len(layer[0]))][left : left + width]
+            rows = [[name, *row[left : left + width]] for name, row in zip(names, values)]
+            caption = f"Weights w and biases b of layer {depth}{', continued' * bool(left)}."
+            yield Table(["", *units], rows, caption)
