@@ -70,10 +70,21 @@ class Document:
         self._caption("Figure", picture.caption).paragraph_format.keep_together = True
 
     def table(self, table: Table) -> None:
+        """One that is too wide for the page goes on below, with its first column again."""
         caption = self._caption("Table", table.caption).paragraph_format
         caption.keep_with_next, caption.space_before, caption.space_after = True, Pt(8), Pt(4)
-        lines, widths = [table.head, *table.rows], _widths(table)
-        grid = self.file.add_table(len(lines), len(table.head))
+        widths, parts = _widths(table), [[0]]
+        for column in range(1, len(widths)):
+            if sum(widths[each] for each in [*parts[-1], column]) > WIDTH:
+                parts.append([0])
+            parts[-1].append(column)
+        for part in parts:
+            lines = [[row[c] for c in part if c < len(row)] for row in [table.head, *table.rows]]
+            stretch = min(WIDTH / sum(widths[column] for column in part), 2)
+            self._grid(lines, [round(stretch * widths[column]) for column in part], table.marked)
+
+    def _grid(self, lines: list[list[str]], widths: list[int], marked: int | None) -> None:
+        grid = self.file.add_table(len(lines), len(widths))
         grid.autofit, style = False, self.file.styles["Table Text"].style_id
         for column, width in zip(grid.columns, widths):
             column.width = width
@@ -89,7 +100,7 @@ class Document:
             for column, (cell, text) in enumerate(zip(cells, line)):
                 paragraph = cell.paragraphs[0]
                 paragraph._p.style = style
-                paragraph.add_run(_clean(text)).bold = place == 0 or place - 1 == table.marked
+                paragraph.add_run(_clean(text)).bold = place == 0 or place - 1 == marked
                 words = column == 0 or (spans and column == len(line) - 1)
                 paragraph.alignment = ALIGN.LEFT if words else ALIGN.RIGHT
                 paragraph.paragraph_format.keep_with_next = place < len(lines) - 1 < 25
@@ -111,13 +122,17 @@ class Document:
 
 
 def _widths(table: Table) -> list[int]:
-    """Each column's share of the page, by its longest cell. Headings and long cells may wrap."""
+    """What each column needs for its longest cell. Headings and long cells may wrap."""
+
+    def width(text: str) -> float:
+        return sum(1 if c in "fijlrt.,:() " else 2.8 if c in "MWmw%" else 2.3 if c.isupper() else 1.7
+                   for c in text)  # fmt: skip
+
     whole = [row for row in table.rows if len(row) == len(table.head)]
-    letters = [
-        3 + max(len(word) for word in [*name.split(), "", *(row[place][:24] for row in whole)])
+    return [
+        Mm(4 + min(max(map(width, [*name.split(), "", *(row[place] for row in whole)])), 40))
         for place, name in enumerate(table.head)
     ]
-    return [WIDTH * count // sum(letters) for count in letters]
 
 
 def _rule(cell: Any, sides: list[str]) -> None:

@@ -10,7 +10,6 @@ from annlab.report.document import Math
 from annlab.report.labels import label, number
 from annlab.report.tables import Table
 
-LETTERS = 90  # of a table's row that fit on a page
 SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
 
@@ -40,10 +39,7 @@ def network_equations(network: Model) -> Iterator[str | Math | Table]:
     caption = "Training ranges, and the scaling of the inputs and of the targets."
     yield Table(["Variable", *header[texts:]], rows, caption)
     for depth, layer in enumerate(layer_numbers(network), 1):
-        names, values = [*(f"i = {k}" for k in range(1, len(layer))), "b"], [*map(cells, layer)]
-        width = LETTERS // (max(len(cell) for row in values for cell in row) + 3)
-        for left in range(0, len(layer[0]), width):
-            units = [f"j = {unit + 1}" for unit in range(len(layer[0]))][left : left + width]
-            rows = [[name, *row[left : left + width]] for name, row in zip(names, values)]
-            caption = f"Weights w and biases b of layer {depth}{', continued' * bool(left)}."
-            yield Table(["", *units], rows, caption)
+        names = [*(f"i = {k}" for k in range(1, len(layer))), "b"]
+        units = [f"j = {unit + 1}" for unit in range(len(layer[0]))]
+        rows = [[name, *cells(row)] for name, row in zip(names, layer)]
+        yield Table(["", *units], rows, f"Weights w and biases b of layer {depth}.")

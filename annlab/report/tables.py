@@ -63,7 +63,8 @@ def scores(subject: Subject) -> Table:
         rows += [row(name, rivals[rival]) for rival, name in RIVALS.items() if rival in rivals]
     if "scrambled" in run.metrics:
         rows.append(row("Shuffled targets", run.metrics["scrambled"][target]))
-    caption = f"MBE is predicted minus {subject.measured.lower()}; MAPE leaves out values of zero."
+    caption = "The model's scores. "
+    caption += f"MBE is predicted minus {subject.measured.lower()}; MAPE leaves out values of zero."
     if len(rows) > len(names):
         caption += " The simpler fits are scored on the same rows as the line in bold."
     if "cv_rows" in names:
@@ -94,7 +95,7 @@ def linear(subject: Subject, learnt: Learnt) -> Table | None:
             columns["Correlation"] = dict(by_method["pearson"].map(band))
         if "pad_mean" in by_method:
             columns["Model's mean slope"] = dict(by_method["pad_mean"].map(number))
-    caption = "Slopes are in the target's units per unit of the input."
+    caption = "Correlations and slopes. Slopes are in the target's units per unit of the input."
     if not subject.run.model.encoding.numeric.all():
         caption += (
             " A category's r is a correlation ratio, and its slope a typical change of level."

@@ -33,7 +33,7 @@ def write_word(
     `folder` is the run's, if it has one. `confirmation` holds rows with measured targets. `hidden`
     is the size of the network that is printed in place of an average.
     """
-    save = output_file(Path(path), overwrite, str(folder or path))
+    save = output_file(Path(path), overwrite, str(folder) if folder else None)
     confirmed = [] if confirmation is None else [_confirmation(run, confirmation)]
     explain = replace(run.settings.explain, extras="all", formats="png")
     report = compose(replace(run, settings=replace(run.settings, explain=explain)), hidden=hidden)
