@@ -6,7 +6,8 @@ from pathlib import Path
 import annlab
 
 LAYERS = [
-    *("settings", "io", "data", "constraints", "nn", "optim", "model", "fitting", "validation"),
+    *("settings", "io", "data", "constraints", "surface", "nn", "optim", "model", "fitting"),
+    "validation",
     *("explain", "design", "exchange", "report", "estimator", "cli", "__main__", "__init__"),
 ]
 ROOT = Path(annlab.__file__).parent
@@ -32,6 +33,6 @@ def test_who_may_know_torch_and_hydra():
     def users(library):
         return {package for package, _, module in imports() if module.startswith(library)}
 
-    assert users("torch").isdisjoint({"settings", "io", "data", "constraints"})
+    assert users("torch").isdisjoint({"settings", "io", "data", "constraints", "surface"})
     assert users("hydra") == {"cli"}
     assert not users("hydra._internal")

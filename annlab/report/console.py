@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from annlab.data.dataset import Dataset
+from annlab.io.wording import aligned
 from annlab.settings.shell import typed
 from annlab.validation.held_out import by_groups, by_runs
 
@@ -103,13 +104,6 @@ def entry(label: str, text: str) -> str:
         break_long_words=False,
         break_on_hyphens=False,
     )
-
-
-def aligned(rows: list[list[str]], labels: int = 1) -> list[str]:
-    """The lines of a table whose first `labels` columns are text, and the others numbers."""
-    widths = [max(map(len, column)) for column in zip(*rows)]
-    forms = [f"{'<' if place < labels else '>'}{width}" for place, width in enumerate(widths)]
-    return ["  ".join(map(format, row, forms)).rstrip() for row in rows]
 
 
 def shown(value: float | None, form: str = ".4g") -> str:

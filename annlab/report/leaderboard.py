@@ -7,8 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from annlab.io.wording import aligned
 from annlab.model.metrics import Metrics, SelectionScore
-from annlab.report.console import aligned, entry, shown
+from annlab.report.console import entry, shown
 from annlab.report.labels import plain
 from annlab.settings.runs import ERROR
 from annlab.validation.ranking import rank, selection_scores, units_differ

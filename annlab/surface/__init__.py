@@ -1,0 +1,1 @@
+"""The classical response surface: a polynomial of second order, by least squares."""
