@@ -1,12 +1,13 @@
 """How well `optimize` and `suggest` find the maxima of known functions. All rows are simulated.
 
-    python benchmarks/design.py optimize
-    python benchmarks/design.py suggest [FUNCTION ...]
+    python benchmarks/design.py optimize [FUNCTION ...] [--seeds 10]
+    python benchmarks/design.py suggest [FUNCTION ...] [--seeds 10] [--by annlab botorch]
 
 A point's regret is the true maximum less the true value there, as a share of the function's range.
+The comparison needs `pip install botorch`.
 """
 
-import sys
+import argparse
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from math import log
 
 import numpy as np
 import pandas as pd
+import torch
 from scipy.optimize import minimize
 
 from annlab.data.frames import dataset_from_frames
@@ -25,9 +27,8 @@ from annlab.validation.train import train_run
 
 CLOSE = 0.02  # the regret that counts as having arrived
 NOISE = 0.01  # of a measurement, as a share of the range
-SEEDS = 10
 BATCH = 2  # experiments suggested between fits
-MOST_EXPERIMENTS = 80
+MOST_EXPERIMENTS = 80  # a loop that has not arrived by then counts as this many
 
 
 @dataclass(frozen=True)
@@ -123,51 +124,100 @@ FUNCTIONS = {
 }
 
 
-def fitted(function: Function, x: np.ndarray, y: np.ndarray, seed: int) -> Model:
-    """A small model with no validation, so that hundreds of fits are cheap."""
+def fitted(function: Function, x: np.ndarray, y: np.ndarray, seed: int, **model: int) -> Model:
+    """By default the default model. Validation is left out, since it changes no prediction."""
     dataset = dataset_from_frames(
         pd.DataFrame(x, columns=function.names), pd.DataFrame({"y": y}), groups="none"
     )
-    model = ModelSettings(hidden=12, members=4)
-    return train_run(dataset, Settings(model=model, split=SplitSettings("none"), seed=seed)).model
+    settings = Settings(model=ModelSettings(**model), split=SplitSettings("none"), seed=seed)
+    return train_run(dataset, settings).model
 
 
 def optimize_regret(function: Function, seed: int) -> float:
-    """Of the first candidate, from a model of 60 random rows for each input."""
+    """Of the first candidate, from a small model of 60 random rows for each input."""
     rng = np.random.default_rng(seed)
     x = function.random(60 * function.inputs, rng)
-    best = optimize(fitted(function, x, function.measure(x, rng), seed), 1, maximize="y")
-    return function.regret(best[function.names].to_numpy())[0]
+    model = fitted(function, x, function.measure(x, rng), seed, hidden=12, members=4)
+    return function.regret(optimize(model, 1, maximize="y")[function.names].to_numpy())[0]
 
 
-def suggest_experiments(function: Function, seed: int) -> float:
+def by_annlab(function: Function, x: np.ndarray, y: np.ndarray, seed: int) -> np.ndarray:
+    least, most = (dict.fromkeys(function.names, end) for end in (0, 1))
+    model = fitted(function, x, y, seed)
+    table = suggest(model, BATCH, maximize="y", at_least=least, at_most=most, seed=len(x))
+    return table[function.names].to_numpy()
+
+
+def by_botorch(function: Function, x: np.ndarray, y: np.ndarray, seed: int) -> np.ndarray:
+    """SingleTaskGP and qLogNoisyExpectedImprovement, each at its defaults."""
+    from botorch.acquisition import qLogNoisyExpectedImprovement
+    from botorch.fit import fit_gpytorch_mll
+    from botorch.models import SingleTaskGP
+    from botorch.optim import optimize_acqf
+    from gpytorch.mlls import ExactMarginalLogLikelihood
+
+    torch.manual_seed(1000 * seed + len(x))
+    rows, ones = torch.tensor(x), torch.ones(function.inputs, dtype=torch.float64)
+    model = SingleTaskGP(rows, torch.tensor(y)[:, None])
+    fit_gpytorch_mll(ExactMarginalLogLikelihood(model.likelihood, model))
+    points, _ = optimize_acqf(
+        qLogNoisyExpectedImprovement(model, rows),
+        torch.stack([0 * ones, ones]),
+        q=BATCH,
+        num_restarts=10,
+        raw_samples=512,
+        equality_constraints=[(torch.arange(len(ones)), ones, 1.0)] if function.mixture else None,
+    )
+    return points.numpy()
+
+
+PROPOSERS = {"annlab": by_annlab, "botorch": by_botorch}
+
+
+def suggest_experiments(function: Function, seed: int, by: str = "annlab") -> int:
     """The experiments until one has arrived, counting the 2 * inputs + 4 random ones at first."""
     rng = np.random.default_rng(seed)
     x = function.random(2 * function.inputs + 4, rng)
     y = function.measure(x, rng)
-    least, most = (dict.fromkeys(function.names, end) for end in (0, 1))
     while function.regret(x).min() > CLOSE:
         if len(x) >= MOST_EXPERIMENTS:
-            return np.inf
-        model = fitted(function, x, y, seed)
-        table = suggest(model, BATCH, maximize="y", at_least=least, at_most=most, seed=len(x))
-        new = table[function.names].to_numpy()
+            return MOST_EXPERIMENTS
+        new = PROPOSERS[by](function, x, y, seed)
         x, y = np.vstack([x, new]), np.append(y, function.measure(new, rng))
     return int(np.argmax(function.regret(x) <= CLOSE)) + 1
 
 
-def main(study: str, *names: str) -> None:
-    for name in names or FUNCTIONS:
-        function, start = FUNCTIONS[name], time.process_time()
-        if study == "optimize":
-            regrets = [optimize_regret(function, seed) for seed in range(SEEDS)]
-            result = f"regret: median {np.median(regrets):.2%}, worst {max(regrets):.2%}"
-        else:
-            counts = sorted(suggest_experiments(function, seed) for seed in range(SEEDS))
-            random = function.random_experiments()
-            result = f"experiments: median {np.median(counts):g} of {counts}; random {random:g}"
-        print(f"{name:10} {result} ({time.process_time() - start:.0f} s of CPU)", flush=True)
+def compare(names: list[str], seeds: int, proposers: list[str]) -> None:
+    """All proposers start from the same experiments."""
+    logs: dict[str, list[float]] = {by: [] for by in proposers}
+    for name in names:
+        print(f"{name}: random sampling needs {FUNCTIONS[name].random_experiments():g}")
+        for by in proposers:
+            start = time.process_time()
+            counts = [suggest_experiments(FUNCTIONS[name], seed, by) for seed in range(seeds)]
+            logs[by] += map(log, counts)
+            mean, spent = np.exp(np.log(counts).mean()), time.process_time() - start
+            print(f"  {by:8} geometric mean {mean:.1f} of {counts} ({spent:.0f} s)", flush=True)
+    print("all:", ", ".join(f"{by} {np.exp(np.mean(own)):.1f}" for by, own in logs.items()))
+    if len(logs) == 2:
+        ratios = np.subtract(logs["annlab"], logs["botorch"])
+        ends = np.exp(ratios.mean() + np.array([0, -2, 2]) * ratios.std() / len(ratios) ** 0.5)
+        print("annlab / botorch: {:.2f} (two standard errors: {:.2f} to {:.2f})".format(*ends))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("study", choices=["optimize", "suggest"])
+    parser.add_argument("functions", nargs="*", default=list(FUNCTIONS))
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--by", nargs="+", choices=PROPOSERS, default=list(PROPOSERS))
+    given = parser.parse_args()
+    if given.study == "suggest":
+        return compare(given.functions, given.seeds, given.by)
+    for name in given.functions:
+        regrets = [optimize_regret(FUNCTIONS[name], seed) for seed in range(given.seeds)]
+        print(f"{name:10} regret: median {np.median(regrets):.2%}, worst {max(regrets):.2%}")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -1,16 +1,22 @@
-"""Find the inputs that best meet a goal, or the experiments to run next.
+"""Find the inputs that best meet some goals, or the experiments to run next.
 
   annlab optimize run=DIR maximize=strength fix.age=28 output=best.csv
   annlab optimize run=DIR maximize=fibre at_least.strength=45
+  annlab optimize run=DIR maximize=removal minimize=cost "define.cost=2 * dose + time" pareto=12
   annlab optimize run=DIR maximize=strength suggest=4
 
-  maximize, minimize    a target or a numeric input
+  maximize, minimize    a target, a numeric input or a defined name; or a list
   hit.TARGET=VALUE      a value to reach; several targets may have one
+  define.NAME=FORMULA   of inputs and targets, to use as a goal or in a limit
+  desire.NAME           a goal's [WORST,BEST] or [LOW,BEST,HIGH]; by default its range in the data
+  importance.NAME       a goal's weight in the desirability (1)
+  pareto        this many points of the front between the goals, in place of one compromise
   fix.INPUT=VALUE       a value or a category, or a list to choose from
-  at_least.NAME=VALUE, at_most.NAME=VALUE    limits on inputs and on targets
+  at_least.NAME=VALUE, at_most.NAME=VALUE    limits on inputs, targets and defined names
   candidates    how many distinct answers (5)
   suggest       propose this many experiments instead; with no goal, where the model knows least
-  continuous    inputs that may leave their whole-number levels, or all
+  continuous    inputs that may leave their whole-number levels, all, or none. A design's
+                factors do by default
   extrapolate   true leaves the model's domain, and lets limits go beyond the data; false stays
                 inside. By default only suggest may leave it, and keeps the inputs in balance
   cautious      a target's limit holds at its interval's end, and very wide intervals are avoided

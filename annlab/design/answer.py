@@ -1,18 +1,61 @@
 """The points that were found, as the user gets them."""
 
+from dataclasses import asdict
+
 import numpy as np
 import pandas as pd
 import torch
 
+from annlab.design.chance import chance
 from annlab.design.limits import listed
 from annlab.design.question import Question
 from annlab.model.outlier import Outlier
 
 
 def answer(question: Question, points: np.ndarray) -> pd.DataFrame:
-    """What `predict` gives for the points, with sentences for the user in attrs["notes"]."""
-    model, constraints = question.model, question.space.constraints
+    """What `predict` gives for the points, and how they meet the goals and the limits.
+
+    attrs["notes"] has sentences for the user, and attrs["settings"] what was asked.
+    """
+    model = question.model
     table = model.predict_table(model.encoding.decode(points), question.settings.level)
+    added, notes = _results(question, points)
+    place = list(table).index("in_domain")
+    for name, column in reversed(added.items()):
+        table.insert(place, f"{name} (annlab)" if name in table else name, column)
+    notes += _notes(question, points, table) + _outlier_notes(question, points)
+    table.attrs = {"notes": notes, "settings": asdict(question.settings)}
+    return table
+
+
+def _results(question: Question, points: np.ndarray) -> tuple[dict[str, np.ndarray], list[str]]:
+    """The further columns, and what must be said about them."""
+    quantities, features, notes = question.quantities, torch.tensor(points), []
+    band, added = question.band(features), dict[str, np.ndarray]()
+    for name in quantities.formulas:
+        ends = (end.numpy() for end in quantities.ends(name, features, band))
+        interval = [f"{name}_lower", f"{name}_upper"] if quantities.targets_in(name) else []
+        added |= zip([name, *interval], ends)
+    if question.trades:
+        added["desirability"] = question.worth(question.values_at(points)).clamp_min(0).numpy()
+        desires = " ".join(goal.desired for goal in question.goals)
+        notes.append(f"Desirability runs from 0 at the worst value to 1 at the best: {desires}")
+    if (chances := chance(question, points)) is not None:
+        added["chance"] = chances
+    missed = np.array([each.numpy() > 1e-9 for each in question.shortfalls(features)])
+    if missed.any():
+        added["limits_met"] = np.where(missed.any(axis=0), "by the prediction only", "yes")
+        limits = " ".join(str(d) for d, own in zip(question.demands, missed) if own.any())
+        notes.append(
+            f"Nothing meets {limits} with its whole {100 * question.settings.level:g}% interval. "
+            "These are the best that come nearest to it, so read their chance. cautious=false "
+            "pursues the goal up to the limit itself."
+        )
+    return added, notes
+
+
+def _notes(question: Question, points: np.ndarray, table: pd.DataFrame) -> list[str]:
+    model, constraints = question.model, question.space.constraints
     notes = ["The model was trained on simulated data."] if model.simulated else []
     notes += [f"Kept, as in the data: {each.description}." for each in constraints.equalities]
     if bound := {name for each in constraints.inequalities for name in each.inputs}:
@@ -37,8 +80,7 @@ def answer(question: Question, points: np.ndarray) -> pd.DataFrame:
             f"{outside} of {len(table)} lie outside the model's domain, where its predictions "
             "are guesses; extrapolate=false stays inside."
         )
-    table.attrs["notes"] = notes + _outlier_notes(question, points)
-    return table
+    return notes
 
 
 def _outlier_notes(question: Question, points: np.ndarray) -> list[str]:
@@ -63,10 +105,10 @@ def _outlier_notes(question: Question, points: np.ndarray) -> list[str]:
 def _beats(question: Question, outlier: Outlier, best: np.ndarray) -> bool:
     """Whether its row, if the limits on the inputs allow it, meets the goal better than `best`."""
     model, row = question.model, outlier.features[None]
-    if not question.space.allows(row)[0]:
+    if not (question.goals and question.space.allows(row)[0]) or question.settings.pareto:
         return False
     both = np.vstack([row, best])
     values = model.evaluate(both)
     values[0, model.targets.index(outlier.target)] = outlier.measured
-    worth = question.worth(torch.tensor(both), torch.tensor(values))
+    worth = question.worth(question.quantities.values(torch.tensor(both), torch.tensor(values)))
     return bool(worth[0] > worth[1])

@@ -1,7 +1,5 @@
-"""The inputs that best meet a goal."""
+"""The inputs that best meet the goals."""
 
-from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,9 +7,10 @@ import pandas as pd
 import torch
 
 from annlab.design.answer import answer
+from annlab.design.front import front
 from annlab.design.obstacle import feasible_search
 from annlab.design.question import Question
-from annlab.model.model import Model
+from annlab.io.wording import listed
 from annlab.optim.cores import own_threads
 from annlab.settings.design import CANDIDATES, DesignSettings, check_count
 from annlab.settings.errors import UserError
@@ -20,33 +19,32 @@ HIT = 0.02  # a value is hit within this share of the predictions' standard devi
 MORE_CLIMBS = 2
 
 
-def optimize(model: Model, candidates: int = CANDIDATES, **settings: Any) -> pd.DataFrame:
+def optimize(model: Any, candidates: int = CANDIDATES, **settings: Any) -> pd.DataFrame:
     """Up to `candidates` distinct sets of inputs, best first, as `predict_table` gives them.
 
-    The settings are those of `DesignSettings`. Raises UserError if nothing is feasible.
+    `model` is a fitted Regressor, what `annlab.load` returns, or a run's folder. The settings are
+    those of `DesignSettings`; with `pareto` the rows are the front. Raises UserError if nothing
+    is feasible.
 
         optimize(model, maximize="fibre", at_least={"strength": 45}, fix={"age": 28})
     """
     check_count("candidates", candidates)
     question = Question.of(model, DesignSettings(**settings), exploring=False)
-    if not question.settings.goals:
-        name = model.targets[0]
+    if not question.goals:
+        name = question.model.targets[0]
         raise UserError(
             f"Give a goal: maximize={name}, minimize={name} or hit.{name}=VALUE. Without one, "
             "suggest=5 proposes experiments where the model knows least."
         )
     with own_threads():
-        # Among many inputs a point can be near the rows, and the model still be guessing there.
-        sure = bool(model.calibration and question.settings.cautious and question.space.domain)
-        asked = replace(question, sure=sure)
-        if sure:
-            with suppress(UserError):  # the limits leave only such points, or none at all
-                return answer(asked, best_points(asked, candidates))
-        return answer(asked, best_points(question, candidates))
+        return answer(question, best_points(question, question.settings.pareto or candidates))
 
 
 def best_points(question: Question, count: int) -> np.ndarray:
-    search, summits = feasible_search(question, question.score)
+    if question.settings.pareto:
+        return front(question, count)
+    search = feasible_search(question, question.score)
+    summits = search.climb()
 
     def distinct(points: np.ndarray) -> np.ndarray:
         recipes = question.recipes(torch.tensor(points)).numpy()
@@ -58,25 +56,46 @@ def best_points(question: Question, count: int) -> np.ndarray:
         if len(taken) < count:
             summits = np.vstack([taken, search.climb_apart(taken)])
     points = search.points
-    if question.goal.hit:
+    if question.hits:
         points = _surest(question, _hits(question, points, search.scores))
+    elif question.trades:
+        points = _desirable(question, points, search.scores)
     return distinct(points)
+
+
+def _desirable(question: Question, points: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Of equals, such as those that meet every goal in full, the furthest beyond its best first."""
+    if scores[0] > 0:
+        points, scores = points[scores > 0], scores[scores > 0]
+        merits = question.merits_at(points).sum(axis=1)
+        return points[np.lexsort((-merits, -scores.round(9)))]
+    values = question.values_at(points[:1])
+    missed = [goal for goal in question.goals if min(map(float, goal.ramps(values))) <= 0]
+    reached = [f"{goal.name} is {float(values[goal.name]):.5g}" for goal in missed]
+    raise UserError(
+        f"Nothing is feasible: the desirability is 0 everywhere"
+        f"{question.conditions(question.demands)}. At the nearest point {listed(reached)}. "
+        f"Widen {listed([goal.desired for goal in missed])}."
+    )
 
 
 def _hits(question: Question, points: np.ndarray, scores: np.ndarray) -> np.ndarray:
     if scores[0] >= -(HIT**2):
         return points[scores >= max(-(HIT**2), 4 * scores[0] - (HIT / 10) ** 2)]
-    names, nearest = question.model.targets, question.model.evaluate(points[:1])[0]
-    asked = [f"hit.{names[target]}={value:g}" for target, value in question.goal.hit.items()]
-    reached = [f"hit.{names[target]}={nearest[target]:.5g}" for target in question.goal.hit]
+    nearest = question.values_at(points[:1])
+    asked = " ".join(f"hit.{goal.name}={goal.value:g}" for goal in question.goals)
+    reached = " ".join(f"hit.{g.name}={float(nearest[g.name]):.5g}" for g in question.goals)
     raise UserError(
-        f"Nothing is feasible: {' '.join(asked)} is out of reach{question.conditions()}. "
-        f"The nearest that can be had is {' '.join(reached)}."
+        f"Nothing is feasible: {asked} is out of reach{question.conditions(question.demands)}. "
+        f"The nearest that can be had is {reached}."
     )
 
 
 def _surest(question: Question, points: np.ndarray) -> np.ndarray:
     """The points by the width of their intervals, narrowest first."""
-    _, lower, upper = question.model.interval(points, question.settings.level)
-    widths = ((upper - lower) / question.spreads.numpy())[:, list(question.goal.hit)]
-    return points[np.argsort(widths.sum(axis=1), kind="stable")]
+    band = tuple(map(torch.tensor, question.model.interval(points, question.settings.level)))
+    widths = np.zeros(len(points))
+    for goal in question.goals:
+        _, lower, upper = question.quantities.ends(goal.name, torch.tensor(points), band)
+        widths += (upper - lower).numpy() / question.spreads[goal.name]
+    return points[np.argsort(widths, kind="stable")]

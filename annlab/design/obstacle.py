@@ -1,23 +1,44 @@
-"""Why nothing is feasible, in words that say what to change."""
+"""A search that finds something, with less caution if need be; or else what is in the way."""
 
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from annlab.design.limits import LIFT
 from annlab.design.question import Question, Score
-from annlab.design.search import Search
+from annlab.design.search import SAMPLE, Search
 from annlab.settings.errors import UserError
+from annlab.settings.shell import typed
+
+CONCEDED = 0.9  # of the most margin that can be had: the rest is room to pursue the goals in
+SHARP = 30.0  # of the smooth minimum over several demands' margins
 
 
-def feasible_search(question: Question, score: Score) -> tuple[Search, np.ndarray]:
-    """A search that has climbed and found something, and its summits; or else the obstacle."""
+def feasible_search(question: Question, score: Score) -> Search:
+    """A search that has found something, and has climbed only if that was needed.
+
+    Its own question is this one, or else is as near to it in caution as the limits allow.
+    """
     search = Search(question, score)
-    summits = search.climb()
-    if not len(search.points):
-        summits = search.climb(_footholds(question))
-    return search, summits
+    if len(search.points):
+        return search
+    # Predictions alone are cheap, so they tell first whether there is anything to look for.
+    bold = question.but(margin=0.0, sure=False)
+    starts, tries = _footholds(bold), [question, *[question.but(sure=False)] * question.sure]
+    if question.margin and any(map(question.is_unsure, question.demands)):
+        starts, margin = _surest(tries[-1], starts)
+        tries = tries if margin >= 1 else [question.but(margin=CONCEDED * margin, sure=False)]
+    for each in [*tries, bold]:
+        search = search if each is question else Search(each, score)
+        search.add(starts[:SAMPLE])
+        if not len(search.points):
+            search.climb()
+        if len(search.points):
+            return search
+    raise UserError(f"Nothing is feasible: a goal has no value{bold.conditions(bold.demands)}.")
 
 
 def _footholds(question: Question) -> np.ndarray:
@@ -26,13 +47,35 @@ def _footholds(question: Question) -> np.ndarray:
     if not len(points):
         raise UserError(f"Nothing is feasible: {_input_obstacle(question)}")
     for count, demand in enumerate(question.demands):
-        alone = replace(question, demands=(demand,))
-        search = Search(replace(question, demands=question.demands[:count]), _slack(alone))
-        search.climb(np.vstack([points[: len(search.pool)], search.pool]))
-        if search.scores[0] < 0:
+        alone = question.but(demands=(demand,))
+        search = Search(question.but(demands=question.demands[:count]), _slack(alone))
+        search.add(points[:SAMPLE])
+        if not (search.scores >= 0).any():
+            search.climb()
+        if not (search.scores >= 0).any():
             raise UserError(f"Nothing is feasible: {_demand_obstacle(question, count, search)}")
         points = search.points[search.scores >= 0]
     return points
+
+
+def _surest(question: Question, starts: np.ndarray) -> tuple[np.ndarray, float]:
+    """Points that meet the demands with the most of their intervals, and that share at best."""
+    unsure = list(map(question.is_unsure, question.demands))
+
+    def margin(points: Tensor) -> Tensor:
+        slacks = compress(question.slacks(points), unsure)
+        shares = torch.stack([slack / reach.clamp_min(1e-6) for slack, reach in slacks]).clamp(
+            -9, 9
+        )
+        smooth = -torch.logsumexp(-SHARP * shares, 0) / SHARP
+        return smooth + (shares.amin(0) - smooth).detach()
+
+    exact = tuple(demand for demand in question.demands if not question.is_unsure(demand))
+    search = Search(question.but(demands=exact), margin)
+    search.add(starts[:SAMPLE])
+    if search.scores[0] < 1:
+        search.climb()
+    return search.points, max(float(search.scores[0]), 0.0)
 
 
 def _slack(question: Question) -> Score:
@@ -40,7 +83,7 @@ def _slack(question: Question) -> Score:
 
 
 def _any_inputs(question: Question) -> np.ndarray:
-    search = Search(replace(question, demands=()), lambda points: 0 * points[:, 0])
+    search = Search(question.but(demands=()), lambda points: 0 * points[:, 0])
     if not len(search.points):
         search.climb()
     return search.points
@@ -51,10 +94,10 @@ def _input_obstacle(question: Question) -> str:
     points = space.sample(100)
     for equality in space.constraints.equalities:
         if not space.constraints.kept(equality, points).any():
-            typed = [t for t in others if any(f".{name}=" in t for name in equality.inputs)]
+            given = [t for t in others if any(f".{name}=" in t for name in equality.inputs)]
             levelled = set(equality.inputs) & {choice.name for choice in question.levelled}
             return (
-                f"in the data, {equality.description}, which {' '.join(typed)} does not allow. "
+                f"in the data, {equality.description}, which {' '.join(given)} does not allow. "
                 f"Change a limit; {'add continuous=all; ' if levelled else ''}or fix all of these "
                 f"inputs and {LIFT}."
             )
@@ -68,16 +111,14 @@ def _input_obstacle(question: Question) -> str:
 
 def _demand_obstacle(question: Question, count: int, search: Search) -> str:
     """Demand number `count` fails even at the search's best point."""
-    demand, level = question.demands[count], question.settings.level
-    ends = question.band(torch.tensor(search.points[:1]))
-    predicted, lower, upper = (float(end[0, demand.target]) for end in ends)
-    side, end = ("lower", lower) if demand.sign > 0 else ("upper", upper)
-    text = f"{demand} is out of reach{question.conditions(count)}"
-    if not question.settings.cautious or np.isnan(end):
-        return f"{text}. The best prediction is {predicted:.5g}. Relax it."
-    lenient = demand.sign * (predicted - demand.value) >= 0
-    return (
-        f"{text}. At best the {side} end of its {100 * level:g}% interval is {end:.5g}, where the "
-        f"prediction is {predicted:.5g}. Relax it"
-        + (", lower level=, or add cautious=false to limit the prediction." if lenient else ".")
-    )
+    demand = question.demands[count]
+    others = tuple(each for each in question.demands[:count] if str(each) != str(demand))
+    text = f"{demand} is out of reach{question.conditions(others)}."
+    if len(search.points):
+        best = float(question.values_at(search.points[:1])[demand.name])
+        word = "prediction" if question.quantities.targets_in(demand.name) else "value"
+        text += f" The {'best' if demand.hit is None else 'nearest'} {word} is {best:.5g}."
+    if demand.hit is None:
+        return f"{text} Relax it."
+    desire = typed(f"desire.{demand.name}=[LOW,{demand.hit:g},HIGH]")
+    return f"{text} Change it, or trade it against the other goals with {desire}."

@@ -1,13 +1,15 @@
-"""What the user typed, matched to a model's columns: a goal, demands and limits."""
+"""The limits that the user typed, matched to a model's columns."""
 
 from copy import deepcopy
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from annlab.data.conform import conform
+from annlab.data.designs import MOST_LEVELS
 from annlab.data.encoding import Encoding, Input
 from annlab.io.columns import as_list, match_column
 from annlab.model.model import Model
@@ -20,24 +22,17 @@ LARGEST = 1e100  # its square must still be a number
 
 @dataclass(frozen=True)
 class Demand:
-    """sign * target >= sign * value"""
+    """sign * quantity >= sign * value, of a target or a formula"""
 
     name: str
-    target: int
     sign: int
     value: float
+    hit: float | None = None  # the value that two such demands hold the prediction to
 
     def __str__(self) -> str:
+        if self.hit is not None:
+            return f"hit.{self.name}={self.hit:g}"
         return f"at_{'least' if self.sign > 0 else 'most'}.{self.name}={self.value:g}"
-
-
-@dataclass(frozen=True)
-class Goal:
-    """To raise features @ `inputs` + predictions @ `targets`, or else to `hit` some values."""
-
-    inputs: np.ndarray  # (features,) 1 to maximise, -1 to minimise, else 0
-    targets: np.ndarray  # (targets,) likewise
-    hit: dict[int, float]  # by target
 
 
 @dataclass(frozen=True)
@@ -59,42 +54,36 @@ class Limits:
         return rests
 
 
-def goal_of(model: Model, settings: DesignSettings) -> Goal:
-    encoding, names = model.encoding, model.targets
-    inputs, targets = np.zeros(len(encoding.numeric)), np.zeros(len(names))
-    for key, sign in (("maximize", 1), ("minimize", -1)):
-        if typed := getattr(settings, key):
-            name = _matched(key, typed, [*names, *encoding.names])
-            if name in names:
-                targets[names.index(name)] = sign
-            elif encoding.numeric[encoding.slices[name]].all():
-                inputs[encoding.slices[name]] = sign
-            else:
-                raise UserError(f"{key}: {name} is a category. Name a target or a numeric input.")
-    hit = {}
-    for name, value in _by_name("hit", settings.hit, model).items():
-        if name not in names:
-            raise UserError(f"{name} is an input, so it need not be hit. Use fix.{name}={value}.")
-        hit[names.index(name)] = number_of("hit", name, value)
-    return Goal(inputs, targets, hit)
-
-
 def limits_of(model: Model, settings: DesignSettings) -> tuple[tuple[Demand, ...], Limits]:
-    """Those on the targets, and those on the inputs."""
-    inputs, targets = model.encoding.names, model.targets
-    given = {key: _by_name(key, getattr(settings, key), model) for key in KINDS}
-    if fixed := [name for name in given["fix"] if name in targets]:
-        raise UserError(f"{fixed[0]} is a target, so it cannot be fixed. Use hit.{fixed[0]}=.")
+    """Those on the targets and formulas, and those on the inputs."""
+    inputs, results = model.encoding.names, [*model.targets, *settings.define]
+    given = {key: by_name(key, getattr(settings, key), [*results, *inputs]) for key in KINDS}
+    if fixed := [name for name in given["fix"] if name in results]:
+        raise UserError(f"{fixed[0]} is no input, so it cannot be fixed. Use hit.{fixed[0]}=.")
     demands = tuple(
-        Demand(name, targets.index(name), sign, number_of(key, name, value))
+        Demand(name, sign, number_of(key, name, value))
         for key, sign in (("at_least", 1), ("at_most", -1))
         for name, value in given[key].items()
-        if name in targets
+        if name in results
     )
+    for least, most in combinations(demands, 2):
+        if least.name == most.name and least.value > most.value:
+            raise UserError(f"{least} is above {most}. Swap them.")
     fix, at_least, at_most = ({n: v for n, v in g.items() if n in inputs} for g in given.values())
-    names = inputs if settings.continuous == "all" else as_list(settings.continuous)
-    continuous = tuple(_matched("continuous", name, inputs) for name in names)
-    return demands, Limits(fix, at_least, at_most, continuous)
+    return demands, Limits(fix, at_least, at_most, _continuous(model, settings.continuous))
+
+
+def _continuous(model: Model, given: Any) -> tuple[str, ...]:
+    """A design's levels are only where it was sampled. Two that are one apart are a switch."""
+    inputs = model.encoding.names
+    if given in ("all", "none"):
+        return tuple(inputs) if given == "all" else ()
+    named = [matched("continuous", name, inputs) for name in as_list(given)]
+    rows = model.domain.anchors.T[model.encoding.numeric] if model.domain else []
+    levels = dict(zip(model.encoding.owners[model.encoding.numeric], map(np.unique, rows)))
+    if all(len(own) <= MOST_LEVELS for own in levels.values()):
+        named += [str(name) for name, own in levels.items() if np.ptp(own) > 1]
+    return tuple(named)
 
 
 def values_of(key: str, column: Input, given: Any) -> np.ndarray:
@@ -117,17 +106,17 @@ def number_of(key: str, name: str, given: Any) -> float:
     return values_of(key, Input(name), given).item()
 
 
-def _by_name(key: str, given: dict[str, Any], model: Model) -> dict[str, Any]:
+def by_name(key: str, given: dict[str, Any], names: list[str]) -> dict[str, Any]:
     found = {}
     for typed, value in given.items():
-        name = _matched(key, typed, [*model.targets, *model.encoding.names])
+        name = matched(key, typed, names)
         if name in found:
             raise UserError(f"{key} names {name} twice. Keep one.")
         found[name] = value
     return found
 
 
-def _matched(key: str, typed: object, names: list[str]) -> str:
+def matched(key: str, typed: object, names: list[str]) -> str:
     try:
         return match_column(typed, names)
     except UserError as error:

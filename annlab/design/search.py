@@ -25,13 +25,17 @@ class Search:
         self.pool = self.space.sample(SAMPLE, self.rng)
         self.values = self._visit(self.pool)
         # The upper half sets the unit, since a logarithm's lower tail is endless.
-        self.unit = np.ptp(np.quantile(self.values[:, 0], [0.5, 0.99])) or 1.0
+        scores = self.values[np.isfinite(self.values[:, 0]), 0]
+        self.unit = np.ptp(np.quantile(scores if len(scores) else 0, [0.5, 0.99])) or 1.0
 
-    def climb(self, starts: np.ndarray | None = None) -> np.ndarray:
-        """Go up from the best of the sample, or from `starts`. Returns the summits, best first."""
-        if starts is None:
-            return self._rounds(self._measure, self.pool, self.values, ROUNDS)
-        return self._rounds(self._measure, starts, self._visit(starts), ROUNDS)
+    def add(self, starts: np.ndarray) -> None:
+        """Put these among the sample."""
+        self.pool = np.vstack([starts, self.pool])
+        self.values = np.vstack([self._visit(starts), self.values])
+
+    def climb(self) -> np.ndarray:
+        """Go up from the best of the sample. Returns the summits, best first."""
+        return self._rounds(self._measure, self.pool, self.values, ROUNDS)
 
     def climb_apart(self, taken: np.ndarray) -> np.ndarray:
         """Go up to the best points that are distinct from those `taken`."""
@@ -41,14 +45,26 @@ class Search:
         def measure(points: Tensor) -> list[Tensor]:
             return [*self._measure(points), self.space.crowding(recipes(points), avoided)]
 
-        # Each start is a taken point with a few inputs from a random one.
-        near = taken[np.arange(4 * APART[0][0]) % len(taken)]
-        others = self.pool[self.rng.integers(len(self.pool), size=len(near))]
-        for place in self.question.model.encoding.slices.values():
-            changed = self.rng.random(len(near)) < min(0.6, 2 / near.shape[1])
-            near[changed, place] = others[changed, place]
+        near = self.varied(taken[np.arange(4 * APART[0][0]) % len(taken)])
         starts = np.vstack([self.space.settled(near), self.points[:200]])
         return self._rounds(measure, starts, self._evaluate(measure, starts), APART)
+
+    def varied(self, points: np.ndarray) -> np.ndarray:
+        """Each with a few inputs from a random point."""
+        points = points.copy()
+        others = self.pool[self.rng.integers(len(self.pool), size=len(points))]
+        for place in self.question.model.encoding.slices.values():
+            changed = self.rng.random(len(points)) < min(0.6, 2 / points.shape[1])
+            points[changed, place] = others[changed, place]
+        return points
+
+    def allows(self, points: np.ndarray) -> np.ndarray:
+        """(points,) whether each settled point is feasible."""
+
+        def measure(points: Tensor) -> list[Tensor]:
+            return [0 * points[:, 0], *self.question.constraints(points)]
+
+        return self._feasible(points, self._evaluate(measure, points))
 
     def _rounds(
         self,
@@ -72,7 +88,7 @@ class Search:
             points = space.settled(points)
             self._visit(points)
             values = self._evaluate(measure, points)
-        feasible = (values[:, 1:] <= 0).all(axis=1) & space.contains(points)
+        feasible = self._feasible(points, values)
         return points[feasible][np.argsort(-values[feasible, 0], kind="stable")]
 
     def _switch(self, measure: Measure, points: np.ndarray, costs: np.ndarray) -> np.ndarray:
@@ -101,22 +117,28 @@ class Search:
         return values[..., 0] - charged.sum(axis=-1) / (2 * penalty)
 
     def _measure(self, points: Tensor) -> list[Tensor]:
-        asked = [*self.question.shortfalls(points), *self.question.guesswork(points)]
-        return [self.score(points), *asked, *self.space.remoteness(points)]
+        return [self.score(points), *self.question.constraints(points)]
 
     def _evaluate(self, measure: Measure, points: np.ndarray) -> np.ndarray:
-        """(points, measures)"""
+        """(points, measures). A point at which a formula is undefined is the worst of all."""
 
         def work(rows: slice) -> list[Tensor]:
             return [torch.stack(measure(torch.tensor(points[rows])), 1)]
 
-        return self.question.model.in_blocks(work, points)[0]
+        values = self.question.model.in_blocks(work, points)[0]
+        undefined = np.isnan(values).any(axis=1) | np.isinf(values[:, 0])
+        values[undefined, 0], values[undefined, 1:] = -np.inf, 1.0
+        return values
+
+    def _feasible(self, points: np.ndarray, values: np.ndarray) -> np.ndarray:
+        met = (values[:, 1:] <= 0).all(axis=1) & np.isfinite(values[:, 0])
+        return met & self.space.contains(points)
 
     def _visit(self, points: np.ndarray) -> np.ndarray:
         """Their measures. Those that are feasible are remembered."""
         values = self._evaluate(self._measure, points)
         worst = values[:, 1 : 1 + len(self.question.demands)].max(axis=1, initial=-np.inf)
-        feasible = (values[:, 1:] <= 0).all(axis=1) & self.space.contains(points)
+        feasible = self._feasible(points, values)
         self.points = np.vstack([self.points, points[feasible]])
         self.scores = np.concatenate([self.scores, values[feasible, 0]])
         self._worst = np.concatenate([self._worst, worst[feasible]])

@@ -1,40 +1,41 @@
 """What is asked of `optimize` and `suggest`."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from annlab.settings.errors import UserError
 
 CANDIDATES = 5
-MOST_ROWS = 100
+MOST_ROWS = 200
 
 
 @dataclass
 class DesignSettings:
     """The dicts go by column name."""
 
-    maximize: str | None = None  # a target or a numeric input
-    minimize: str | None = None
+    maximize: Any = None  # a target, a numeric input or a defined name; or a list of them
+    minimize: Any = None
     hit: dict[str, Any] = field(default_factory=dict)  # the value that each target should take
+    define: dict[str, Any] = field(default_factory=dict)  # formulas of inputs and targets
+    desire: dict[str, Any] = field(default_factory=dict)  # [worst, best] or [low, best, high]
+    importance: dict[str, Any] = field(default_factory=dict)  # a goal's weight in the desirability
+    pareto: int | None = None  # the number of points of the front, in place of one compromise
     fix: dict[str, Any] = field(default_factory=dict)  # an input's value, or a list to choose from
-    at_least: dict[str, Any] = field(default_factory=dict)  # of inputs and of targets
+    at_least: dict[str, Any] = field(default_factory=dict)  # of inputs, targets and formulas
     at_most: dict[str, Any] = field(default_factory=dict)
-    continuous: Any = None  # inputs that may leave their whole-number levels, or `all`
+    continuous: Any = None  # inputs that may leave their whole-number levels; `all`, `none`
     extrapolate: bool | None = None  # by default only `suggest` leaves the domain, and in balance
     cautious: bool = True  # a target's limit holds at the interval's end, not just the prediction
     level: float = 0.95
     seed: int = 0
 
-    @property
-    def goals(self) -> list[str]:
-        return [key for key in ("maximize", "minimize", "hit") if getattr(self, key)]
-
     def check(self) -> None:
-        if len(self.goals) > 1:
-            raise UserError(
-                f"{' and '.join(self.goals)} are different goals. Keep one, and give the rest as "
-                "limits: at_least.NAME=VALUE or at_most.NAME=VALUE."
-            )
+        for key in (each.name for each in fields(self) if each.default_factory is dict):
+            if not isinstance(given := getattr(self, key), Mapping):
+                raise UserError(f"{key} is {given!r}. Give it by name: {key}={{NAME: VALUE}}.")
+        if self.pareto is not None:
+            check_count("pareto", self.pareto)
         if not 0 < self.level < 1:
             raise UserError(f"level must be between 0 and 1, but is {self.level:g}. Try 0.95.")
         if self.seed < 0:

@@ -31,7 +31,7 @@ def test_limits_hold_at_the_cautious_end_and_no_more(mixes, grid):
     allowed = grid[(grid[f"{STRENGTH}_lower"] >= 40) & (grid["cost_upper"] <= 101)]
     assert allowed[FIBRE].max() <= found[FIBRE][0] < grid[FIBRE].max()
     again = mixes.predict_table(found[mixes.encoding.names])
-    pd.testing.assert_frame_equal(found, again)
+    pd.testing.assert_frame_equal(found.drop(columns="chance"), again)
     assert (again[f"{STRENGTH}_lower"] >= 40).all() and (again["cost_upper"] <= 101).all()
     assert again["in_domain"].all() and set(again["age"]) <= {7, 28, 90}
 
@@ -93,7 +93,7 @@ def test_fractions_keep_their_sum(fit, whole):
     rng = np.random.default_rng(0)
     x = 10.0 * rng.multinomial(10, [0.25] * 4, 150) if whole else 100 * rng.dirichlet([1] * 4, 150)
     model = fit(pd.DataFrame(x, columns=list("abcd")), {"y": -((x - [42, 28, 21, 9]) ** 2).sum(1)})
-    found = optimize(model, maximize="y")[list("abcd")]
+    found = optimize(model, maximize="y", continuous="none")[list("abcd")]
     np.testing.assert_allclose(found.sum(axis=1), 100, atol=1e-7)
     others = 10.0 * rng.multinomial(10, [0.25] * 4, 5000)
     others = others if whole else 100 * rng.dirichlet([1] * 4, 5000)
@@ -152,7 +152,7 @@ def test_a_model_without_its_data_needs_bounds(corner):
 @pytest.mark.parametrize(
     ("asked", "message"),
     [
-        ({"at_least": {"strength": 70}}, r"\(MPa\)=70 is out of reach\. At best the lower end"),
+        ({"at_least": {"strength": 70}}, r"\(MPa\)=70 is out of reach\. The best prediction is 5"),
         (
             {"at_least": {"strength": 45}, "at_most": {"cost": 75}},
             r"at_most\.cost=75 is out of reach with at_least\.Strength \(MPa\)=45",
@@ -169,7 +169,7 @@ def test_a_model_without_its_data_needs_bounds(corner):
         ({"maximize": None, "hit": {"cement": 400}}, r"Use fix\.cement=400"),
         ({"maximize": "strenght"}, "Did you mean"),
         ({"maximize": "shape"}, "is a category"),
-        ({"minimize": "cost"}, "different goals"),
+        ({"minimize": "strength"}, "a goal twice"),
         ({"maximize": None}, "Give a goal"),
         ({"candidates": 0}, "between 1 and"),
     ],

@@ -8,7 +8,8 @@ from scipy.spatial.distance import pdist
 from scipy.stats import norm
 
 from annlab.design import suggest
-from annlab.design.experiments import after_measuring, log_improvement
+from annlab.design.experiments import after_measuring
+from annlab.design.improvement import log_improvement
 from annlab.settings.errors import UserError
 
 
@@ -57,7 +58,7 @@ def test_a_value_to_hit_draws_experiments_to_it(corner):
 def test_untried_combinations_come_first_and_may_run_out(fit):
     a, b = np.tile([[1, 1, 1, 2, 2, 2, 3, 3], [1, 2, 3, 1, 2, 3, 1, 2]], 3)
     model = fit({"a": a, "b": b}, {"y": a - b + np.linspace(0, 0.1, 24)}, "none", hidden=2)
-    found = suggest(model, 12, maximize="y")
+    found = suggest(model, 12, maximize="y", continuous="none")
     assert found[["a", "b"]].iloc[0].tolist() == [3, 3]
     assert len(found) == 9 and "Only 9" in found.attrs["notes"][-1]
 

@@ -18,7 +18,7 @@ def test_predict_agrees_with_the_file(mixes, tmp_path, capsys, more):
     assert "Strength (MPa)_lower" in capsys.readouterr().out
     predict.main([run, f"input={best}", f"output={again}"])
     found = read_table(again)
-    pd.testing.assert_frame_equal(found, read_table(best))
+    pd.testing.assert_frame_equal(found, read_table(best), check_like=True)
     assert len(found) == 3 and (found["Strength (MPa)_lower"] >= 35).all()
     assert set(found["shape"]) == {"None"} and set(found["age"]) <= {7, 90}
 

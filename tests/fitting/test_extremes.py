@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from annlab import Regressor, UserError
+from annlab import Regressor
 from annlab.data.wild_inputs import wild_values
 from annlab.design import optimize, suggest
 from annlab.exchange.source import about
@@ -62,8 +62,8 @@ def test_a_cautious_limit_keeps_away_from_it(lone):
     bold = optimize(lone.model_, cautious=False, **asked)
     assert (bold.heat[0], bold.y_upper[0]) == (90, 60)
     assert "lie near training row 36" in " ".join(bold.attrs["notes"])
-    with pytest.raises(UserError, match="interval is 60"):
-        optimize(lone.model_, minimize="y", at_most={"y": 8}, fix=CORNER)
+    forced = optimize(lone.model_, minimize="y", at_most={"y": 8}, fix=CORNER)
+    assert (forced.y_upper[0], forced.limits_met[0]) == (60, "by the prediction only")
 
 
 def test_optimize_names_a_row_that_would_have_won(lone):
