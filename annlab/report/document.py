@@ -22,7 +22,7 @@ UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class Math(NamedTuple):
-    lead: str  # the words that introduce it
+    lead: str  # the words that introduce it, unless the last paragraph does
     lines: list[str]  # in LaTeX
 
 
@@ -52,7 +52,7 @@ class Document:
         return self.file.add_paragraph(_clean(text), style)
 
     def equation(self, equation: Math) -> None:
-        paragraph = self.paragraph(equation.lead)
+        paragraph = self.paragraph(equation.lead) if equation.lead else self.file.paragraphs[-1]
         for line in equation.lines:
             paragraph.paragraph_format.keep_with_next = True
             paragraph.paragraph_format.space_after = Pt(3)

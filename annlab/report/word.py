@@ -13,6 +13,8 @@ from annlab.report.document import Document, Math
 from annlab.report.gallery import Picture
 from annlab.report.labels import label
 from annlab.report.network_equations import network_equations
+from annlab.report.response_surface import EquationText
+from annlab.report.surface_math import surface_math
 from annlab.report.tables import Table
 from annlab.report.write import Section, compose
 from annlab.settings.errors import UserError
@@ -91,5 +93,7 @@ def _add(document: Document, section: Section) -> None:
                     document.figure(item)
                 case Math():
                     document.equation(item)
+                case EquationText():
+                    document.equation(surface_math(item.equation))
                 case _:
                     document.paragraph(str(item))
