@@ -1,5 +1,8 @@
 """What stops a run before it trains, or is worth pointing out."""
 
+from collections.abc import Iterator
+
+import numpy as np
 import pandas as pd
 
 from annlab.data.dataset import Grouping
@@ -11,6 +14,7 @@ from annlab.settings.errors import UserError
 
 FEWEST_ROWS = 5
 MOST_LEAKS = 8  # that one message names
+MOST_GAPPED = 5  # columns whose measured rows are searched for a leak
 
 
 def check_trainable(rows: Rows, x: pd.DataFrame, y: pd.DataFrame, notes: list[str]) -> None:
@@ -25,7 +29,7 @@ def check_trainable(rows: Rows, x: pd.DataFrame, y: pd.DataFrame, notes: list[st
                 f"the target {name!r} is constant (always {target.max():g}), so there is nothing "
                 "to learn. Check dataset.target."
             )
-        elif not any((column != column.iloc[0]).any() for _, column in x.items()):
+        elif not any(column.nunique(dropna=False) > 1 for _, column in x.items()):
             problem = (
                 "no input is left that varies, and nothing can be learned from constant inputs. "
                 "Add columns that differ from row to row, or name them in dataset.inputs."
@@ -36,7 +40,12 @@ def check_trainable(rows: Rows, x: pd.DataFrame, y: pd.DataFrame, notes: list[st
 
 
 def stop_leak(
-    rows: Rows, x: pd.DataFrame, y: pd.DataFrame, experiments: pd.DataFrame, ignored: list[str]
+    rows: Rows,
+    x: pd.DataFrame,
+    y: pd.DataFrame,
+    experiments: pd.DataFrame,
+    blanks: pd.DataFrame | None,
+    ignored: list[str],
 ) -> None:
     for name in y:
         if (twin := f"{name} 2") in x:  # the name that a second column called `name` is given
@@ -45,7 +54,7 @@ def stop_leak(
                 "are replicates or a second block of rows, move them below the first. Otherwise "
                 f"add {setting_line('ignore', [*ignored, twin])}, or list dataset.inputs."
             )
-    if leak := leaks(x, y, experiments):
+    if leak := leaks(x, y, experiments, blanks):
         line = setting_line("ignore", [*ignored, *leak[0]])
         raise UserError(
             f"{rows.source}: {leak[1]}. A model would copy the answer and predict nothing. Add "
@@ -54,15 +63,36 @@ def stop_leak(
 
 
 def leaks(
-    x: pd.DataFrame, y: pd.DataFrame, experiments: pd.DataFrame
+    x: pd.DataFrame, y: pd.DataFrame, experiments: pd.DataFrame, blanks: pd.DataFrame | None = None
 ) -> tuple[list[str], str] | None:
     """The columns to leave out because they give a target away, and a clause that says how."""
     names: list[str] = []
     clauses: list[str] = []
-    while len(clauses) < MOST_LEAKS and (leak := find_leak(x.drop(columns=names), y, experiments)):
-        names += leak[0]
-        clauses.append(leak[1])
+    for rows in _measured_parts(x, y, blanks):
+        while len(clauses) < MOST_LEAKS and (
+            leak := find_leak(x[rows].drop(columns=names), y[rows], experiments[rows])
+        ):
+            names += leak[0]
+            clauses.append(leak[1])
     return (names, f"{'; '.join(clauses)}, to within rounding") if names else None
+
+
+def _measured_parts(
+    x: pd.DataFrame, y: pd.DataFrame, blanks: pd.DataFrame | None
+) -> Iterator[np.ndarray]:
+    """(rows,) sets of rows to search, since a formula fails wherever a blank was filled in.
+
+    They are all rows, the complete ones, and those that have the columns most like the target.
+    """
+    yield np.ones(len(x), bool)
+    if blanks is not None:
+        ranks = x[list(blanks)].mask(blanks).rank()
+        with np.errstate(all="ignore"):
+            likeness = pd.concat([ranks.corrwith(y[name].rank()).abs() for name in y], axis=1)
+        closest = list(likeness.max(axis=1).fillna(0).nlargest(MOST_GAPPED).index)
+        sets = [list(blanks), closest, closest[:3], *([name] for name in closest)]
+        parts = np.unique([~blanks[names].any(axis=1).to_numpy() for names in sets], axis=0)
+        yield from parts[parts.sum(axis=1) >= 2 * FEWEST_ROWS]
 
 
 def possible_results(x: pd.DataFrame, y: pd.DataFrame, ignored: list[str]) -> list[str]:

@@ -5,11 +5,12 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from annlab.data.encoding import Encoding, Input
+from annlab.data.blocks import heads_blocks
+from annlab.data.encoding import BLANK, Encoding, Input
 from annlab.io.columns import likely_cause, match_each
 from annlab.io.durations import to_durations
 from annlab.io.labels import as_label, label_key
-from annlab.io.numbers import as_text, to_quantities
+from annlab.io.numbers import Spelling, as_text, to_quantities
 from annlab.io.rows import Rows
 from annlab.io.units import conversion, unit_in
 from annlab.settings.errors import UserError
@@ -20,8 +21,9 @@ MOST_UNITS = 20  # in one column
 def conform(table: pd.DataFrame, encoding: Encoding) -> tuple[pd.DataFrame, np.ndarray]:
     """The model's inputs for every row, and why a row can have no prediction ("" if it can).
 
-    A cell that cannot be used becomes NaN. The result keeps the table's index. Numbers are in the
-    unit that their cells name, or `attrs["units"]`, or their column's name; else in the model's.
+    A cell that cannot be used becomes NaN, and a blank that training had too its `Blank.code`. The
+    result keeps the table's index. Numbers are in the unit that their cells name, or
+    `attrs["units"]`, or their column's name; else in the model's.
     """
     labels = table.columns.tolist()
     names = list(map(str, labels))
@@ -36,13 +38,19 @@ def conform(table: pd.DataFrame, encoding: Encoding) -> tuple[pd.DataFrame, np.n
     columns = {}
     for wanted, name in zip(encoding.inputs, found):
         column = table[labels[names.index(name)]]
+        if wanted.carried and heads_blocks(column):
+            column = column.ffill()
         read_in, why = units.get(name, ""), np.full(len(table), "", object)
         if wanted.levels:
             if read_in and wanted.unit is not None and conversion(read_in, wanted.unit) != 1:
-                column = column.map(as_label) + f" {read_in}"  # the level 7 days is not 7 weeks
+                column = (
+                    column.map(as_label, na_action="ignore") + f" {read_in}"
+                )  # the level 7 days is not 7 weeks
             values = _levels(column, wanted)
         else:
             values, why = _in_unit(column, read_in, wanted)
+            if wanted.blank:
+                values[_is_blank(column)] = wanted.blank.code
         if (bad := pd.isna(values)).any():
             codes, cells = pd.factorize(column[bad], use_na_sentinel=False)
             plain = np.array([_reason(wanted, cell) for cell in cells], object)[codes]
@@ -109,8 +117,18 @@ def _levels(column: pd.Series, wanted: Input) -> np.ndarray:
     if not known.issuperset(labels):
         alike = Counter(label_key(level).casefold() for level in known)
         by_key = {key: v for v in known if alike[(key := label_key(v)).casefold()] == 1}
+    blank = BLANK if BLANK in known else None
     levels = [label if label in known else by_key.get(label_key(label)) for label in labels]
-    return np.array([*levels, None], object)[codes]
+    levels = [level if label else blank for level, label in zip(levels, labels)]
+    return np.array([*levels, blank], object)[codes]
+
+
+def _is_blank(column: pd.Series) -> np.ndarray:
+    """(rows,) the cells that are empty, or say so as `n/a` does."""
+    if column.dtype.kind in "iufb":
+        return column.isna().to_numpy()
+    spelling = Spelling.of(as_text(column))
+    return spelling.blank[spelling.codes]
 
 
 def _reason(wanted: Input, cell: object) -> str:

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from annlab.data.blanks import Blanks
 from annlab.data.designs import is_design
+from annlab.data.encoding import Encoding
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,10 @@ class Grouping:
 
 @dataclass(frozen=True)
 class Dataset:
-    """`x`, `y`, `weights` and `grouping` hold the usable rows, in the table's order."""
+    """`x`, `y`, `weights` and `grouping` hold the usable rows, in the table's order.
+
+    `x` has an estimate for each number that was not reported. `measured` shows which those are.
+    """
 
     table: pd.DataFrame  # every row and column, as read
     x: pd.DataFrame  # float64 columns, and text columns for categories; nothing is missing
@@ -46,8 +51,24 @@ class Dataset:
     external: "Dataset | None" = None  # further rows to score, with the same columns
     units: dict[str, str] = field(default_factory=dict)  # of columns whose cells named one
     spreadsheet: bool = False  # whether its owner is better served by .xlsx than by .csv
+    blanks: Blanks = field(default_factory=Blanks)
+    unmeasured: pd.DataFrame | None = None  # the inputs of failed and pending experiments
+
+    @property
+    def encoding(self) -> Encoding:
+        return Encoding.of(self.x, self.units, self.blanks.meanings, self.blanks.carried)
+
+    @property
+    def coded(self) -> pd.DataFrame:
+        """`x` as a model takes it, with a `Blank.code` in each blank."""
+        return self.blanks.coded(self.x)
+
+    @property
+    def measured(self) -> pd.DataFrame:
+        """`x` with NaN in each blank, unless that means zero."""
+        return self.x.mask(self.blanks.gaps(self.x))
 
     @property
     def designed(self) -> bool:
         """Whether the rows are the runs of a designed experiment."""
-        return is_design(self.x.select_dtypes("number").to_numpy(), self.grouping.groups)
+        return is_design(self.measured.select_dtypes("number").to_numpy(), self.grouping.groups)

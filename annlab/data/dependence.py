@@ -148,17 +148,18 @@ def _own_share(groups: np.ndarray, held: np.ndarray, rest: np.ndarray, y: np.nda
     return ((between - noise) * confirmed).max() * count / weights.sum() * accompanied
 
 
-def drifting_blocks(x: pd.DataFrame, y: pd.DataFrame) -> np.ndarray | None:
+def drifting_blocks(x: pd.DataFrame, y: pd.DataFrame, measured: pd.DataFrame) -> np.ndarray | None:
     """(rows,) a code for each stretch of rows, if an input and the target drift in this order.
 
     Both must be serially correlated, the target beyond what a plane in the inputs explains.
+    `measured` is `x` with its blanks, whose stand-ins would hide how the table was sorted.
     """
     count = len(x)
-    keys = _sort_keys(pd.concat([x, y], axis=1))
+    keys = _sort_keys(pd.concat([measured, y], axis=1))
     if count < 4 * FEWEST or keys[x.shape[1] :].any():
         return None
     keys, levels = keys[: x.shape[1]], x.nunique().to_numpy()
-    ranks = _ranks(x)
+    ranks = _ranks(x.assign(**measured.loc[:, keys].ffill().bfill()))
     free = pd.DataFrame(ranks[:, ~keys & (levels > MOST_LEVELS)])
     if keys.any():
         # Sorting puts a trend into whatever goes with its keys. Only drift about that counts.
@@ -182,10 +183,12 @@ def drifting_blocks(x: pd.DataFrame, y: pd.DataFrame) -> np.ndarray | None:
 
 def _sort_keys(table: pd.DataFrame) -> np.ndarray:
     """(columns,) true for each that only rises or only falls, wherever the other keys are tied."""
-    steps = np.diff([_numbered(column) for _, column in table.items()])
+    numbers = pd.DataFrame(np.transpose([_numbered(column) for _, column in table.items()]))
+    steps, across = np.diff(numbers.T), np.diff(numbers.ffill().T)  # the second spans blanks
     keys = np.zeros(len(steps), bool)
     while (tied := (steps[keys] == 0).all(axis=0)).sum() >= 2 * FEWEST:
-        found = (steps[:, tied] >= 0).all(axis=1) != (steps[:, tied] <= 0).all(axis=1)
+        moves = (steps if keys.any() else across)[:, tied]
+        found = (moves < 0).any(axis=1) != (moves > 0).any(axis=1)
         if not found.any():
             break
         keys |= found

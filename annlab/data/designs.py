@@ -6,10 +6,10 @@ MOST_RUNS, MOST_LEVELS = 60, 7
 
 
 def is_design(numbers: np.ndarray, groups: np.ndarray | None) -> bool:
-    """`numbers` are the numeric inputs (rows, inputs)."""
+    """`numbers` are the numeric inputs (rows, inputs), with NaN for a blank."""
     if groups is not None or len(numbers) > MOST_RUNS or numbers.shape[1] < 2:
         return False
-    return max(len(np.unique(column)) for column in numbers.T) <= MOST_LEVELS
+    return max(len(np.unique(column[~np.isnan(column)])) for column in numbers.T) <= MOST_LEVELS
 
 
 def runs_of(replicates: np.ndarray) -> np.ndarray:

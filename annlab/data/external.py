@@ -5,7 +5,7 @@ import pandas as pd
 from annlab.data.builtin import Builtin
 from annlab.data.conform import conform, in_units
 from annlab.data.dataset import Dataset
-from annlab.data.encoding import Encoding, Input
+from annlab.data.encoding import Input
 from annlab.data.groups import find_groups
 from annlab.data.roles import as_inputs
 from annlab.data.sources import read_entry, rows_of_frame
@@ -30,13 +30,13 @@ def load_external(settings: DatasetSettings, builtin: Builtin | None, trained: D
     except UserError as error:
         cause = likely_cause(names, table)
         raise UserError(f"dataset.external ({rows.source}): {error}{cause}") from None
-    encoding = Encoding.of(trained.x, trained.units)
+    encoding = trained.encoding
     targets = [Input(name, unit=trained.units.get(name, "")) for name in trained.y]
     rows = in_units(rows, dict(zip(names, found)), [*encoding.inputs, *targets])
     y, chosen, notes = measured_rows(rows, list(trained.y.columns))
     categories = [column.name for column in encoding.inputs if column.levels]
     x = as_inputs(rows, encoding.names, categories, chosen)
-    x, chosen, lost = complete_rows(rows, x, chosen, settings.empty, [])
+    x, chosen, lost = complete_rows(rows, x, chosen, settings.empty)
     x, reasons = conform(x, encoding)
     for reason in pd.unique(reasons[chosen & (reasons != "")]):
         lost.append(f"Left out {rows.listing(chosen & (reasons == reason))}: {reason}.")

@@ -1,10 +1,13 @@
 """A caller's own frames become a data set."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from annlab.data.blanks import kept_blanks
+from annlab.data.blocks import carried_down
 from annlab.data.bounds import find_bounds
 from annlab.data.dataset import Dataset
 from annlab.data.groups import find_groups
@@ -12,7 +15,7 @@ from annlab.data.inputs import choose_inputs, identifiers_among
 from annlab.data.roles import as_inputs, as_target
 from annlab.data.sources import rows_of_frame
 from annlab.data.spellings import merge_spellings
-from annlab.data.usable import checked_weights
+from annlab.data.usable import checked_weights, complete_rows, unmeasured_rows
 from annlab.io.columns import match_setting
 from annlab.io.header import distinct
 from annlab.io.numbers import to_quantities
@@ -28,8 +31,9 @@ def dataset_from_frames(
     inputs: Any = None,
     categorical: Any = None,
     bounds: Any = "auto",
+    empty: Any = "auto",
 ) -> Dataset:
-    """Every row, and the `inputs` or else the columns that the command line would take.
+    """The measured rows, and the `inputs` or else the columns that the command line would take.
 
     Rows are paired by position. `groups` holds a label for each row, or is "auto" or "none".
     """
@@ -49,40 +53,47 @@ def dataset_from_frames(
     table = pd.concat([frame.reset_index(drop=True) for frame in (x, y)], axis=1)
     table.columns, table.attrs = distinct([str(name) for name in table.columns]), {}
     names, targets = list(table.columns[: x.shape[1]]), list(table.columns[x.shape[1] :])
-    rows, everything = rows_of_frame(table, "The data", first=1), np.ones(len(table), bool)
+    rows = rows_of_frame(table, "The data", first=1)
+    rows, carried = (rows, []) if empty in ("drop", "zero") else carried_down(rows, targets)
     categorical = match_setting("categorical", categorical, names)
     given = names if inputs == "all" else match_setting("inputs", inputs, names)
     y = pd.concat([as_target(rows, name) for name in targets], axis=1)
-    left_out = {} if given else choose_inputs(rows, names, categorical, y, everything)[1]
+    if void := [name for name in y if not y[name].count()]:
+        raise UserError(f"{void[0]!r} is empty (NaN) in every row. Give its measured values.")
+    chosen = y.notna().any(axis=1).to_numpy()
+    notes = [*rows.notes, *[f"Left out {rows.listing(~chosen)}: no target."] * (not chosen.all())]
+    left_out = {} if given else choose_inputs(rows, names, categorical, y, chosen)[1]
     # A pipeline may have such columns in one fold and not in another. An empty one is an error.
     harmless = ("constant", "a copy", "empty")
     left_out = {name: why for name, why in left_out.items() if not why.startswith(harmless)}
     left_out = left_out if len(left_out) < len(names) else {}
-    x = as_inputs(rows, [n for n in given or names if n not in left_out], categorical, everything)
-    gaps = {name: x[name].isna() for name in x} | {"y": y.isna().all(axis=1)}
-    gaps |= {name: y[name].isna() for name in y if not y[name].count()}
-    for name, gap in gaps.items():
-        if gap.any():
-            where = rows.listing(gap.to_numpy())
-            raise UserError(f"{name!r} is empty (NaN) in {where}. Fill in or drop those rows.")
+    x = as_inputs(rows, [n for n in given or names if n not in left_out], categorical, chosen)
+    x, merges = merge_spellings(x, y, chosen)
+    x, chosen, lost = complete_rows(rows, x, chosen, empty)
+    if not chosen.any():
+        raise UserError(f"No row is complete. {' '.join(lost)} Leave out empty='drop'.")
     if weights is not None:
-        weights = checked_weights(rows, np.array(weights, float), everything)
-    x, merges = merge_spellings(x, y, everything)
-    rest = table[[name for name in names if name not in x]]
-    identifiers = table[identifiers_among(rest, x)]
-    named = None if groups is None else pd.Series(np.asarray(groups), name="groups")
+        weights = checked_weights(rows, np.array(weights, float), chosen)[chosen]
+    kept, blanks, meant = kept_blanks(x[chosen], y[chosen], empty, carried)
+    rest = rows.table.loc[chosen, [name for name in names if name not in x]]
+    identifiers, lent = rest[identifiers_among(rest, kept)], blanks.filled(kept, lent=True)
+    gaps = blanks.gaps(kept)
+    named = None if groups is None else pd.Series(np.asarray(groups), name="groups")[chosen]
+    notes += [f"Left out {name!r}: {why}." for name, why in left_out.items()]
     numeric = [*x.select_dtypes(float), *y]
     units = {
         name: unit for name in numeric if (unit := to_quantities(table[name])[1] or units.get(name))
     }
-    return Dataset(
+    dataset = Dataset(
         table=table,
-        x=x,
-        y=y,
-        grouping=find_groups(x, identifiers, named, mode == "auto", y, rest),
+        x=kept,
+        y=y[chosen],
+        grouping=find_groups(lent, identifiers, named, mode == "auto", y[chosen], rest, gaps),
         bounds=find_bounds(y, bounds),
-        row_numbers=rows.numbers,
+        row_numbers=rows.numbers[chosen],
         weights=weights,
-        notes=[*(f"Left out {name!r}: {why}." for name, why in left_out.items()), *merges],
+        notes=[*notes, *lost, *merges, *meant],
         units=units,
+        blanks=blanks,
     )
+    return replace(dataset, unmeasured=unmeasured_rows(x, y, dataset.encoding))

@@ -33,10 +33,12 @@ def find_groups(
     search: bool = True,
     y: pd.DataFrame | None = None,
     others: pd.DataFrame | None = None,
+    gaps: pd.DataFrame | None = None,
 ) -> Grouping:
     """Group the rows by the `named` column, else by a repeating identifier, else as curves.
 
     Failing those, and given `y`, by their dependence. A date among the `others` may order them.
+    `gaps` marks the cells of `x` that were blank, and hold another row's value.
     """
     prints = fingerprints(column for _, column in x.items())
     replicates = equal_rows(prints)
@@ -62,12 +64,17 @@ def find_groups(
     curves = _by_curves(x, prints, replicates)
     if curves and curves.groups is not None:
         return curves
-    dependent = None if y is None else _by_dependence(x, y, others, replicates)
+    measured = x if gaps is None else x.mask(gaps)
+    dependent = None if y is None else _by_dependence(x, measured, y, others, replicates)
     return dependent or (found[0] if found else curves or plain)
 
 
 def _by_dependence(
-    x: pd.DataFrame, y: pd.DataFrame, others: pd.DataFrame | None, replicates: np.ndarray
+    x: pd.DataFrame,
+    measured: pd.DataFrame,
+    y: pd.DataFrame,
+    others: pd.DataFrame | None,
+    replicates: np.ndarray,
 ) -> Grouping | None:
     """The widest groups that the numbers show, whose score is the hardest test."""
     first = first_rows(replicates)
@@ -84,7 +91,8 @@ def _by_dependence(
         groups = equal_rows(fingerprints(x[name] for name in shared))
         found.append((groups, "group", f"that share {names}, as a mix or a material does"))
     for name, order in [] if found else _orders(x, x[[]] if others is None else others.iloc[first]):
-        if (blocks := drifting_blocks(x.iloc[order], y.iloc[order])) is not None:
+        ordered = x.iloc[order], y.iloc[order], measured.iloc[first[order]][x.columns]
+        if (blocks := drifting_blocks(*ordered)) is not None:
             reason = f"in the order of {name}, along which inputs and target drift"
             found.append((blocks[np.argsort(order)], "block", reason))
             break

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annlab.data.blanks import Blanks, kept_blanks
+from annlab.data.blocks import carried_down
 from annlab.data.bounds import find_bounds
 from annlab.data.builtin import BUILTIN, Builtin
 from annlab.data.checks import check_trainable, possible_outputs, possible_results, stop_leak
@@ -18,7 +20,7 @@ from annlab.data.inputs import choose_inputs, doubtful_inputs, identifiers_among
 from annlab.data.roles import as_inputs
 from annlab.data.sources import read_files, rows_of_frame
 from annlab.data.spellings import merge_spellings
-from annlab.data.usable import complete_rows, measured_rows, row_weights
+from annlab.data.usable import complete_rows, measured_rows, row_weights, unmeasured_rows
 from annlab.io.columns import (
     as_list,
     likely_cause,
@@ -40,8 +42,11 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
     builtin = BUILTIN.get(settings.name or "")
     rows = _read(settings, builtin)
     own = bool(settings.path or settings.files)
+    targets, as_read = _targets(settings, rows, builtin), rows.table
+    rows, carried = (
+        (rows, []) if settings.empty in ("drop", "zero") else carried_down(rows, targets)
+    )
     table = rows.table
-    targets = _targets(settings, rows, builtin)
     ignored, categorical, given, weight = (
         match_setting(
             key, [_under_heading(n, rows) for n in as_list(getattr(settings, key))], table
@@ -74,40 +79,42 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
         x, unused = choose_inputs(rows, free, categorical, y, chosen)
         left_out |= unused
     x, merges = merge_spellings(x, y, chosen)
-    x, chosen, lost = complete_rows(rows, x, chosen, settings.empty, ignored)
+    x, chosen, lost = complete_rows(rows, x, chosen, settings.empty)
     shown = ", ".join(f"{name!r} ({why})" for name, why in left_out.items() if name not in targets)
     notes = [*rows.notes, *[f"Left out columns: {shown}."] * bool(shown), *notes, *lost, *merges]
     check_trainable(rows, x[chosen], y[chosen], notes)
 
+    inputs, blanks, meant = kept_blanks(x[chosen], y[chosen], settings.empty, carried)
     rest = table.loc[chosen, [name for name in others if name not in x]]
-    identifiers = table[identifiers_among(rest, x[chosen])]
+    identifiers = table[identifiers_among(rest, inputs)]
     named = _named_groups(rows, group) if mode != "none" else None
 
-    def grouped() -> Grouping:
+    def grouped(inputs: pd.DataFrame, blanks: Blanks) -> Grouping:
         column = None if named is None else named[chosen]
         unused = table.loc[chosen, list(rest)]
-        return find_groups(
-            x[chosen], identifiers[chosen], column, mode != "none", y[chosen], unused
-        )
+        lent, gaps = blanks.filled(inputs, lent=True), blanks.gaps(inputs)
+        search = mode != "none"
+        return find_groups(lent, identifiers[chosen], column, search, y[chosen], unused, gaps)
 
     if not given:
         experiments = pd.concat([identifiers, named], axis=1)
-        stop_leak(rows, x[chosen], y[chosen], experiments[chosen], ignored)
-    grouping = grouped()
+        stop_leak(rows, inputs, y[chosen], experiments[chosen], blanks.cells, ignored)
+    grouping = grouped(inputs, blanks)
     if settings.thin is not None:
         before = chosen.sum()
         chosen[chosen] = thinned(_curves(rows, chosen, named, grouping), settings.thin)
         notes.append(f"Thinned {before:,} rows to {chosen.sum():,}, evenly along each curve.")
-        grouping = grouped()
+        inputs, blanks, meant = kept_blanks(x[chosen], y[chosen], settings.empty, carried)
+        grouping = grouped(inputs, blanks)
     units = {name: unit for name, unit in rows.units.items() if name in x or name in y}
-    notes += _read_in(units)
+    notes += meant + _read_in(units)
     if not given:
         notes += doubtful_inputs(x.drop(columns=categorical, errors="ignore")[chosen], ignored)
         notes += possible_results(x[chosen], y[chosen], ignored)
         notes += possible_outputs(x[chosen], grouping, ignored)
     dataset = Dataset(
-        table=table,
-        x=x[chosen],
+        table=as_read,
+        x=inputs,
         y=y[chosen],
         grouping=grouping,
         bounds=find_bounds(y, settings.bounds),
@@ -118,7 +125,9 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
         notes=[builtin.credit, *notes] if builtin and not own else notes,
         units=units,
         spreadsheet=rows.spreadsheet,
+        blanks=blanks,
     )
+    dataset = replace(dataset, unmeasured=unmeasured_rows(x, y, dataset.encoding))
     if settings.external is None or (own and settings.external == "builtin"):
         return dataset
     return replace(dataset, external=load_external(settings, builtin, dataset))

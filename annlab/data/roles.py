@@ -1,6 +1,7 @@
 """Which columns can be inputs, and whether each is a number or a category."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,10 @@ from annlab.settings.errors import UserError
 
 _NOTES = re.compile(r"(.* )?(notes?|comments?|remarks?|observations|description)", re.I)
 _DATE_NAME = re.compile(r"(.*[ _])?(date|timestamp|datetime)|date[ _](of|and|time).*", re.I)
+_NO_RESULT = re.compile(
+    r"fail(ed|ure)?|broken?|pending|running|in progress|tb[ad]|to ?do|not (run|tested|measured)",
+    re.I,
+)
 _MISSING_CODES = (-999, -999.9, -999.25, -9999, -9999.9, -99999)  # as data loggers write them
 _DAY, _MONTH = r"(0?[1-9]|[12]\d|3[01])", r"(0?[1-9]|1[0-2])"
 _DATE = (
@@ -121,7 +126,7 @@ def as_numbers(rows: Rows, name: str, chosen: np.ndarray, remedy: str = "") -> p
         advice = " (for a detection limit, often half the limit)" * cell.startswith("<")
         raise UserError(
             f"{rows.where(row)}, column {name!r}: {cell!r} is not a finite number.{others} Write a "
-            f"number there{advice}, or empty the cell to leave its row out.{remedy}"
+            f"number there{advice}, or empty the cell.{remedy}"
         )
     coded = np.isin(values, _MISSING_CODES)
     if (chosen & coded).any() and not (values[~coded] < -99).any():
@@ -134,7 +139,14 @@ def as_numbers(rows: Rows, name: str, chosen: np.ndarray, remedy: str = "") -> p
 
 
 def as_target(rows: Rows, name: str) -> pd.Series:
+    """NaN where it is empty, or where a word says that the experiment failed or is pending."""
     column = rows.table[name]
+    if column.dtype.kind not in "iufb":
+        said = [cell for cell in column.unique() if _NO_RESULT.fullmatch(str(cell).strip())]
+        if (rest := column.astype(object).mask(column.isin(said))).count() and _holds_numbers(
+            rest.dropna()
+        ):
+            column, rows = rest, replace(rows, table=rest.to_frame())
     if column.dtype.kind not in "iufb" and column.count() and not _holds_numbers(column):
         shown = ", ".join(repr(as_label(cell)) for cell in column.dropna().unique()[:3])
         raise UserError(

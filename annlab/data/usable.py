@@ -1,14 +1,13 @@
-"""Which rows can be used. A few incomplete ones are left out, never many; empty is never zero."""
+"""Which rows can be used."""
 
 import numpy as np
 import pandas as pd
 
+from annlab.data.conform import conform
+from annlab.data.encoding import Encoding
 from annlab.data.roles import as_numbers, as_target
-from annlab.io.columns import setting_line
 from annlab.io.rows import Rows
-from annlab.settings.errors import UserError, unknown
-
-FEW_SHARE, FEW_AT_MOST = 0.05, 100
+from annlab.settings.errors import UserError
 
 
 def measured_rows(rows: Rows, targets: list[str]) -> tuple[pd.DataFrame, np.ndarray, list[str]]:
@@ -75,11 +74,9 @@ def checked_weights(rows: Rows, weights: np.ndarray, chosen: np.ndarray) -> np.n
 
 
 def complete_rows(
-    rows: Rows, x: pd.DataFrame, chosen: np.ndarray, policy: str, ignored: list[str]
+    rows: Rows, x: pd.DataFrame, chosen: np.ndarray, policy: object
 ) -> tuple[pd.DataFrame, np.ndarray, list[str]]:
-    """The inputs, the chosen rows that can be used, and notes of what was done to the others."""
-    if policy not in ("auto", "drop", "zero"):
-        raise unknown("dataset.empty", policy, ["auto", "drop", "zero"])
+    """The inputs, the chosen rows and notes, after `dataset.empty=zero` or `drop`."""
     empty = x.isna() & chosen[:, None]
     gaps = {str(name): column.to_numpy() for name, column in empty.items() if column.any()}
     if policy == "zero":
@@ -89,30 +86,14 @@ def complete_rows(
             for name, gap in gaps.items()
         ]
         return x.fillna(fills), chosen, notes
-    lost = empty.any(axis=1).to_numpy()
-    if policy == "auto" and lost.any() and not _are_few(x[chosen], lost[chosen]):
-        shown = rows.listing(lost & (lost.cumsum() <= 20)) + ", ..." * int(lost.sum() > 20)
-        raise UserError(
-            f"{rows.source}: {lost.sum():,} of {chosen.sum():,} rows have an empty "
-            f"{', '.join(map(repr, gaps))} ({shown}). "
-            "Leaving them out would change what the model learns. Fill in the cells, or choose: "
-            "dataset.empty=zero if empty means none, as for a control mix; "
-            f"{setting_line('ignore', [*ignored, *gaps])} to do without the columns; "
-            "dataset.empty=drop to do without the rows."
-        )
-    notes = [f"Left out {rows.listing(gap)}: {name!r} is empty." for name, gap in gaps.items()]
-    return x, chosen & ~lost, notes
+    if policy == "drop":
+        notes = [f"Left out {rows.listing(gap)}: {name!r} is empty." for name, gap in gaps.items()]
+        return x, chosen & ~empty.any(axis=1).to_numpy(), notes
+    return x, chosen, []
 
 
-def _are_few(x: pd.DataFrame, lost: np.ndarray) -> bool:
-    """Whether the lost rows are a scattered few, and not all the controls."""
-    count = lost.sum()
-    if count > min(max(FEW_SHARE * len(x), 3), FEW_AT_MOST, max(len(x) / 6, 1)):
-        return False
-    if count == 1 and x[lost].isna().to_numpy().sum() == 1:
-        return True
-    for _, column in x.items():
-        value = column[lost].iloc[0]
-        if (value == 0 or isinstance(value, str)) and np.array_equal(column == value, lost):
-            return False
-    return True
+def unmeasured_rows(x: pd.DataFrame, y: pd.DataFrame, encoding: Encoding) -> pd.DataFrame | None:
+    """The inputs of failed and pending experiments, if they can be predicted."""
+    x = x[y.isna().all(axis=1) & x.notna().any(axis=1)]
+    x, reasons = conform(x, encoding)
+    return x[reasons == ""].drop_duplicates() if (reasons == "").any() else None

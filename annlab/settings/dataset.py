@@ -19,7 +19,7 @@ class DatasetSettings:
     inputs: Any = None  # by default, every other column that can be an input
     ignore: Any = None
     categorical: Any = None  # categories that are coded as numbers
-    empty: str = "auto"  # rows with an empty input: `auto` (leave out a few), `drop` or `zero`
+    empty: Any = "auto"  # blank inputs: `auto`, `drop`, or `unknown`, `zero` or `own` by column
     thin: int | None = None  # the most rows to keep of each file or curve
     group: Any = "auto"  # the column that says which rows are one experiment, `auto` or `none`
     weight: Any = None

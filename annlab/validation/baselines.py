@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from annlab.data.ridge import ridge
+
 MOST_TERMS = 300  # of second order; more than these are screened
 MOST_CELLS = 4_000_000  # rows x terms of the quadratic fit; further rows would hardly change it
-PENALTIES = 10.0 ** np.arange(-10, 3.1, 0.5)  # per row, on standardised inputs
 
 
 def baselines(
@@ -33,7 +34,7 @@ def baselines(
     centre, scale = known.mean(axis=0), np.where(numeric, known.std(axis=0), 0.5)
     known, new = (known - centre) / scale, (features[test][:, varied] - centre) / scale
 
-    _, slopes, intercept = _ridge(known, y, weights, plain_from=2)
+    _, slopes, intercept = ridge(known, y, weights, plain_from=2)
     residual = y - known @ slopes - intercept
     quadratic = _quadratic(known, new, numeric, y, weights, residual, designed)
     return {"mean": mean, "linear": new @ slopes + intercept, "quadratic": quadratic}
@@ -57,12 +58,10 @@ def _quadratic(
     # Scaling the second-order terms down penalises them more, so the fit can fall back to a plane.
     plain = designed and len(y) > known.shape[1] + len(left)
     fits = {
-        share: _ridge(
-            np.hstack([known[rows], share * products]), y[rows], weights[rows], int(plain)
-        )
+        share: ridge(np.hstack([known[rows], share * products]), y[rows], weights[rows], int(plain))
         for share in ((1.0, 0.2, 0.0) if len(rows) < 20 * len(left) and not plain else (1.0,))
     }
-    share = min(fits, key=lambda share: fits[share][0])
+    share = min(fits, key=lambda share: (fits[share][0] ** 2).sum())
     _, slopes, intercept = fits[share]
     curvature = np.zeros((numbers.shape[1],) * 2)
     curvature[left, right] = share * slopes[known.shape[1] :]
@@ -93,32 +92,3 @@ def _pairs(numbers: np.ndarray, residual: np.ndarray) -> tuple[np.ndarray, np.nd
     best = np.argsort(-statistic)[:MOST_TERMS]
     best = best[statistic[best] > np.sqrt(2 * np.log(len(left)))]
     return left[best], right[best]
-
-
-def _ridge(
-    terms: np.ndarray, y: np.ndarray, weights: np.ndarray, plain_from: int = 0
-) -> tuple[float, np.ndarray, float]:
-    """Leave-one-out error, slopes and intercept of the ridge fit for which that error is least.
-
-    With terms = U S V', the fit is U F U'y for F = S^2 / (S^2 + penalty), and a row's leave-one-out
-    residual is its residual / (1 - leverage), with the leverages from U^2 F (Allen, 1974).
-    """
-    weights = weights / weights.sum()
-    centre, level = weights @ terms, weights @ y
-    root = np.sqrt(weights)
-    terms, y = (terms - centre) * root[:, None], (y - level) * root
-    wide = terms.shape[1] > len(terms)
-    variances, vectors = np.linalg.eigh(terms @ terms.T if wide else terms.T @ terms)
-    real = variances > 1e-12 * variances[-1]  # the rest are exact relations, as among one-hots
-    variances, vectors = variances[real], vectors[:, real]
-    basis = vectors if wide else terms @ (vectors / np.sqrt(variances))
-    # No penalty with `plain_from` rows for each coefficient, unless a direction is only rounding.
-    sound = len(y) >= plain_from * (len(variances) + 1) and variances[0] > 1e-4
-    penalties = np.zeros(1) if plain_from and sound else PENALTIES
-    kept = variances[:, None] / (variances[:, None] + penalties)  # (directions, penalties)
-    fitted = kept * (basis.T @ y)[:, None]
-    spare = np.maximum(1 - weights[:, None] - basis**2 @ kept, 1e-13)
-    errors = (((y[:, None] - basis @ fitted) / spare) ** 2).sum(axis=0)
-    best = int(errors.argmin())
-    slopes = terms.T @ (basis @ (fitted[:, best] / variances))
-    return float(errors[best]), slopes, float(level - centre @ slopes)

@@ -1,0 +1,26 @@
+"""How much less sure a prediction is for each number that its row lacks."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from annlab.data.encoding import Encoding
+from annlab.data.filling import Filling
+
+
+def blank_variances(
+    forward: Callable[[Tensor], Tensor], filling: Filling, encoding: Encoding, features: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each blank's row and place, and (blanks, targets) the variance that it adds.
+
+    That is the mean squared change of the prediction over the values that the blank may hide, by
+    a three-point Gauss-Hermite rule. A number that does not apply hides none.
+    """
+    rows, places = np.nonzero((features == filling.codes) & ~encoding.absent(features))
+    points = np.tile(filling.filled(features)[rows], (3, 1, 1))
+    points[1:, np.arange(len(rows)), places] = filling.ends(features)[:, rows, places]
+    with torch.no_grad():
+        middle, *ends = (forward(torch.from_numpy(each)).numpy() for each in points)
+    return rows, places, np.nan_to_num(sum((end - middle) ** 2 for end in ends) / 6)
