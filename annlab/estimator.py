@@ -30,7 +30,8 @@ from annlab.validation.train import train_run
 class Regressor(RegressorMixin, BaseEstimator):
     """A model that is validated as it is fitted. The settings are the command line's.
 
-    X may be a DataFrame, whose text columns are categories. After `fit`, `metrics_` holds what
+    X may be a DataFrame, whose text columns are categories. NaN in X is a blank, and in y an
+    experiment that failed or is pending. After `fit`, `metrics_` holds what
     metrics.json would, `model_` the model, and `run_` all that the explanations need.
     """
 
@@ -62,6 +63,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         inputs: Any = None,
         categorical: Any = None,
         bounds: Any = DatasetSettings.bounds,
+        empty: Any = DatasetSettings.empty,
         seed: int = Settings.seed,
         device: str = Settings.device,
     ) -> None:
@@ -79,7 +81,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         if np.asarray(y).dtype.kind in "OUS":  # such as `45 MPa`, or labels
             values = np.asarray(y, object)
         else:
-            lacking = "allow-nan" if np.ndim(np.asarray(y)) == 2 else True
+            lacking = "allow-nan" if pd.notna(np.asarray(y)).any() else True
             values = check_array(
                 y, ensure_2d=False, dtype=float, ensure_all_finite=lacking, input_name="y"
             )
@@ -108,6 +110,7 @@ class Regressor(RegressorMixin, BaseEstimator):
             inputs=given["inputs"] or (None if named else "all"),
             categorical=given["categorical"],
             bounds=given["bounds"],
+            empty=given["empty"],
         )
         for note in dataset.notes:
             warnings.warn(note, stacklevel=2)
@@ -148,7 +151,10 @@ class Regressor(RegressorMixin, BaseEstimator):
         named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)
         if named and not reset and hasattr(self, "feature_names_in_"):
             return X
-        X = validate_data(self, X, reset=reset, skip_check_array=isinstance(X, pd.DataFrame))
+        frame = isinstance(X, pd.DataFrame)
+        X = validate_data(
+            self, X, reset=reset, skip_check_array=frame, ensure_all_finite="allow-nan"
+        )
         names = getattr(self, "feature_names_in_", [f"x{i + 1}" for i in range(X.shape[1])])
         table = pd.DataFrame(X).set_axis(names, axis=1).reset_index(drop=True)
         table.attrs = getattr(X, "attrs", {})
@@ -159,7 +165,7 @@ class Regressor(RegressorMixin, BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
+        tags.target_tags.multi_output = tags.input_tags.allow_nan = True
         return tags
 
 
@@ -167,7 +173,7 @@ def _check_leaks(dataset: Dataset, named: bool) -> None:
     """A bare array only gets a warning, since scikit-learn's own checks fit exact functions."""
     groups = dataset.grouping.groups
     experiments = pd.DataFrame({} if groups is None else {"groups": groups}, dataset.x.index)
-    if leak := leaks(dataset.x, dataset.y, experiments):
+    if leak := leaks(dataset.x, dataset.y, experiments, dataset.blanks.cells):
         message = (
             f"{leak[1]}, to within rounding. A model would copy the answer and predict nothing. "
             f"Drop {', '.join(map(repr, leak[0]))} from X or, if that is truly known beforehand, "

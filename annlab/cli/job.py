@@ -183,11 +183,10 @@ def _explanations(job: Job, dataset: "Dataset") -> ExplainSettings:
     explain, data = job.settings.explain, job.settings.dataset
     if not explain.at and explain.surfaces == "auto":
         return explain
-    from annlab.data.encoding import Encoding
-    from annlab.explain.surfaces import check_settings
+        from annlab.explain.surfaces import check_settings
 
     try:
-        check_settings(explain, Encoding.of(dataset.x))
+        check_settings(explain, dataset.encoding)
     except UserError as error:
         swapped = data.name and (data.path or data.files)
         if not swapped or any(word.startswith("explain") for word in words_of(job.command)):

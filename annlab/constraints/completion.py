@@ -20,8 +20,7 @@ def completed(lent: np.ndarray, gaps: np.ndarray, encoding: Encoding) -> np.ndar
     `lent` has another row's value in each of the `gaps`, which would hide a sum or a ratio. Those
     are found in the complete rows, checked wherever else they can be, and solved for the gaps.
     """
-    whole = np.unique(lent[~gaps.any(axis=1)], axis=0)
-    if not gaps.any() or len(whole) < FEWEST_ROWS:
+    if not gaps.any() or len(whole := np.unique(lent[~gaps.any(axis=1)], axis=0)) < FEWEST_ROWS:
         return lent
     linear = tuple(find_linear(whole, encoding))
     found: list[Equality] = [*linear, *find_formulas(whole, encoding, linear)]
@@ -33,6 +32,8 @@ def completed(lent: np.ndarray, gaps: np.ndarray, encoding: Encoding) -> np.ndar
 
 def nearest_completion(domain: Domain, features: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     """The rows, with the gaps filled as favours them most: from the nearest training row."""
+    if not gaps.any():
+        return features
     features, anchors = features.copy(), (domain.anchors - domain.low) / domain.scale
     lacking = np.flatnonzero(gaps.any(axis=1) & np.isfinite(features).all(axis=1))
     for rows in np.array_split(lacking, len(lacking) // 500 + 1):

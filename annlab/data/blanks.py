@@ -101,6 +101,21 @@ def kept_blanks(
     return blanks.filled(x), blanks, notes
 
 
+def blanks_among(
+    x: pd.DataFrame, encoding: Encoding, filling: Filling | None
+) -> tuple[pd.DataFrame, Blanks]:
+    """Likewise for new rows from `conform`, by what a model has learnt."""
+    found = {column.name: column.blank for column in encoding.inputs if column.blank}
+    if not found:
+        return x, Blanks()
+    features = encoding.encode(x)
+    filled = filling.filled(features) if filling else features
+    cells = pd.DataFrame({name: x[name] == blank.code for name, blank in found.items()})
+    estimated = [name for name, blank in found.items() if blank.meaning == "unknown"]
+    estimates = {name: filled[:, encoding.slices[name].start] for name in estimated}
+    return x.assign(**estimates), Blanks(found, cells)
+
+
 def _words(blank: Blank) -> str:
     if blank.meaning != "absent":
         return WORDS[blank.meaning]

@@ -64,6 +64,11 @@ class Dataset:
         return self.blanks.coded(self.x)
 
     @property
+    def lent(self) -> np.ndarray:
+        """(rows, features) with a value that another row has in each blank."""
+        return self.encoding.encode(self.blanks.filled(self.x, lent=True))
+
+    @property
     def measured(self) -> pd.DataFrame:
         """`x` with NaN in each blank, unless that means zero."""
         return self.x.mask(self.blanks.gaps(self.x))

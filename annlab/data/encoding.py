@@ -116,6 +116,10 @@ class Encoding:
                 found[:, places[column.name].start] = ~block[:, present].any(axis=1)
         return found
 
+    def gaps(self, features: np.ndarray) -> np.ndarray:
+        """(rows, features) the blanks that hide a number."""
+        return (features == self.codes) & ~self.absent(features)
+
     def coded(self, x: pd.DataFrame) -> pd.DataFrame:
         """The table with each number's `Blank.code` in its empty cells."""
         return x.fillna({c.name: c.blank.code for c in self.inputs if c.blank})

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from annlab.data.blanks import blanks_among
 from annlab.data.conform import conform, in_units
 from annlab.data.dataset import Dataset
 from annlab.data.encoding import Input
@@ -27,7 +28,7 @@ def run_on(model: Model, rows: Rows, settings: Settings) -> Run:
     """All rows are test rows. Those that the model cannot predict are left out, with a note."""
     check_scaled(model)
     dataset = _dataset(model, rows)
-    features, everything = model.encoding.encode(dataset.x), np.arange(len(dataset.x))
+    features, everything = model.encoding.encode(dataset.coded), np.arange(len(dataset.x))
     found = Predictions(*model.interval(features))
     scores = {
         target: {"test": score(dataset.y[target].to_numpy(), predicted)}
@@ -47,7 +48,7 @@ def run_on(model: Model, rows: Rows, settings: Settings) -> Run:
         settings = replace(settings, explain=replace(settings.explain, methods=methods))
     for target in alike:
         scores[target]["test"] |= {"r": None, "r2": None}
-    if model.domain is not None and (outside := (~model.domain.contains(features)).sum()):
+    if model.domain is not None and (outside := (~model.in_domain(features)).sum()):
         findings.append(f"{outside:,} of the {len(features):,} rows are unlike its training rows.")
     metrics: Metrics = {
         "format": 1,
@@ -115,9 +116,11 @@ def _dataset(model: Model, rows: Rows) -> Dataset:
         raise UserError(f"{rows.source} needs two or more rows to explain. {' '.join(notes[:3])}")
     others = table.loc[chosen].drop(columns=found)
     identifiers = others[identifiers_among(others, x[chosen])]
+    inputs, blanks = blanks_among(x[chosen], model.encoding, model.expansion.filling)
     return Dataset(
         table=table,
-        x=x[chosen],
+        x=inputs,
+        blanks=blanks,
         y=y[chosen],
         grouping=find_groups(x[chosen], identifiers),
         bounds=dict(zip(model.targets, map(tuple, model.bounds.T.tolist()))),

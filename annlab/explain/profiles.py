@@ -31,7 +31,7 @@ def profiles(
     With `quantiles`, such as Lek's (0, 0.25, 0.5, 0.75, 1), the other numbers are held at each of
     those in turn, and a column `quantile` says at which.
     """
-    features, _ = usable_rows(model, table)
+    features = model.filled(usable_rows(model, table)[0])
     moves = Moves.of(model, features)
     if not len(quantiles):
         return _through(model, moves, held_row(model, moves, features, at), points)

@@ -24,7 +24,8 @@ def check_scaled(model: Model) -> None:
 def usable_rows(model: Model, table: pd.DataFrame | None) -> tuple[np.ndarray, np.ndarray]:
     """The features of the rows that the model can predict, and their positions in the table.
 
-    Without a table, they are the distinct training rows that the model keeps.
+    Without a table, they are the distinct training rows that the model keeps. A number that was
+    not reported stands at its estimate, which gives the same prediction.
     """
     check_scaled(model)
     if table is None:
@@ -36,7 +37,7 @@ def usable_rows(model: Model, table: pd.DataFrame | None) -> tuple[np.ndarray, n
     if not len(usable):
         why = f" In the first, {reasons[0]}." if len(reasons) else ""
         raise UserError(f"The table has no row that the model can predict.{why}")
-    return model.encoding.encode(x.iloc[usable]), usable
+    return model.filled(model.encoding.encode(x.iloc[usable]), "unknown"), usable
 
 
 def measured_rows(model: Model, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -116,7 +116,8 @@ def _far_out(task: Task) -> np.ndarray:
 
 
 def _missed(task: Task, blank: Model, cells: np.ndarray) -> np.ndarray:
-    """Those of `cells` that the task's networks do not fit."""
+    """Those of `cells` that the task's networks do not fit, though no input is blank."""
+    cells = cells & ~blank.encoding.gaps(task.rows.features).any(axis=1, keepdims=True)
     missed, rows = cells.copy(), np.flatnonzero(cells.any(axis=1))
     if len(rows):
         missed[rows] &= _errors(task, blank, rows) > MISS * _reach(task)[rows]
@@ -125,7 +126,7 @@ def _missed(task: Task, blank: Model, cells: np.ndarray) -> np.ndarray:
 
 def _errors(task: Task, blank: Model, rows: np.ndarray) -> np.ndarray:
     """(rows, targets) the absolute errors; NaN for a value that was not fitted."""
-    predicted = replace(blank, ensembles=task.ensembles).evaluate(task.rows.features[rows])
+    predicted = task.model(blank).evaluate(task.rows.features[rows])
     return np.where(np.isfinite(task.left_out[rows]), np.abs(predicted - task.rows.y[rows]), np.nan)
 
 
@@ -182,7 +183,7 @@ def _verdicts(
     A replicate or a neighbour confirms a value if the twin is far off there too, on the same side.
     """
     features, y = task.rows.features, task.rows.y
-    model, errors = replace(blank, ensembles=twin.ensembles), y - twin.left_out
+    model, errors = twin.model(blank), y - twin.left_out
     contradicted, confirmed = np.zeros_like(cells), np.zeros_like(cells)
     worst = np.nanmax(np.abs(twin.left_out - twin.rows.y), axis=0)
     for row, place in np.argwhere(cells):

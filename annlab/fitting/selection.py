@@ -85,7 +85,7 @@ class Selection:
         """Set up the untrained populations. Their rows hold the expanded inputs of `blank`."""
         self.task, self.targets, self.name = task, targets, name
         self.blank, self.numeric, self.settings = blank, blank.expanded.numeric, settings
-        features = blank.expansion.array(task.rows.features, blank.encoding)
+        features = task.model(blank).expansion.array(task.rows.features, blank.encoding)
         self.rows = replace(task.rows, features=features)
         useful = {key: task.rows.useful(rows, targets) for key, rows in task.subsets.items()}
         self.subsets = {k: self.rows.take(rows, targets) for k, rows in useful.items() if len(rows)}

@@ -1,12 +1,13 @@
 """One model to fit: the saved one, or one that scores it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from annlab.fitting.batches import Member
 from annlab.fitting.samples import Samples
 from annlab.model.ensemble import Ensemble
+from annlab.model.model import Model
 
 
 @dataclass(eq=False)
@@ -29,6 +30,11 @@ class Task:
     def __post_init__(self) -> None:
         self.left_out = np.full(self.rows.y.shape, np.nan)
         self.outliers, self.extremes = np.zeros((2, *self.rows.y.shape), bool)
+
+    def model(self, blank: Model) -> Model:
+        """`blank` with this task's ensembles. Only its training rows fill blanks."""
+        expansion = blank.expansion.among(self.subsets["train"])
+        return replace(blank, ensembles=self.ensembles, expansion=expansion)
 
     def adopt(self, twin: "Task") -> None:
         """Take the networks of a task that was fitted to these rows in another way."""

@@ -18,7 +18,9 @@ def blank_variances(
     That is the mean squared change of the prediction over the values that the blank may hide, by
     a three-point Gauss-Hermite rule. A number that does not apply hides none.
     """
-    rows, places = np.nonzero((features == filling.codes) & ~encoding.absent(features))
+    rows, places = np.nonzero(encoding.gaps(features))
+    if not len(rows):
+        return rows, places, forward(torch.tensor(features[:1])).detach().numpy()[:0]
     points = np.tile(filling.filled(features)[rows], (3, 1, 1))
     points[1:, np.arange(len(rows)), places] = filling.ends(features)[:, rows, places]
     with torch.no_grad():

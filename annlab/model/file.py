@@ -81,6 +81,6 @@ def row_predictions(run: Run) -> pd.DataFrame:
                     values = np.where(np.isnan(column), values, column)
             added[f"{target}_{end}"] = values
     ours = pd.DataFrame(added, dataset.x.index)
-    theirs = pd.concat([dataset.x, dataset.y], axis=1)
+    theirs = pd.concat([dataset.measured, dataset.y], axis=1)
     theirs.columns = [f"{name} (data)" if name in ours else name for name in theirs]
     return pd.concat([ours.iloc[:, :2], theirs, ours.iloc[:, 2:]], axis=1)

@@ -9,8 +9,11 @@ from annlab.constraints.expression import Expression
 from annlab.constraints.formula import Formula
 from annlab.constraints.inequalities import Inequality
 from annlab.constraints.linear import LinearEquality
+from annlab.data.blanks import Blanks
 from annlab.data.dataset import Dataset, Grouping
-from annlab.data.encoding import Encoding, Input
+from annlab.data.donors import Donors
+from annlab.data.encoding import Blank, Encoding, Input
+from annlab.data.filling import Filling
 from annlab.model.calibration import Calibration, Errors, Experiments
 from annlab.model.ensemble import Ensemble
 from annlab.model.expansion import Expansion
@@ -21,11 +24,14 @@ from annlab.model.scaling import Scaling
 
 _KEYS: dict[type, str] = {
     Model: "encoding targets ensembles bounds domain calibration simulated scaled outliers "
-    "target_units expansion",
-    Expansion: "derived",
+    "target_units expansion blank_weights unmeasured",
+    Expansion: "derived filling",
+    Filling: "codes estimated knee offset scale limits slopes intercepts variances donors",
+    Donors: "rows values bonus precision doubt",
     Expression: "kind operands number name",
     Encoding: "inputs",
-    Input: "name levels unit",
+    Input: "name levels unit blank carried",
+    Blank: "meaning typical cause levels",
     Ensemble: "family weights inputs outputs targets shares=ensemble_weights noise draws",
     Scaling: "knee offset unit=scale",
     Domain: "low high relations=linear anchors radius scale bands band_limits formulas "
@@ -39,7 +45,8 @@ _KEYS: dict[type, str] = {
     Outlier: "target row measured set_aside features reach",
     Run: "settings dataset model split subsets folds predictions metrics history findings command",
     Dataset: "table x y grouping bounds row_numbers weights source simulated notes external units "
-    "spreadsheet",
+    "spreadsheet blanks unmeasured",
+    Blanks: "meanings cells filling carried",
     Grouping: "replicates groups labels column along description",
     Fold: "model train test",
     Predictions: "predicted lower upper",

@@ -10,11 +10,13 @@ import pandas as pd
 import torch
 from torch import Tensor
 
+from annlab.constraints.completion import nearest_completion
 from annlab.constraints.domain import Domain
 from annlab.data.conform import conform
 from annlab.data.encoding import Encoding
 from annlab.io.labels import as_label
 from annlab.io.wording import listed
+from annlab.model.blanks import blank_variances
 from annlab.model.calibration import Calibration
 from annlab.model.confirmation import compared, measurements
 from annlab.model.ensemble import Ensemble
@@ -47,6 +49,8 @@ class Model:
     outliers: tuple[Outlier, ...] = ()
     target_units: dict[str, str] = field(default_factory=dict)  # as in `Input.unit`
     expansion: Expansion = field(default_factory=Expansion)
+    blank_weights: np.ndarray | None = None  # (features, targets) on `blank_variances`; else 1
+    unmeasured: np.ndarray | None = None  # (rows, features) of failed and pending experiments
 
     @property
     def has_moments(self) -> bool:
@@ -62,6 +66,19 @@ class Model:
         """(rows, features) -> (rows, inputs), which is what an ensemble takes."""
         return self.expansion.apply(features, self.encoding)
 
+    def filled(self, features: np.ndarray, *meanings: str) -> np.ndarray:
+        """The features with an estimate in each blank, or in those that have these meanings."""
+        filled = self.expansion.filling.filled(features) if self.expansion.filling else features
+        return (
+            np.where(self.encoding.with_blanks(*meanings), filled, features) if meanings else filled
+        )
+
+    def in_domain(self, features: np.ndarray) -> np.ndarray:
+        """(rows,) whether each is in the domain, or would be for some values of its blanks."""
+        assert self.domain is not None
+        gaps = self.encoding.gaps(features)
+        return self.domain.contains(nearest_completion(self.domain, features, gaps))
+
     def forward(self, features: Tensor) -> Tensor:
         """(rows, targets)"""
         inputs = self.expand(features)
@@ -71,7 +88,8 @@ class Model:
         """The prediction, the variance of its own error, and the variance of a measurement.
 
         The second is the networks' spread plus Laplace's approximation; it grows away from the
-        data. Each is (rows, targets), and the variances are not yet calibrated.
+        data. The third grows with what a row lacks. Each is (rows, targets), and the variances are
+        not yet calibrated.
         """
         inputs = self.expand(features)
         values, changes = zip(*(e.linearised(inputs) for e in self.ensembles))
@@ -80,7 +98,16 @@ class Model:
         for ensemble, value, change in zip(self.ensembles, values, changes):
             epistemics.append((value - mean[:, ensemble.targets]) ** 2 + change.square().mean(1))
             noises.append((ensemble.outputs.slope(value) * value.new_tensor(ensemble.noise)) ** 2)
-        return self._bounded(mean), self._average(epistemics), self._average(noises)
+        noise = self._average(noises)
+        if self.expansion.filling:
+            rows, places, added = self.blank_variances(features.detach().numpy())
+            added *= 1 if self.blank_weights is None else self.blank_weights[places]
+            noise = noise.index_add(0, torch.tensor(rows), noise.new_tensor(added))
+        return self._bounded(mean), self._average(epistemics), noise
+
+    def blank_variances(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        assert self.expansion.filling is not None
+        return blank_variances(self.forward, self.expansion.filling, self.encoding, features)
 
     def errors(self, features: Tensor) -> Tensor:
         """(rows, targets, draws) how the predictions may be wrong together.
@@ -182,7 +209,7 @@ class Model:
         ends = self.interval(features, level, self.labels(table))
         measured, unusable = measurements(table, self.encoding, self.targets, self.target_units)
         added = compared(self.targets, measured, *ends)
-        added["in_domain"] = None if self.domain is None else self.domain.contains(features)
+        added["in_domain"] = None if self.domain is None else self.in_domain(features)
         notes = _joined(reasons, self.outlier_notes(features))
         for why in unusable:
             notes = _joined(notes, why)

@@ -112,9 +112,9 @@ def _odd_values(run: Run, target: str, numbers: list[int], set_aside: bool) -> s
 
 
 def _wild_inputs(dataset: Dataset) -> Iterator[str]:
-    for name, column in dataset.x.select_dtypes(float).items():
-        if (wild := wild_values(values := column.to_numpy())).any():
-            cells = zip(dataset.row_numbers[wild], values[wild])
+    for name, column in dataset.measured.select_dtypes(float).items():
+        if (wild := wild_values(values := column.dropna().to_numpy())).any():
+            cells = zip(dataset.row_numbers[column.notna()][wild], values[wild])
             rows = "; ".join(f"row {number} has {value:g}" for number, value in cells)
             yield (
                 f"The input {name} may be mistyped: {rows}, where the others run from "

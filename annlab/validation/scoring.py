@@ -26,8 +26,7 @@ def predict_subsets(protocol: Protocol, blank: Model) -> Predicted:
             continue
         found[subset] = np.full((2, *protocol.saved.rows.y.shape), np.nan)
         for task, rows in scorers:
-            model = replace(blank, ensembles=task.ensembles)
-            found[subset][:, rows] = _predicted(model, task, rows)
+            found[subset][:, rows] = _predicted(task.model(blank), task, rows)
     return found
 
 
@@ -68,21 +67,25 @@ def baseline_scores(protocol: Protocol, blank: Model) -> Scores:
     """The scores of the model's families, the mean, a plane and a quadratic, on the same folds."""
     rows, scorers = protocol.saved.rows, protocol.scorers[protocol.headline]
     tested = np.concatenate([test for _, test in scorers])
-    models = [replace(blank, ensembles=task.ensembles) for task, _ in scorers]
+    models = [task.model(blank) for task, _ in scorers]
     families = {name: family_named(name) for name in ("mlp", "gp")}
     mixed = all(model.weight_of(each).all() for model in models for each in families.values())
     alone = [
         {name: _predicted(model.part(each), *scorer)[0] for name, each in families.items() if mixed}
         for model, scorer in zip(models, scorers)
     ]
+    # The simple fits get the same estimates and marks for blanks.
+    plain = [replace(model.expansion, derived={}) for model in models]
+    numeric = plain[0].inputs(blank.encoding).numeric
     scores: Scores = {}
     for place, name in enumerate(blank.targets):
         folds = []
-        for (task, test), parts in zip(scorers, alone):
+        for (task, test), parts, expansion in zip(scorers, alone, plain):
             folded = protocol.name == "kfold"
             train = np.delete(np.arange(len(rows)), test) if folded else task.subsets["train"]
-            y, numeric = np.where(task.outliers, np.nan, rows.y)[:, place], blank.encoding.numeric
-            simple = baselines(rows.features, numeric, y, train, test, rows.weights, rows.designed)
+            y = np.where(task.outliers, np.nan, rows.y)[:, place]
+            features = expansion.array(rows.features, blank.encoding)
+            simple = baselines(features, numeric, y, train, test, rows.weights, rows.designed)
             folds.append({family: values[:, place] for family, values in parts.items()} | simple)
         joined = {rival: np.concatenate([fold[rival] for fold in folds]) for rival in folds[0]}
         scores[name] = {
@@ -112,7 +115,7 @@ def calibration_of(
     if "cv_rows" not in predicted:
         return Calibration(new, new)
     known = errors(["cv_rows"], grouping.replicates)
-    experiments = Experiments.of(rows.features, dataset, protocol.seen, protocol.saved.seed)
+    experiments = Experiments.of(dataset.lent, dataset, protocol.seen, protocol.saved.seed)
     return Calibration(new, known, experiments)
 
 

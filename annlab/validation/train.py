@@ -7,20 +7,22 @@ import numpy as np
 import pandas as pd
 import torch
 
+from annlab.constraints.completion import completed
 from annlab.constraints.domain import Domain
 from annlab.data.dataset import Dataset
-from annlab.data.encoding import Encoding
 from annlab.fitting.choose import family_of, is_plain, optimizer_of
 from annlab.fitting.extremes import outliers_of, settle_extremes
 from annlab.fitting.fit import Observer, fit
 from annlab.fitting.samples import Samples
 from annlab.model.calibration import multipliers
+from annlab.model.expansion import Expansion
 from annlab.model.metrics import Metrics
 from annlab.model.model import Model
 from annlab.model.run import Fold, Predictions, Run
 from annlab.optim.cores import own_threads
 from annlab.optim.optimizers import DIRECT
 from annlab.settings.training import Settings
+from annlab.validation.blanks import with_blank_weights
 from annlab.validation.findings import findings_of
 from annlab.validation.protocol import HELD_OUT, Protocol, protocol_for
 from annlab.validation.scores import score
@@ -38,12 +40,15 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
     """After an interruption, the run holds the model so far and no score that would mislead."""
     settings.check()
     observer = observer or Observer()
-    encoding, names = Encoding.of(dataset.x, dataset.units), tuple(dataset.y.columns)
+    encoding, names = dataset.encoding, tuple(dataset.y.columns)
     bounds = np.array([dataset.bounds[name] for name in names], float).T
     units = {name: dataset.units.get(name, "") for name in names}
     blank = Model(encoding, names, [], bounds, simulated=dataset.simulated, target_units=units)
+    unmeasured = None if dataset.unmeasured is None else encoding.encode(dataset.unmeasured)
+    expansion = Expansion(filling=dataset.blanks.filling)
+    blank = replace(blank, expansion=expansion, unmeasured=unmeasured)
     weights = np.ones(len(dataset.y)) if dataset.weights is None else dataset.weights
-    features, groups = encoding.encode(dataset.x), dataset.grouping.groups
+    features, groups = encoding.encode(dataset.coded), dataset.grouping.groups
     y = dataset.y.to_numpy(float, copy=True)
     rows = Samples(features, y, weights, groups, dataset.designed)
 
@@ -82,11 +87,13 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
 
 
 def _scored(dataset: Dataset, settings: Settings, protocol: Protocol, blank: Model) -> Run:
+    blank = with_blank_weights(protocol, blank)
     saved, predicted = protocol.saved, predict_subsets(protocol, blank)
+    gaps = blank.encoding.gaps(saved.rows.features[protocol.seen])
+    seen = completed(dataset.lent[protocol.seen], gaps, blank.encoding)
     model = replace(
-        blank,
-        ensembles=saved.ensembles,
-        domain=Domain.of(saved.rows.features[protocol.seen], blank.encoding, dataset.designed),
+        saved.model(blank),
+        domain=Domain.of(seen, blank.encoding, dataset.designed),
         calibration=calibration_of(protocol, predicted, dataset),
     )
     model = replace(model, outliers=outliers_of(saved, model, dataset.row_numbers))
@@ -113,7 +120,7 @@ def _scored(dataset: Dataset, settings: Settings, protocol: Protocol, blank: Mod
         model,
         protocol.name,
         protocol.subsets,
-        [Fold(replace(blank, ensembles=t.ensembles), t.subsets["train"], rows) for t, rows in held],
+        [Fold(t.model(blank), t.subsets["train"], rows) for t, rows in held],
         predictions,
         _metrics(dataset, settings, protocol, model, scores),
         {name: pd.DataFrame(epochs) for name, epochs in followed.history.items() if epochs},
