@@ -75,7 +75,7 @@ def kept_blanks(
     declared, counts = declared_meanings(policy, list(x)), x.isna().sum()
     if void := list(counts.index[counts == len(x)]):
         raise UserError(
-            f"{listed([*map(repr, void)])}: no row has a value. Fill some in, or leave the column "
+            f"{listed([*map(repr, void)])}: every row is empty (NaN). Fill some in, or leave the column "
             f"out with {setting_line('ignore', void)}."
         )
     labels = [name for name in x.select_dtypes(exclude=float) if counts[name]]

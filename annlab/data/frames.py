@@ -61,7 +61,7 @@ def dataset_from_frames(
     if void := [name for name in y if not y[name].count()]:
         raise UserError(f"{void[0]!r} is empty (NaN) in every row. Give its measured values.")
     chosen = y.notna().any(axis=1).to_numpy()
-    notes = [*rows.notes, *[f"Left out {rows.listing(~chosen)}: no target."] * (not chosen.all())]
+    notes = rows.notes + ([] if chosen.all() else [f"Left out {rows.listing(~chosen)}: no target."])
     left_out = {} if given else choose_inputs(rows, names, categorical, y, chosen)[1]
     # A pipeline may have such columns in one fold and not in another. An empty one is an error.
     harmless = ("constant", "a copy", "empty")

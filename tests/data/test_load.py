@@ -89,7 +89,9 @@ def test_mostly_censored_column_is_still_numbers(load, mixes):
 
 
 def test_a_few_rows_are_left_out_and_listed(load, mixes):
-    data = load(with_cells(with_cells(mixes, "Water", [3, 9], None), "y", [20, 21, 22], None))
+    data = load(
+        with_cells(with_cells(mixes, "Water", [3, 9], None), "y", [20, 21, 22], None), empty="drop"
+    )
     assert data.notes == [
         "Left out rows 22-24: no target.",
         "Left out rows 5, 11: 'Water' is empty.",
@@ -98,18 +100,16 @@ def test_a_few_rows_are_left_out_and_listed(load, mixes):
     assert data.x["Fibre"].equals(data.table["Fibre"][data.x.index])
 
 
-def test_many_incomplete_rows_stop_the_run(load, mixes):
+def test_incomplete_rows_are_kept_dropped_or_zeroed(load, mixes):
     table = with_cells(mixes, "Fibre", range(8), None)
-    with pytest.raises(UserError, match=r"8 of 40.*empty=zero.*ignore=Fibre.*empty=drop"):
-        load(table)
+    assert len(load(table).x) == 40
     assert len(load(table, empty="drop").x) == 32
     assert load(table, empty="zero").x["Fibre"].eq(0).sum() == 8
 
 
 def test_the_only_controls_are_never_dropped(load, mixes):
     table = with_cells(mixes.assign(Length=mixes["Water"] ** 2), "Length", [0, 1], None)
-    with pytest.raises(UserError, match="control"):
-        load(with_cells(table, "Fibre", [0, 1], 0))
+    assert len(load(with_cells(table, "Fibre", [0, 1], 0)).x) == 40
 
 
 def test_a_row_may_lack_one_of_several_targets(load, mixes):

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression, RidgeCV
 
-from annlab.validation.baselines import PENALTIES, baselines
+from annlab.data.ridge import PENALTIES
+from annlab.validation.baselines import baselines
 
 pytestmark = pytest.mark.filterwarnings("error")
 
