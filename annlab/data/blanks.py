@@ -9,6 +9,7 @@ import pandas as pd
 from annlab.data.encoding import BLANK, Blank, Encoding
 from annlab.data.filling import Filling
 from annlab.data.meanings import meanings
+from annlab.data.pilot import Pilot
 from annlab.io.columns import match_setting, setting_line
 from annlab.io.wording import listed
 from annlab.settings import shell
@@ -99,6 +100,20 @@ def kept_blanks(
         notes[-1] += f" To say otherwise, add for example {line}, or dataset.empty=drop."
     blanks = Blanks(found, cells, filling, tuple(name for name in carried if name in x))
     return blanks.filled(x), blanks, notes
+
+
+def weights_with(
+    blanks: Blanks, x: pd.DataFrame, y: pd.DataFrame, weights: np.ndarray | None
+) -> np.ndarray | None:
+    """The rows' weights, lowered as far as estimates make a row's target harder to predict."""
+    if blanks.filling is None or not blanks.filling.estimated.any():
+        return weights
+    filling, encoding = blanks.filling, Encoding.of(x, blanks=blanks.meanings)
+    features = encoding.encode(blanks.coded(x))
+    pilot = Pilot(filling.filled(features), encoding.numeric, y.to_numpy(float))
+    pilot.marks += list(filling.gaps(features).T[encoding.with_blanks("own")])
+    found = pilot.weights(filling.variances_of(features)[:, filling.estimated])
+    return found if weights is None else found * weights
 
 
 def blanks_among(

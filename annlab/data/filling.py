@@ -75,6 +75,10 @@ class Filling:
             return features
         return np.where(gaps, self._values(self._moments(self._z(features))[0]), features)
 
+    def variances_of(self, features: np.ndarray) -> np.ndarray:
+        """(rows, features) of each estimate, as a share of its feature's; else 0."""
+        return self._moments(self._z(features))[1]
+
     def ends(self, features: np.ndarray) -> np.ndarray:
         """(2, rows, features) a low and a high value that each blank may well hide."""
         mean, variance = self._moments(self._z(features))

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annlab.data.blanks import kept_blanks
+from annlab.data.blanks import kept_blanks, weights_with
 from annlab.data.blocks import carried_down
 from annlab.data.bounds import find_bounds
 from annlab.data.dataset import Dataset
@@ -91,7 +91,7 @@ def dataset_from_frames(
         grouping=find_groups(lent, identifiers, named, mode == "auto", y[chosen], rest, gaps),
         bounds=find_bounds(y, bounds),
         row_numbers=rows.numbers[chosen],
-        weights=weights,
+        weights=weights_with(blanks, kept, y[chosen], weights),
         notes=[*notes, *lost, *merges, *meant],
         units=units,
         blanks=blanks,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annlab.data.blanks import Blanks, kept_blanks
+from annlab.data.blanks import Blanks, kept_blanks, weights_with
 from annlab.data.blocks import carried_down
 from annlab.data.bounds import find_bounds
 from annlab.data.builtin import BUILTIN, Builtin
@@ -119,7 +119,9 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
         grouping=grouping,
         bounds=find_bounds(y, settings.bounds),
         row_numbers=rows.numbers[chosen],
-        weights=None if weights is None else weights[chosen],
+        weights=weights_with(
+            blanks, inputs, y[chosen], None if weights is None else weights[chosen]
+        ),
         source=rows.source,
         simulated=bool(builtin and not own and builtin.simulated),
         notes=[builtin.credit, *notes] if builtin and not own else notes,

@@ -9,7 +9,7 @@ from string import Template
 import numpy as np
 
 from annlab.constraints import expression
-from annlab.exchange.source import about, number_lines, ranges, template
+from annlab.exchange.source import about, blank_of, number_lines, ranges, template
 from annlab.exchange.steps import FUNCTIONS, Column, Layer, Share, Step, spell, steps_of
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
@@ -39,9 +39,14 @@ def matlab_source(model: Model, name: str) -> str:
         targets=_numbered(list(model.targets)),
         names=", ...\n    ".join(_text(column.name) for column in inputs),
         labels=", ...\n    ".join(labels),
+        blanks=", ".join(_blank(blank_of(column)) for column in inputs),
         count=len(model.targets),
         steps="\n".join(lines),
     )
+
+
+def _blank(value: float | str | None) -> str:
+    return _text(value) if isinstance(value, str) else "[]" if value is None else repr(value)
 
 
 def _check_name(name: str, source: str) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from annlab.data.encoding import BLANK, Input
 from annlab.exchange.source import about
 from annlab.exchange.steps import Column, Layer, Map, Share, steps_of
 from annlab.model.model import Model
@@ -92,16 +93,25 @@ class Graph:
         )
         return self.node("Concat", before, values, after, axis=1), values
 
-    def feature(self, name: str, levels: tuple[str, ...]) -> str:
-        """(rows, width) from an input's (rows,). An unknown category gives NaN."""
+    def feature(self, column: Input) -> str:
+        """(rows, width) from an input's (rows,). An unknown category gives NaN.
+
+        A blank is NaN, or "" for a category.
+        """
+        name, levels = column.name, column.levels
+        if column.blank:
+            blank = self.node("Not", self.node("Equal", name, name))
+            name = self.node("Where", blank, self.constant(column.blank.code), name)
+        keys = {level: place for place, level in enumerate(levels)}
+        keys |= {"": keys[BLANK]} if BLANK in keys else {}
         if not levels:
             return self.node("Unsqueeze", name, self.constant([1], np.int64))
         codes = self.node(
             "LabelEncoder",
             name,
             domain="ai.onnx.ml",
-            keys_strings=list(levels),
-            values_int64s=list(range(len(levels))),
+            keys_strings=list(keys),
+            values_int64s=list(keys.values()),
             default_int64=len(levels),
         )
         one_hot = np.vstack([np.eye(len(levels)), np.full(len(levels), np.nan)])
@@ -110,7 +120,7 @@ class Graph:
 
 def onnx_bytes(model: Model) -> bytes:
     graph, inputs, count = Graph(), model.encoding.inputs, len(model.targets)
-    features = graph.node("Concat", *(graph.feature(c.name, c.levels) for c in inputs), axis=1)
+    features = graph.node("Concat", *map(graph.feature, inputs), axis=1)
     # A graph cannot raise an error, and Min, Max and Tanh may turn NaN or infinity into a number.
     # x - x is 0, or NaN where x is not finite.
     zeros = graph.node("Sub", features, features)

@@ -7,7 +7,7 @@ from string import Template
 import numpy as np
 
 from annlab.constraints import expression
-from annlab.exchange.source import about, number_lines, ranges, template
+from annlab.exchange.source import about, blank_of, number_lines, ranges, template
 from annlab.exchange.steps import FUNCTIONS, Column, Layer, Share, Step, spell, steps_of
 from annlab.model.model import Model
 
@@ -29,6 +29,9 @@ def python_source(model: Model) -> str:
     return Template(template("python.txt")).substitute(
         about=textwrap.fill(" ".join(about(model)), 96),
         inputs="\n".join(inputs),
+        blanks=repr(
+            {c.name: blank_of(c) for c in model.encoding.inputs if blank_of(c) is not None}
+        ),
         targets=repr(list(map(str, model.targets))),
         width=len(model.encoding.numeric),
         steps=textwrap.indent("\n".join(lines), "    "),

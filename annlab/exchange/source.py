@@ -7,6 +7,8 @@ from importlib.resources import files
 
 import numpy as np
 
+from annlab.data.encoding import BLANK, Input
+from annlab.io.wording import listed
 from annlab.model.model import Model
 
 SIMULATED = "It was fitted to simulated data, not to measurements."
@@ -25,6 +27,10 @@ def about(model: Model) -> list[str]:
     units += [f"output {n} is in {u}" for n, u in enumerate(model.target_units.values(), 1) if u]
     if units:
         sentences.append(re.sub(r"[^\w %°/^.,-]", " ", f"As in training, {', '.join(units)}."))
+    inputs = enumerate(model.encoding.inputs, 1)
+    if open_ := [str(number) for number, column in inputs if blank_of(column) is not None]:
+        numbers = f"input{'s' * (len(open_) > 1)} {listed(open_, len(open_))}"
+        sentences.append(f"As in training, {numbers} may be empty.")
     for outlier in model.outliers:
         place = model.targets.index(outlier.target) + 1
         unnamed = replace(outlier, target=f"output {place}" if len(model.targets) > 1 else "value")
@@ -32,6 +38,11 @@ def about(model: Model) -> list[str]:
         where = f" That row's numeric inputs are {numbers}." if numbers else ""
         sentences.append(f"Do not rely on it near {unnamed}.{where}")
     return sentences
+
+
+def blank_of(column: Input) -> float | str | None:
+    """The number or the level that an empty cell becomes, if training had any."""
+    return column.blank.code if column.blank else BLANK if BLANK in column.levels else None
 
 
 def ranges(model: Model) -> list[tuple[float, float] | None]:

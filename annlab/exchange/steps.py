@@ -1,7 +1,7 @@
 """A model's prediction as a list of steps, which every export and the profiler render.
 
 Steps read and write variables that hold a vector for each row. `features` holds the inputs, with
-each category one-hot, and `inputs` their expansion, if the model has one. `total` starts at zero
+each category one-hot and each blank as its code, and `inputs` their expansion, if the model has one. `total` starts at zero
 and ends as the prediction.
 
 A `Map`'s formula uses + - * /, the functions in FUNCTIONS, the value `x`, and named
@@ -14,7 +14,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from annlab.constraints.expression import Expression
+from annlab.constraints.expression import Expression, parse
+from annlab.data.donors import LARGEST, powers
+from annlab.data.filling import Filling
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
@@ -31,6 +33,10 @@ ACTIVATION_FORMULAS = {
     "square": "x * x",
     "matern": "(1 + sqrt(max(x, 0)) + x / 3) * exp(-sqrt(max(x, 0)))",
 }
+KNOWN = (
+    "min(max(x - code, code - x) * steep, 1)"  # 0 for a blank's code, and 1 for any other number
+)
+STEEP = 1e100
 
 
 @dataclass(frozen=True)
@@ -120,13 +126,87 @@ def steps_of(model: Model) -> list[Step]:
     return [*steps, *bound_steps(model)]
 
 
-def expansion_steps(model: Model) -> Iterator[Column]:
-    source, places = "features", model.expanded.slices
+def expansion_steps(model: Model) -> Iterator[Step]:
+    source, places, encoding = "features", model.expanded.slices, model.encoding
+    if (filling := model.expansion.filling) and filling.estimated.any():
+        yield from filling_steps(filling, encoding.owners.tolist())
+        source = "inputs"
     for number, (name, formula) in enumerate(model.expansion.derived.items(), 1):
         reads = {each: (source, places[each].start) for each in formula.names}
         title = f"Compute derived input {number}"
         yield Column(title, "inputs", source, places[name].start, name, formula, reads)
         source = "inputs"
+    marked = np.flatnonzero(encoding.with_blanks("own")).tolist()
+    for column, place in enumerate(marked, len(model.expanded.numeric) - len(marked)):
+        name = str(encoding.owners[place])
+        yield _column("Mark a blank", "inputs", source, column, name, "1 - k", k=("known", place))
+
+
+def filling_steps(filling: Filling, names: list[str]) -> Iterator[Step]:
+    """`Filling.filled`, from `features` to `inputs`. `known` is 0 for a blank, and else 1.
+
+    `parts` holds the standardised features, their squares and `known`.
+    """
+    width, wanted, donors = len(names), filling.estimated, filling.donors
+    places, every, eye = np.flatnonzero(wanted).tolist(), np.ones(width, bool), np.eye(width)
+    codes = {"code": filling.codes, "steep": np.full(width, STEEP)}
+    scales = {"offset": filling.offset, "unit": filling.scale}
+    yield _map("Find the blanks", "known", "features", KNOWN, wanted, **codes)
+    yield Layer("Copy the inputs", "parts", "features", np.tile(eye, 3), np.zeros(3 * width))
+
+    def part(title: str, formula: str, where: np.ndarray, *blocks: int, **own: np.ndarray) -> Map:
+        chosen = np.concatenate([where & (block in blocks) for block in range(3)])
+        tiled = {name: np.tile(values, 3) for name, values in own.items()}
+        return _map(f"Blanks: {title}", "parts", "parts", formula, chosen, **tiled)
+
+    for warped, x in ((filling.knee > 0, "asinh(x / knee)"), (filling.knee == 0, "x")):
+        own = scales | ({"knee": filling.knee} if "knee" in x else {})
+        for where, factor, more in (
+            (warped & wanted, f" * {KNOWN}", codes),
+            (warped & ~wanted, "", {}),
+        ):
+            if where.any():
+                yield part("scale", f"({x} - offset) / unit{factor}", where, 0, 1, **own, **more)
+    yield part("square", "x * x", every, 1)
+    yield part("find them", KNOWN, wanted, 2, **codes)
+
+    source, offered = "parts", np.zeros((3 * width, 2 * len(places)))
+    if len(donors.rows):
+        by_known, by_value, by_square = donors.slopes
+        slopes = np.vstack([by_value, by_square, by_known * wanted[:, None]])
+        yield Layer("Blanks: compare with rows", "signal", source, slopes, ~wanted @ by_known)
+        source, each = "signal", np.ones(len(donors.rows), bool)
+        formula = f"exp(min(max(x, -{2 * LARGEST:g}), {LARGEST:g}))"
+        yield _map("Blanks: weigh those rows", source, source, formula, each)
+        offered = np.hstack(list(powers(donors.values)[:2, :, places]))
+    doubt = donors.doubt[places]
+    yield Layer("Blanks: add up their values", "sums", source, offered, np.append(doubt, 0 * doubt))
+    for step in range(len(filling.slopes) + 1):
+        if step:
+            slopes = np.vstack(
+                [filling.slopes[step - 1][:, places], np.zeros((2 * width, len(places)))]
+            )
+            intercepts = filling.intercepts[step - 1, places]
+            yield Layer("Blanks: regress", "signal", "parts", slopes * doubt, intercepts * doubt)
+        for number, place in enumerate(places):
+            reads = {"k": ("known", place), "z": ("parts", place), "w": ("sums", number)}
+            reads |= {"s": ("sums", len(places) + number), "r": ("signal", number)}
+            formula = f"k * z + (1 - k) * {'(s + r)' if step else 's'} / w"
+            yield _column(
+                "Blanks: estimate", "parts", "parts", place, names[place], formula, **reads
+            )
+        yield part("gather the estimates", "x", wanted, 0)
+    ends = {"low": filling.limits[0], "high": filling.limits[1]}
+    yield part(
+        "undo the scaling", "min(max(x, low), high) * unit + offset", wanted, 0, **ends, **scales
+    )
+    if (warped := wanted & (filling.knee > 0)).any():
+        yield part("undo the compression", "knee * sinh(x)", warped, 0, knee=filling.knee)
+    for place in places:
+        reads = {"k": ("known", place), "x": ("features", place), "e": ("parts", place)}
+        source = "features" if place == places[0] else "inputs"
+        formula = "k * x + (1 - k) * e"
+        yield _column("Fill in a blank", "inputs", source, place, names[place], formula, **reads)
 
 
 def input_steps(ensemble: Ensemble, source: str = "features") -> Iterator[Map]:
@@ -174,6 +254,21 @@ def _map(
 ) -> Map:
     chosen = {name: values[where].astype(float) for name, values in constants.items()}
     return Map(title, result, source, len(where), formula, np.flatnonzero(where), chosen)
+
+
+def _column(
+    title: str,
+    result: str,
+    source: str,
+    column: int,
+    name: str,
+    text: str,
+    **reads: tuple[str, int],
+) -> Column:
+    formula = parse(text, list(reads), title)
+    return Column(
+        title, result, source, column, name, formula, {n: reads[n] for n in formula.names}
+    )
 
 
 def spell(formula: str, names: Mapping[str, str]) -> str:
