@@ -44,16 +44,16 @@ class Blanks:
         return x.assign(**{name: x[name].mask(gaps[name], code) for name, code in codes.items()})
 
     def filled(self, x: pd.DataFrame, lent: bool = False) -> pd.DataFrame:
-        """The training rows, with `Filling.lent` in their blanks, or else estimates of the unknown.
+        """The training rows, with `Filling.lent` or else `Filling.filled` in their blanks.
 
-        The others keep their codes, so that the model predicts these rows as it does those given.
+        Those that are marked keep their codes, so that the model predicts these rows as it does those given.
         """
         if self.filling is None:
             return x
         encoding = Encoding.of(x)
         features = encoding.encode(self.coded(x))
         found = self.filling.lent(features) if lent else self.filling.filled(features)
-        names = [n for n, blank in self.meanings.items() if lent or blank.meaning == "unknown"]
+        names = [n for n, blank in self.meanings.items() if lent or blank.meaning != "own"]
         return x.assign(**{name: found[:, encoding.slices[name].start] for name in names})
 
 
@@ -126,7 +126,7 @@ def blanks_among(
     features = encoding.encode(x)
     filled = filling.filled(features) if filling else features
     cells = pd.DataFrame({name: x[name] == blank.code for name, blank in found.items()})
-    estimated = [name for name, blank in found.items() if blank.meaning == "unknown"]
+    estimated = [name for name, blank in found.items() if blank.meaning != "own"]
     estimates = {name: filled[:, encoding.slices[name].start] for name in estimated}
     return x.assign(**estimates), Blanks(found, cells)
 

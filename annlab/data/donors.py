@@ -68,7 +68,8 @@ class Donors:
         best = minimize(objective, start, jac=True, bounds=bounds, options={"maxiter": 40}).x
         found = cls(rows, values, best[:width], *np.exp(best[width:]).reshape(2, -1))
         errors = misfit(best)[0]
-        useful = errors @ errors < WORTH * ((rival - truth) ** 2).sum()
+        charge = np.exp(2 * (width + wanted.sum()) / len(errors))  # for the parameters, as in AIC
+        useful = charge * errors @ errors < WORTH * ((rival - truth) ** 2).sum()
         return found if useful else found.among(rows[:0])
 
     def among(self, rows: np.ndarray) -> "Donors":

@@ -103,6 +103,12 @@ class Encoding:
         found = [(c.blank and c.blank.code) or np.nan for c in self.inputs]
         return np.repeat(found, [c.width for c in self.inputs])
 
+    @property
+    def typical(self) -> np.ndarray:
+        """(features,) each `Blank.typical`; NaN where there is none."""
+        found = [c.blank.typical if c.blank else np.nan for c in self.inputs]
+        return np.repeat(found, [c.width for c in self.inputs])
+
     def absent(self, features: np.ndarray) -> np.ndarray:
         """(rows, features) the numbers that do not apply to each row."""
         found, places = np.zeros(features.shape, bool), self.slices

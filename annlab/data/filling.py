@@ -24,11 +24,11 @@ class Filling:
     """It takes features in which a blank is its `Blank.code`. Vectors are (features,)."""
 
     codes: np.ndarray  # NaN for a feature that has none, or whose blanks are zeros
-    estimated: np.ndarray  # true for those whose blanks are estimated; other codes stay
+    estimated: np.ndarray  # true for those whose blanks are estimated
     knee: np.ndarray  # z = (asinh(x / knee) - offset) / scale, without asinh if the knee is 0
     offset: np.ndarray
     scale: np.ndarray
-    limits: np.ndarray  # (2, features) of the measured z
+    limits: np.ndarray  # (2, features) of an estimate; both `Blank.typical` if it is not estimated
     slopes: np.ndarray  # (rounds, features, features) column j gives feature j
     intercepts: np.ndarray  # (rounds, features)
     variances: np.ndarray  # of the last round's errors
@@ -47,7 +47,8 @@ class Filling:
         offset, scale = np.nanmean(warped, axis=0), np.nanstd(warped, axis=0)
         varied = encoding.numeric & (scale > 1e-7 * np.abs(offset))
         z = (warped - offset) / (scale := np.where(varied, scale, 1.0))
-        limits = np.array([np.nanmin(z, axis=0), np.nanmax(z, axis=0)])
+        ends = np.nanmin(measured, axis=0), np.nanmax(measured, axis=0)
+        limits = np.where(encoding.with_blanks("absent"), encoding.typical, ends)
         slopes, intercepts, _ = _regressions(z, np.nan_to_num(z), estimated)
         donors = Donors.of(z, estimated, np.nan_to_num(z) @ slopes + intercepts)
         rounds = np.zeros((0, width, width)), np.zeros((0, width)), np.ones(width)
@@ -71,9 +72,10 @@ class Filling:
         return (features == self.codes) & self.estimated
 
     def filled(self, features: np.ndarray) -> np.ndarray:
-        if not (gaps := self.gaps(features)).any():
+        if not (blanks := features == self.codes).any():
             return features
-        return np.where(gaps, self._values(self._moments(self._z(features))[0]), features)
+        estimates = self._values(self._moments(self._z(features))[0]).clip(*self.limits)
+        return np.where(blanks, estimates, features)
 
     def variances_of(self, features: np.ndarray) -> np.ndarray:
         """(rows, features) of each estimate, as a share of its feature's; else 0."""
@@ -83,7 +85,8 @@ class Filling:
         """(2, rows, features) a low and a high value that each blank may well hide."""
         mean, variance = self._moments(self._z(features))
         reach = REACH * np.sqrt(np.where(self.estimated, variance, 1))
-        return np.array([self._values(mean - reach), self._values(mean + reach)])
+        ends = np.array([self._values(mean - reach), self._values(mean + reach)])
+        return np.where(self.estimated, ends.clip(*self.limits), ends)
 
     def lent(self, features: np.ndarray) -> np.ndarray:
         """The training rows with a value that was measured in each blank, so that levels and
@@ -107,7 +110,7 @@ class Filling:
         return np.where(self.gaps(features), np.nan, z)
 
     def _values(self, z: np.ndarray) -> np.ndarray:
-        warped = z.clip(*self.limits) * self.scale + self.offset
+        warped = z * self.scale + self.offset
         return np.where(self.knee > 0, self.knee * np.sinh(warped * (self.knee > 0)), warped)
 
     def _moments(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -128,8 +128,14 @@ def steps_of(model: Model) -> list[Step]:
 
 def expansion_steps(model: Model) -> Iterator[Step]:
     source, places, encoding = "features", model.expanded.slices, model.encoding
+    if (absent := encoding.with_blanks("absent")).any():
+        title, formula = "Replace the numbers that do not apply", f"x + shift * (1 - {KNOWN})"
+        codes = {"code": encoding.codes, "steep": np.full(len(absent), STEEP)}
+        shift = encoding.typical - encoding.codes
+        yield _map(title, "given", source, formula, absent, shift=shift, **codes)
+        source = "given"
     if (filling := model.expansion.filling) and filling.estimated.any():
-        yield from filling_steps(filling, encoding.owners.tolist())
+        yield from filling_steps(filling, encoding.owners.tolist(), source)
         source = "inputs"
     for number, (name, formula) in enumerate(model.expansion.derived.items(), 1):
         reads = {each: (source, places[each].start) for each in formula.names}
@@ -142,8 +148,8 @@ def expansion_steps(model: Model) -> Iterator[Step]:
         yield _column("Mark a blank", "inputs", source, column, name, "1 - k", k=("known", place))
 
 
-def filling_steps(filling: Filling, names: list[str]) -> Iterator[Step]:
-    """`Filling.filled`, from `features` to `inputs`. `known` is 0 for a blank, and else 1.
+def filling_steps(filling: Filling, names: list[str], given: str) -> Iterator[Step]:
+    """`Filling.filled`, from the variable `given` to `inputs`. `known` is 0 for a blank, and else 1.
 
     `parts` holds the standardised features, their squares and `known`.
     """
@@ -151,8 +157,8 @@ def filling_steps(filling: Filling, names: list[str]) -> Iterator[Step]:
     places, every, eye = np.flatnonzero(wanted).tolist(), np.ones(width, bool), np.eye(width)
     codes = {"code": filling.codes, "steep": np.full(width, STEEP)}
     scales = {"offset": filling.offset, "unit": filling.scale}
-    yield _map("Find the blanks", "known", "features", KNOWN, wanted, **codes)
-    yield Layer("Copy the inputs", "parts", "features", np.tile(eye, 3), np.zeros(3 * width))
+    yield _map("Find the blanks", "known", given, KNOWN, wanted, **codes)
+    yield Layer("Copy the inputs", "parts", given, np.tile(eye, 3), np.zeros(3 * width))
 
     def part(title: str, formula: str, where: np.ndarray, *blocks: int, **own: np.ndarray) -> Map:
         chosen = np.concatenate([where & (block in blocks) for block in range(3)])
@@ -196,15 +202,14 @@ def filling_steps(filling: Filling, names: list[str]) -> Iterator[Step]:
                 "Blanks: estimate", "parts", "parts", place, names[place], formula, **reads
             )
         yield part("gather the estimates", "x", wanted, 0)
-    ends = {"low": filling.limits[0], "high": filling.limits[1]}
-    yield part(
-        "undo the scaling", "min(max(x, low), high) * unit + offset", wanted, 0, **ends, **scales
-    )
+    yield part("undo the scaling", "x * unit + offset", wanted, 0, **scales)
     if (warped := wanted & (filling.knee > 0)).any():
         yield part("undo the compression", "knee * sinh(x)", warped, 0, knee=filling.knee)
+    ends = {"low": filling.limits[0], "high": filling.limits[1]}
+    yield part("keep to the measured range", "min(max(x, low), high)", wanted, 0, **ends)
     for place in places:
-        reads = {"k": ("known", place), "x": ("features", place), "e": ("parts", place)}
-        source = "features" if place == places[0] else "inputs"
+        reads = {"k": ("known", place), "x": (given, place), "e": ("parts", place)}
+        source = given if place == places[0] else "inputs"
         formula = "k * x + (1 - k) * e"
         yield _column("Fill in a blank", "inputs", source, place, names[place], formula, **reads)
 

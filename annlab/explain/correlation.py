@@ -7,6 +7,7 @@ import pandas as pd
 
 from annlab.constraints.factors import Factor
 from annlab.constraints.moves import Moves
+from annlab.data.conform import conform
 from annlab.explain.intervals import critical_t
 from annlab.explain.study import Estimate, Importance, Study
 from annlab.explain.tables import measured_rows
@@ -24,20 +25,21 @@ def pearson(model: Model, table: pd.DataFrame, groups: Any = None) -> pd.DataFra
     """
     features, y, usable = measured_rows(model, table)
     clusters = usable if groups is None else pd.factorize(np.asarray(groups)[usable])[0]
-    return correlations(model, Moves.of(model, features), features, y, clusters)
+    given = model.encoding.encode(conform(table, model.encoding)[0])[usable]
+    return correlations(model, Moves.of(model, features), given, y, clusters)
 
 
 def correlations(
     model: Model, moves: Moves, features: np.ndarray, y: np.ndarray, clusters: np.ndarray
 ) -> pd.DataFrame:
-    """`pearson`, from features, targets and each row's independent unit."""
-    records = []
+    """`pearson`, from features, targets and each row's independent unit. Blanks do not count."""
+    records, blanks = [], features == model.encoding.codes
     for target, measured in zip(model.targets, y.T):
-        known = ~np.isnan(measured)
-        blocks = pd.factorize(clusters[known])[0]
-        if blocks.max(initial=0) >= 200:
-            blocks = np.random.default_rng(0).permutation(blocks.max() + 1)[blocks] % 200
         for factor in moves.factors:
+            known = ~np.isnan(measured) & ~blanks[:, factor.regressors].any(axis=1)
+            blocks = pd.factorize(clusters[known])[0]
+            if blocks.max(initial=0) >= 200:
+                blocks = np.random.default_rng(0).permutation(blocks.max() + 1)[blocks] % 200
             values = _correlation(
                 factor, features[:, factor.regressors][known], measured[known], blocks
             )
@@ -93,7 +95,8 @@ def _correlation(factor: Factor, x: np.ndarray, y: np.ndarray, blocks: np.ndarra
 
 
 def _estimate(study: Study) -> Estimate:
-    found = correlations(study.model, study.moves, study.features, study.y, study.clusters)
+    given = study.model.encoding.encode(study.run.dataset.coded)
+    found = correlations(study.model, study.moves, given, study.y, study.clusters)
     r, low, high = found[["r", "low", "high"]].to_numpy().T.reshape(3, len(study.y.T), -1)
     return r.T, low.T, high.T
 

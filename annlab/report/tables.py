@@ -27,7 +27,7 @@ class Table(NamedTuple):
 
 def data_summary(run: Run) -> Table:
     rows = []
-    for role, part in (("target", run.dataset.y), ("input", run.dataset.x)):
+    for role, part in (("target", run.dataset.y), ("input", run.dataset.measured)):
         for name, column in part.items():
             if pd.api.types.is_numeric_dtype(column):
                 values = (column.min(), column.median(), column.max(), column.mean(), column.std())

@@ -102,14 +102,15 @@ def curves(subject: Subject) -> Plot | None:
     if grouping.groups is None or along is None:
         return None
     rows = pd.concat(rows for subset, rows in subject.judged.items() if subset != "external")
-    rows = rows.assign(group=grouping.groups[rows.index], x=dataset.x[along].to_numpy()[rows.index])
+    x = dataset.measured[along].to_numpy()[rows.index]
+    rows = rows.assign(group=grouping.groups[rows.index], x=x).dropna(subset="x")
     errors = (rows["residual"] ** 2).groupby(rows["group"]).mean().sort_values()
     ranks = np.unique(np.linspace(0, len(errors) - 1, MOST_CURVES).round().astype(int))
     groups = np.sort(errors.index[ranks])
     columns = 3 if len(groups) in (5, 6, 9) else 4 if len(groups) <= 16 else 5
     figure, axes = panels(len(groups), columns, 0.85 if len(groups) > 20 else None, top=0.42,
                           between=0.14, below=0.26)  # fmt: skip
-    features, numbers = model.encoding.encode(dataset.x), []
+    features, numbers = dataset.lent, []
     keys: dict[str, Any] = {}
     titles = _titles(subject, groups)
     for panel, group, title in zip(axes, groups, titles):
@@ -156,7 +157,7 @@ def curves(subject: Subject) -> Plot | None:
 
 def _titles(subject: Subject, groups: np.ndarray) -> list[str]:
     """The one setting that tells the experiments apart, if there is one; else their labels."""
-    x, grouping = subject.run.dataset.x, subject.run.dataset.grouping
+    x, grouping = subject.run.dataset.measured, subject.run.dataset.grouping
     firsts = x.drop(columns=grouping.along).groupby(grouping.groups).first().loc[groups]
     differing = [name for name in firsts if firsts[name].nunique() > 1]
     if len(differing) == 1 and firsts[name := differing[0]].is_unique:

@@ -24,7 +24,7 @@ from annlab.report.subject import MOST_POINTS, Subject
 
 
 def histograms(run: Run, ranking: list[str]) -> Plot:
-    x, y = run.dataset.x, run.dataset.y
+    x, y = run.dataset.measured, run.dataset.y
     columns = [x[name] for name in x if name in ranking[:MOST_PANELS]] + [y[name] for name in y]
     categories = [common_levels(column) for column in columns]
     height = 0.95 if len(columns) > 3 else 1.4
@@ -57,7 +57,7 @@ def against_inputs(subject: Subject, ranking: list[str]) -> Plot:
     dataset = subject.run.dataset
     known = np.flatnonzero(dataset.y[subject.target].notna())
     rows = known[sample(len(known), MOST_POINTS)]
-    x = dataset.x.iloc[rows][[name for name in dataset.x if name in ranking[:MOST_PANELS]]]
+    x = dataset.measured.iloc[rows][[name for name in dataset.x if name in ranking[:MOST_PANELS]]]
     y = dataset.y[subject.target].iloc[rows]
     categories = [common_levels(dataset.x[name]) for name in x]
     figure, axes = input_panels(categories, between=0.18, top=0.12)

@@ -56,8 +56,8 @@ def profiles(subject: Subject, learnt: Learnt) -> Plot | None:
     if (table := learnt.about(subject.target, "profiles")) is None:
         return None
     names = _ranked(subject, learnt, table)[:MOST_PANELS]
-    parts, x = [table[table["input"] == name] for name in names], subject.run.dataset.x
-    columns = [x[learnt.inputs_of(name)[0]] for name in names]
+    parts, x = [table[table["input"] == name] for name in names], subject.run.dataset.measured
+    columns = [x[learnt.inputs_of(name)[0]].dropna() for name in names]
     parts = [
         rows[rows["x"].notna() | rows["level"].isin(common_levels(column))]
         for rows, column in zip(parts, columns)
@@ -144,7 +144,7 @@ def derivatives(subject: Subject, learnt: Learnt) -> Plot | None:
 def surface(subject: Subject, learnt: Learnt, table: pd.DataFrame) -> Plot:
     """`table` holds one pair of axes, for one target."""
     across, up, category = table[["x_name", "y_name", "category"]].iloc[0]
-    levels, inputs = list(table["level"].unique()), subject.run.dataset.x
+    levels, inputs = list(table["level"].unique()), subject.run.dataset.measured
     figure, axes = panels(len(levels), 4 if len(levels) == 4 else 3, right=0.85, between=0.14,
                           top=0.42 if category else 0.26, below=0.3,
                           height={1: 1.9, 4: 1.3}.get(len(levels)))  # fmt: skip
