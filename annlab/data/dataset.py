@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from annlab.data.blanks import Blanks
-from annlab.data.designs import is_design
+from annlab.data.designs import is_design, is_planned
 from annlab.data.encoding import Encoding
 
 
@@ -53,6 +53,7 @@ class Dataset:
     spreadsheet: bool = False  # whether its owner is better served by .xlsx than by .csv
     blanks: Blanks = field(default_factory=Blanks)
     unmeasured: pd.DataFrame | None = None  # the inputs of failed and pending experiments
+    blocks: pd.DataFrame | None = None  # of a design: one column, with each row's label
 
     @property
     def encoding(self) -> Encoding:
@@ -74,6 +75,12 @@ class Dataset:
         return self.x.mask(self.blanks.gaps(self.x))
 
     @property
+    def planned(self) -> bool:
+        """Whether it has a classical analysis: a design, or a like table that is larger."""
+        return self.designed or is_planned(self.measured, self.grouping.groups)
+
+    @property
     def designed(self) -> bool:
         """Whether the rows are the runs of a designed experiment."""
-        return is_design(self.measured.select_dtypes("number").to_numpy(), self.grouping.groups)
+        numbers = self.measured.select_dtypes("number").to_numpy()
+        return is_design(numbers, self.grouping.replicates, self.grouping.groups)

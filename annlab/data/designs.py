@@ -1,15 +1,24 @@
 """A designed experiment: a few runs, in which every input is set to a few levels."""
 
 import numpy as np
+import pandas as pd
 
 MOST_RUNS, MOST_LEVELS = 60, 7
+MOST_PLANNED = 300  # rows; a large factorial, or a design in triplicate
 
 
-def is_design(numbers: np.ndarray, groups: np.ndarray | None) -> bool:
-    """`numbers` are the numeric inputs (rows, inputs), with NaN for a blank."""
-    if groups is not None or len(numbers) > MOST_RUNS or numbers.shape[1] < 2:
+def is_planned(x: pd.DataFrame, groups: np.ndarray | None) -> bool:
+    """Whether the inputs `x` are factors set to a few levels, which may all be categories."""
+    few = groups is None and len(x) <= MOST_PLANNED and x.shape[1] > 1
+    return few and bool((x.nunique() <= MOST_LEVELS).all())
+
+
+def is_design(numbers: np.ndarray, replicates: np.ndarray, groups: np.ndarray | None) -> bool:
+    """`numbers` are the numeric inputs (rows, inputs), with NaN for a blank. See `Grouping`."""
+    if groups is not None or len(numbers) > MOST_PLANNED or numbers.shape[1] < 2:
         return False
-    return max(len(np.unique(column[~np.isnan(column)])) for column in numbers.T) <= MOST_LEVELS
+    few = max(len(np.unique(column[~np.isnan(column)])) for column in numbers.T) <= MOST_LEVELS
+    return few and bool(runs_of(replicates).max() < MOST_RUNS)
 
 
 def runs_of(replicates: np.ndarray) -> np.ndarray:

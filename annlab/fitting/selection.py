@@ -119,7 +119,10 @@ class Selection:
         scaled = {key: rows.scaled(inputs, outputs) for key, rows in self.subsets.items()}
         blocked = len(self.targets) == 1 and len(task.rows) <= MOST_GROUPED_ROWS
         groups = self.subsets["train"].groups if blocked else None
-        family.prepare(Training(*scaled["train"], self.numeric, groups))
+        terms = None
+        if task.surfaces:
+            terms = task.surfaces[self.targets[0]].terms_of(inputs.offset, inputs.scale)
+        family.prepare(Training(*scaled["train"], self.numeric, groups, terms))
         error_scale = float(np.mean(outputs.scale**2))
         if optimizer.unscaled or (architecture and task.start is not None):
             scale, error_scale = torch.from_numpy(outputs.scale), 1.0

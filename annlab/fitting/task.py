@@ -8,6 +8,7 @@ from annlab.fitting.batches import Member
 from annlab.fitting.samples import Samples
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
+from annlab.surface.fitted import Surface
 
 
 @dataclass(eq=False)
@@ -19,6 +20,8 @@ class Task:
     scorers: int = 0  # how many models share the work of scoring; 0 for the saved model
     start: np.ndarray | None = None  # MATLAB's starting weights; then all rows set the scaling
     followed: bool = False  # whether one network's epochs are recorded
+    surfaces: list[Surface] = field(default_factory=list)  # for each target, if they are wanted
+    shifts: np.ndarray | float = 0.0  # (rows, targets) blocks' effects, which `rows.y` is without
 
     ensembles: list[Ensemble] = field(init=False, default_factory=list)
     members: list[Member] = field(init=False, default_factory=list)  # of its first family
@@ -35,6 +38,10 @@ class Task:
         """`blank` with this task's ensembles. Only its training rows fill blanks."""
         expansion = blank.expansion.among(self.subsets["train"])
         return replace(blank, ensembles=self.ensembles, expansion=expansion)
+
+    @property
+    def measured(self) -> np.ndarray:
+        return self.rows.y + self.shifts
 
     def adopt(self, twin: "Task") -> None:
         """Take the networks of a task that was fitted to these rows in another way."""

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from annlab.nn.architecture import Architecture
 from annlab.settings.errors import UserError
+from annlab.surface.fitted import Terms
 
 Layers = list[tuple[Tensor, Tensor, str]]  # weights (inputs, units), biases and an activation
 NUDGE = 1e-6  # the part of a draw over which a derivative is taken
@@ -22,6 +23,7 @@ class Training(NamedTuple):
     factors: Tensor  # (rows, outputs) multiply the residuals; zero where y is missing
     numeric: np.ndarray  # (inputs,) false for a category's columns
     groups: np.ndarray | None  # (rows,) a code for each row's experiment
+    terms: Terms | None = None  # of the rows' response surface, if the run has one
 
 
 class Family(nn.Module):

@@ -26,7 +26,6 @@ class Quadratic(Basis):
     """Every input, each product of two numbers, and the square of each that has three levels."""
 
     title = "quadratic surface"
-    details = ", with all squares and products of the numeric inputs, by ordinary least squares"
     robust = False
     pairs: Tensor  # (2, products) the inputs that are multiplied
 
@@ -49,21 +48,57 @@ class Quadratic(Basis):
     def basis(self, x: Tensor) -> Tensor:
         return torch.cat([x, x[:, self.pairs[0]] * x[:, self.pairs[1]]], 1)
 
+    def form(self, weights: Tensor) -> Tensor:
+        """One output's (terms,) -> F, such that their weighted sum is [x, 1] F [x, 1]'."""
+        form = weights.new_zeros((self.inputs + 1, self.inputs + 1))
+        form[*self.pairs], form[:-1, -1] = weights[self.inputs :], weights[: self.inputs]
+        return form
+
     def layers(self, weights: Tensor) -> Layers:
         """The canonical form: a square along each principal axis of the curvature.
 
         The linear part u is two more squares, since u = ((u + 1)^2 - (u - 1)^2) / 4.
         """
         slopes, constants = self.split(weights)
+        forms = torch.stack([self.form(column) for column in slopes.T])
         axes, sizes = [], []
-        for column in slopes.T:
-            form = weights.new_zeros((self.inputs, self.inputs))
-            form[*self.pairs] = column[self.inputs :] / 2
-            curvatures, directions = torch.linalg.eigh(form + form.T)
-            axes += [directions, column[: self.inputs, None].expand(-1, 2)]
+        for form in (forms + forms.mT) / 2:
+            curvatures, directions = torch.linalg.eigh(form[:-1, :-1])
+            axes += [directions, 2 * form[:-1, -1:].expand(-1, 2)]
             sizes.append(torch.cat([curvatures, weights.new_tensor([0.25, -0.25])])[:, None])
         biases = weights.new_tensor([0] * self.inputs + [1, -1]).repeat(self.outputs)
         return [
             (torch.cat(axes, 1), biases, "square"),
-            (torch.block_diag(*sizes), constants, "linear"),
+            (torch.block_diag(*sizes), constants + forms[:, -1, -1], "linear"),
         ]
+
+
+class ChosenQuadratic(Quadratic):
+    """The terms that were chosen for the rows' response surface, or else all of them."""
+
+    details = ", by ordinary least squares"
+    coding: Tensor  # these two and `pairs` are as in `Terms`; empty if none were chosen
+    mixing: Tensor
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__(inputs, outputs)
+        for name in ("coding", "mixing"):
+            self.register_buffer(name, torch.zeros(0, dtype=torch.float64))
+
+    def prepare(self, rows: Training) -> None:
+        if rows.terms is None:
+            super().prepare(rows)
+        else:
+            self.coding, self.pairs, self.mixing = map(torch.tensor, rows.terms)
+
+    def basis(self, x: Tensor) -> Tensor:
+        if not len(self.coding):
+            return super().basis(x)
+        z = x @ self.coding[:-1] + self.coding[-1]
+        return (z[:, self.pairs[0]] * z[:, self.pairs[1]]) @ self.mixing
+
+    def form(self, weights: Tensor) -> Tensor:
+        if not len(self.coding):
+            return super().form(weights)
+        left, right = (self.coding[:, side] for side in self.pairs)
+        return left * (self.mixing @ weights) @ right.T

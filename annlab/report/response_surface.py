@@ -162,14 +162,15 @@ def _comparison(subject: Subject, held_out: pd.DataFrame) -> Table:
         for name, found in scores.items()
     ]
     caption = "The response surface on held-out rows. To compare it with networks, use model=auto."
+    best = None
     if "networks" in scores:
         errors = held_out[["surface", "networks"]].sub(held_out["measured"], axis=0).abs()
+        best = int(scores["networks"]["rmse"] < scores["surface"]["rmse"])
         closer = (errors["surface"] < errors["networks"]).sum()
         caption = (
             "The response surface and the networks, each fitted anew without the rows that it "
             f"predicts. The surface is the closer on {closer:,} "
-            f"of the {len(errors):,} rows. The least RMSE is in bold."
+            f"of the {len(errors):,} rows. The one with the lower RMSE is in bold."
         )
-    best = int(np.argmin([found["rmse"] for found in scores.values()])) if rows[1:] else None
     head = ["Held out", "Rows", "R²", in_unit_of("RMSE", subject.target), "MAE", "MAPE (%)"]
     return Table(head, rows, caption, best)

@@ -27,6 +27,7 @@ class ModelSettings:
     shared: bool = False  # one network for all targets, instead of networks for each
     outliers: str = "auto"  # `keep` fits every value
     replicates: str = "auto"  # rows with equal inputs are fitted as their `mean`, or `separate`
+    reduce: Any = False  # remove a response surface's terms with p above this; true is 0.05
     _target_: Any = None  # for the family `module`: the user's class, or its dotted name
     options: dict[str, Any] = field(default_factory=dict)  # keywords for the family's class
 
@@ -38,6 +39,18 @@ class ModelSettings:
         many = isinstance(self.hidden, Iterable) and not isinstance(self.hidden, str)
         units = self.hidden if many else [self.hidden]
         return tuple(_whole("model.hidden", count, 1, "auto, 19 or [15,10]") for count in units)
+
+    @property
+    def alpha(self) -> float | None:
+        """The p above which a response surface's terms are removed, if they are."""
+        if self.reduce is None or self.reduce in (False, True):
+            return 0.05 if self.reduce else None
+        if not isinstance(self.reduce, Real) or not 0 < float(self.reduce) < 1:
+            raise UserError(
+                f"model.reduce is {self.reduce!r}. Give true, false, or the p-value above which a "
+                "term is removed, such as 0.1."
+            )
+        return float(self.reduce)
 
     def activations(self, depth: int) -> tuple[str, ...]:
         """One for each of `depth` hidden layers, then the output's."""
@@ -63,6 +76,8 @@ class ModelSettings:
                     raise UserError(
                         f"model.{key} is for model=mlp, not {self.name}. Leave one out."
                     )
+        if self.alpha and self.shared:
+            raise UserError("model.reduce gives each target its own terms. Leave out model.shared.")
         _one_of("model.replicates", self.replicates, ("auto", "mean", "separate"))
         self.activations(1 if self.layers is None else len(self.layers))
         if self.members != "auto":

@@ -81,7 +81,7 @@ def equation(surface: Surface, target: str, features: np.ndarray, coded: bool) -
     variables = [
         Variable(names[column.name], level)
         for column in coding.encoding.inputs
-        for level in column.levels or [None]  # type: ignore[list-item]
+        for level in column.levels or [None]
     ]
     if coded:
         found, values = _scheffe(found, coding.mixture, 1.0), coding.coded(features)

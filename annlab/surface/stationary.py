@@ -55,7 +55,7 @@ def stationary_points(surface: Surface, features: np.ndarray) -> list[Stationary
         along = np.linalg.svd(np.ones((1, len(mixture))))[2][1:]  # these keep the total
         axes, free = np.hstack([axes, np.eye(len(form))[:, mixture] @ along.T]), free + mixture
 
-    choices, used = [], form.any(axis=0)
+    choices, used = [], np.abs(form).sum(axis=0) > 0
     for column, place in zip(encoding.inputs, encoding.slices.values()):
         if column.levels:
             seen = place.start + np.flatnonzero(coded[:, place].any(axis=0))

@@ -61,11 +61,13 @@ def _point(point: StationaryPoint) -> str:
     values = {k: f"{k} = {v if isinstance(v, str) else f'{v:.5g}'}" for k, v in point.at.items()}
     solved = [values.pop(name) for name in point.coded]
     coded = ", ".join(f"{value:.3f}" for value in point.coded.values())
-    text = (
-        f"The stationary point is a {point.nature} of {point.value:.5g} at {listed(solved, 20)} "
-        f"(coded {coded}; {eigenvalues})"
+    text = f"With {listed([*values.values()], 20)}, the" if values else "The"
+    text += (
+        f" stationary point is a {point.nature} of {point.value:.5g} at {listed(solved, 20)} "
+        f"(coded {coded}; {eigenvalues})."
     )
-    text += f", with {listed([*values.values()], 20)} held." if values else "."
+    if held := [name for name in values if not isinstance(point.at[name], str)]:
+        text += f" No level point is located along {listed(held)}, held at the centre."
     if not point.inside:
         text += " It lies outside the region of the runs, where the surface is an extrapolation."
     if not point.inside or point.nature == "saddle point":
@@ -118,7 +120,10 @@ def _removal(found: "ResponseSurface") -> str:
 def _tests(found: "ResponseSurface") -> Iterator[str]:
     model, (misfit, pure) = found.anova.iloc[0], (found.anova.iloc[i] for i in (-3, -2))
     if not found.surface.fit.df:
-        yield "The model has a coefficient for each run, which leaves no error for F tests."
+        yield (
+            "The model has a coefficient for each run, which leaves no error for F tests. With a "
+            "run held out it loses terms, so the held-out score is of a simpler model."
+        )
         if len(effects := found.effects):
             real = effects[effects["p"] < SIGNIFICANT].sort_values("p")["term"].tolist()
             yield f"By Lenth's method, p < {SIGNIFICANT} for {listed(real, 15) or 'no term'}."

@@ -42,6 +42,12 @@ class Protocol:
         """The rows that shaped the saved model."""
         return np.concatenate([rows for key, rows in self.saved.subsets.items() if key != "test"])
 
+    def fitted_by(self, task: Task) -> np.ndarray:
+        """The rows for a task's simple rivals, which need none set aside to stop them."""
+        if self.name != "kfold":
+            return task.subsets["train"]
+        return np.delete(np.arange(len(task.rows)), task.subsets["test"])
+
     def for_scores_only(self) -> "Protocol":
         """Without the saved model, unless the headline needs it."""
         others = {k: v for k, v in self.scorers.items() if v[0][0] is not self.saved}

@@ -66,6 +66,8 @@ def test_only_extra_repeats_are_runs_of_their_own():
 
 def test_what_counts_as_a_design():
     x = central_composite(3)
-    assert is_design(x, None)
-    assert not is_design(x, np.arange(len(x)) // 4)
-    assert not is_design(np.random.default_rng(0).random(x.shape), None)
+    settings = np.unique(x, axis=0, return_inverse=True)[1]
+    assert is_design(x, settings, None)
+    assert is_design(np.tile(x, (4, 1)), np.tile(settings, 4), None)
+    assert not is_design(x, settings, np.arange(len(x)) // 4)
+    assert not is_design(np.random.default_rng(0).random(x.shape), np.arange(len(x)), None)

@@ -76,7 +76,7 @@ def half_normal_plot(found: ResponseSurface) -> Plot | None:
         panel.annotate(fitted(term.replace(" * ", " × "), 1.3, 1), (t, height), (4 * side, 0),
                        textcoords="offset points", ha="left" if side > 0 else "right",
                        va="center", size=6.5)  # fmt: skip
-    name_axes(panel, "Size of the effect, in Lenth's standard errors", "Half-normal score")
+    name_axes(panel, "|Effect| / Lenth's standard error", "Half-normal score")
     add_legend(figure, keys)
     caption = (
         "Half-normal plot of the effects. Noise follows the line; real effects lie to its right."
