@@ -64,6 +64,8 @@ class Regressor(RegressorMixin, BaseEstimator):
         categorical: Any = None,
         bounds: Any = DatasetSettings.bounds,
         empty: Any = DatasetSettings.empty,
+        derived: dict[str, str] | None = None,
+        constraints: Any = DatasetSettings.constraints,
         seed: int = Settings.seed,
         device: str = Settings.device,
     ) -> None:
@@ -124,6 +126,7 @@ class Regressor(RegressorMixin, BaseEstimator):
             return kind(**{f.name: given[f.name] for f in fields(kind) if f.name in given}, **named)
 
         settings = Settings(
+            dataset=DatasetSettings(derived=given["derived"], constraints=given["constraints"]),
             model=part(ModelSettings, name=given["model"]),
             optimizer=part(OptimizerSettings, name=given["optimizer"]),
             split=part(SplitSettings, name=given["split"]),

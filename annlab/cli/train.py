@@ -7,6 +7,8 @@
   dataset.path, .target      your file, and the column or [columns] to predict
   dataset.inputs, .ignore    by default the inputs are all other columns that can be
   dataset.group              the column that marks rows of one experiment: auto, a name or none
+  dataset.derived            inputs to compute, as "dataset.derived={wc: water / cement}"
+  dataset.constraints        auto, none, or what inputs obey: "dataset.constraints=[a + b <= 100]"
   dataset                    built in: concrete, plastic_blends; simulated: pet_concrete,
                              plastic_pyrolysis, phenol_fenton; or your configs/dataset/NAME.yaml
   model                      auto, mlp, linear, quadratic, gp, fitnet, or module: your torch class,

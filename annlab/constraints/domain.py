@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from annlab.constraints.formula import Equality, Formula
+from annlab.constraints.constraint import Constraint, obeyed
 from annlab.constraints.formula_search import find_formulas
 from annlab.constraints.inequalities import Inequality, find_inequalities
-from annlab.constraints.linear import LinearEquality, find_linear
+from annlab.constraints.linear import find_linear, is_new
+from annlab.constraints.setting import AUTO, Declared, texts_of
 from annlab.data.curves import curve_axis, equal_rows, fingerprints, first_rows
 from annlab.data.encoding import Encoding
 from annlab.data.resolution import has_levels
@@ -20,11 +21,11 @@ SMALLEST_RADIUS = 0.05  # however dense the rows, a twentieth of the range is no
 
 @dataclass(frozen=True)
 class Domain:
-    """Inside means: in range, on every equality, within every band, and near a row."""
+    """Inside means: in range, true to the constraints, within every band, and near a row."""
 
     low: np.ndarray  # (features,)
     high: np.ndarray  # (features,)
-    linear: tuple[LinearEquality, ...]
+    constraints: tuple[Constraint, ...]
     anchors: np.ndarray  # (anchors, features) distinct training rows, in the user's units
     radius: float  # the largest distance that is still near
     scale: np.ndarray  # (features,) the unit of distance: the range, or more for a spaced setting
@@ -32,12 +33,17 @@ class Domain:
         np.ndarray
     )  # (features, bands) directions in which the rows fill only a part of the ranges
     band_limits: np.ndarray  # (2, bands) the least and the greatest of features @ bands
-    formulas: tuple[Formula, ...] = ()
-    inequalities: tuple[Inequality, ...] = ()  # for recipes; their wider limits are among the bands
+    inequalities: tuple[Inequality, ...] = ()  # usual ones for recipes, that no formula can say
     sphere: float | None = None  # of a design: how far from the middle it goes; see `from_middle`
 
     @classmethod
-    def of(cls, features: np.ndarray, encoding: Encoding, designed: bool = False) -> "Domain":
+    def of(
+        cls,
+        features: np.ndarray,
+        encoding: Encoding,
+        designed: bool = False,
+        declared: Declared = AUTO,
+    ) -> "Domain":
         """The domain of these training rows, (rows, features)."""
         prints = fingerprints(features.T)
         distinct = first_rows(equal_rows(prints))
@@ -56,12 +62,10 @@ class Domain:
         radius = float(np.hypot(spacing, min(reach, spacing)))
         chosen, radius = _cover((rows[order] - low) / scale, radius)
         anchors = rows[np.sort(order[chosen])]
-        linear = tuple(find_linear(features, encoding))
-        formulas = tuple(find_formulas(rows, encoding, linear))
-        usual, bands = find_inequalities(rows, encoding, linear, formulas)
+        constraints, usual, bands = _constraints(rows, encoding, declared)
         directions = np.reshape([band.direction for band in bands], (-1, len(low))).T
         limits = np.reshape([(band.least, band.greatest) for band in bands], (-1, 2)).T
-        found = cls(low, high, linear, anchors, radius, scale, directions, limits, formulas, usual)
+        found = cls(low, high, constraints, anchors, radius, scale, directions, limits, usual)
         if not designed:
             return found
         return replace(found, sphere=1.05 * float(found.from_middle(rows).max()))
@@ -73,8 +77,17 @@ class Domain:
         return (((features - like((self.low + self.high) / 2)) / like(spans)) ** 2).sum(1) ** 0.5
 
     @property
-    def equalities(self) -> tuple[Equality, ...]:
-        return *self.linear, *self.formulas
+    def equalities(self) -> tuple[Constraint, ...]:
+        return tuple(each for each in self.constraints if each.is_equality)
+
+    @property
+    def firm(self) -> tuple[Constraint, ...]:
+        return tuple(each for each in self.constraints if not each.usual)
+
+    @property
+    def setting(self) -> list[str]:
+        """The `dataset.constraints` that gives these constraints."""
+        return texts_of(self.constraints)
 
     def distance(self, features: np.ndarray) -> np.ndarray:
         """(rows,) the norm of (row - nearest anchor) / scale; NaN where a row is not finite."""
@@ -90,14 +103,29 @@ class Domain:
         """(rows,) whether each row is in the domain."""
         slack = 1e-9 * np.maximum(np.abs(self.low), np.abs(self.high))  # for converted units
         inside = ((features >= self.low - slack) & (features <= self.high + slack)).all(axis=1)
-        for equality in self.equalities:
-            inside[inside] = equality.holds(features[inside])
+        inside[inside] = obeyed(self.constraints, features[inside])
         if self.sphere:
             inside[inside] = self.from_middle(features[inside]) <= self.sphere
         across, (least, greatest) = features[inside] @ self.bands, self.band_limits
         inside[inside] = ((across >= least) & (across <= greatest)).all(axis=1)
         inside[inside] = self.distance(features[inside]) <= self.radius
         return inside
+
+
+def _constraints(
+    rows: np.ndarray, encoding: Encoding, declared: Declared
+) -> tuple[tuple[Constraint, ...], tuple[Inequality, ...], list[Inequality]]:
+    """Those declared and found, the inequalities that no formula can say, and the bands."""
+    every = declared.on(rows, encoding)
+    known = [each for each in every if each.is_equality]
+    if declared.search:
+        found = [e for e in find_linear(rows, encoding) if not known or is_new(e, known, rows)]
+        found += find_formulas(rows, encoding, known + found)
+        every, known = every + found, known + found
+    texts, unnamed, bands = find_inequalities(rows, encoding, known)
+    for text in texts * declared.search:
+        every += Declared.of(text, encoding).on(rows, encoding)
+    return tuple(every), tuple(unnamed) * bool(every or declared.search), bands
 
 
 def _nearest(points: np.ndarray, anchors: np.ndarray, skip_own: bool = False) -> np.ndarray:

@@ -9,7 +9,7 @@ atom    = number | name | `any name` | function(sum {, sum}) | (sum)
 import operator
 import re
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from importlib import import_module
 from math import isfinite, pi
@@ -63,6 +63,20 @@ class Expression:
         """The columns that it reads, in the order of their first use."""
         below = (name for operand in self.operands for name in operand.names)
         return (self.name,) if self.kind == "name" else tuple(dict.fromkeys(below))
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether it is a constant plus multiples of its columns."""
+        varied = [operand for operand in self.operands if operand.names]
+        scaled = {"*": len(varied) == 1, "/": not (self.operands and self.operands[-1].names)}
+        straight = self.kind in ("+", "-", "negative") or scaled.get(self.kind, not varied)
+        return straight and all(operand.is_linear for operand in varied)
+
+    def replaced(self, formulas: Mapping[str, "Expression"]) -> "Expression":
+        """With the formulas of these names written out."""
+        if self.name in formulas:
+            return formulas[self.name].replaced(formulas)
+        return replace(self, operands=tuple(each.replaced(formulas) for each in self.operands))
 
     def value(self, columns: Mapping[str, Any]) -> Any:
         """Shaped as the columns, which are all arrays or all tensors. NaN where it is undefined."""

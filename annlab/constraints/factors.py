@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from annlab.constraints.formula import Formula
-from annlab.constraints.linear import LinearEquality
+from annlab.constraints.constraint import Constraint
+from annlab.constraints.setting import needed
 from annlab.data.encoding import Encoding
 
 TWINS = 0.995  # the correlation from which two numbers are as good as one
@@ -27,7 +27,8 @@ class Factor:
     levels: tuple[str, ...] = ()
     marks: tuple[int, ...] = ()  # the place of the feature that is 1 at each level
     curve: np.ndarray | None = None  # (points, places) if its numbers follow no straight line
-    formulas: tuple[Formula, ...] = ()  # of the numbers that are computed from the others
+    formulas: tuple[Constraint, ...] = ()  # of the numbers that are computed from the others
+    restored: tuple[Constraint, ...] = ()  # its equalities, if nothing else would keep them
 
     @property
     def name(self) -> str:
@@ -42,8 +43,7 @@ class Factor:
 def find_factors(
     encoding: Encoding,
     rows: np.ndarray,
-    linear: list[LinearEquality],
-    formulas: Sequence[Formula] = (),
+    equalities: Sequence[Constraint],
     near: bool = True,
 ) -> tuple[list[Factor], list[np.ndarray]]:
     """The factors of these rows (rows, features), and the places of each set of fractions.
@@ -53,31 +53,33 @@ def find_factors(
     they can be told apart.
     """
     names = encoding.names
-    linear = [each for each in linear if near or each.kind != "linear" or _is_tight(each, rows)]
+    varied = set(encoding.owners[(rows != rows[:1]).any(axis=0)])
+    linear = [e for e in equalities if e.is_linear and (near or e.total or _is_tight(e, rows))]
     indices = {name: np.arange(s.start, s.stop) for name, s in encoding.slices.items()}
     sums = [
         each.inputs
         for each in linear
-        if each.kind == "sum"
-        and len(each.inputs) > 2
-        and each.constant > 0
-        and (rows[:, each.coefficients != 0] >= 0).all()
+        if (each.total or 0) > 0 and len(each.inputs) > 2 and (rows[:, each.indices] >= 0).all()
     ]
     joint = [each.inputs for each in linear if each.inputs not in sums]
     joint += _twins(encoding, rows) if near else []
     decided = _decided(encoding, rows)
     fixed = {name for group in decided for name in group}
-    formulas = [f for f in formulas if near and fixed.isdisjoint(f.inputs)]
+    curved = [e for e in equalities if near and not e.is_linear and fixed.isdisjoint(e.inputs)]
+    formulas = [each for each in curved if each.subject is not None]
     computed = {formula.subject for formula in formulas}
     # Fractions are a mixture unless something else sets one of them as well.
     bound = [name for group in [*joint, *sums, *decided] for name in group]
     bound += [name for name in names if indices[name][0] in computed]
     mixtures = [group for group in sums if all(bound.count(name) == 1 for name in group)]
     fractions = [indices[name][0] for group in mixtures for name in group]
-    parts = {name for formula in formulas for name in formula.inputs}
+    parts = {name for each in curved for name in each.inputs}
     joint += [group for group in sums if group not in mixtures or not parts.isdisjoint(group)]
-    joint += [formula.inputs for formula in formulas]
-    formulas.sort(key=lambda formula: len(computed.intersection(formula.indices)))  # parts first
+    joint += [each.inputs for each in curved]
+    joint = [tuple(name for name in group if name in varied) for group in joint]
+    formulas.sort(key=lambda formula: len(needed(formula.indices, curved)))  # parts first
+    loose = [each for each in linear if each.inputs not in mixtures and not _is_tight(each, rows)]
+    loose += [each for each in curved if each.subject is None]
 
     sets = {name: {name} for name in names}
     for group in joint + decided:
@@ -90,15 +92,17 @@ def find_factors(
         inputs = tuple(sorted(group, key=lambda n: (-len(levels[n]), indices[n][0] in computed)))
         own = np.concatenate([indices[name] for name in inputs])
         its = [formula for formula in formulas if formula.subject in own]
-        factors.append(
-            _category(inputs, own, rows[:, own], levels[inputs[0]])
-            if levels[inputs[0]]
-            else _numbers(inputs, own, rows[:, own], its, fractions)
-        )
+        if levels[inputs[0]]:
+            factors.append(_category(inputs, own, rows[:, own], levels[inputs[0]]))
+            continue
+        touching = [each for each in (*linear, *curved) if np.isin(each.indices, own).any()]
+        restored = any(each is other for each in touching for other in loose)
+        factor = _numbers(inputs, own, rows[:, own], its, fractions)
+        factors.append(replace(factor, restored=tuple(touching) * restored))
     return factors, [np.concatenate([indices[name] for name in group]) for group in mixtures]
 
 
-def _is_tight(equality: LinearEquality, rows: np.ndarray) -> bool:
+def _is_tight(equality: Constraint, rows: np.ndarray) -> bool:
     terms = rows * equality.coefficients
     return bool(terms.sum(axis=1).std() < 0.01 * terms.std(axis=0).max())
 
@@ -107,7 +111,7 @@ def _numbers(
     inputs: tuple[str, ...],
     indices: np.ndarray,
     values: np.ndarray,
-    formulas: list[Formula],
+    formulas: list[Constraint],
     fractions: list[int],
 ) -> Factor:
     """An input is free if the ones before it leave more than a tenth of its spread open.

@@ -7,8 +7,10 @@ from math import comb, e, log
 
 import numpy as np
 
-from annlab.constraints.formula import Equality, Formula
-from annlab.constraints.linear import BY_CHANCE, TYPED, LinearEquality, explaining, precision
+from annlab.constraints.constraint import Constraint, precision
+from annlab.constraints.linear import BY_CHANCE, explaining, is_new
+from annlab.constraints.proposal import Proposal
+from annlab.constraints.setting import read_found
 from annlab.data.curves import equal_rows, fingerprints, first_rows
 from annlab.data.encoding import Encoding
 
@@ -19,50 +21,40 @@ MOST_PARTS = 12  # of a ratio's two sums together
 MOST_FACTORS, HIGHEST_POWER = 5, 4
 QUOTIENT = np.array([1.0, -1.0])  # its powers
 NEAR = 0.04  # a misfit, as a share of the input's value and of its spread
-NEW = 0.1  # the share of a formula's slope that earlier equalities must leave unexplained
 EXCEPTIONS = 0.02  # the share of rows that may miss; with more, it is a habit and no definition
-MOST = 0.9  # the share that must fit in a mere sample of the rows
-ROUGHLY = 0.1  # a departure, as where some sources count an additive into a ratio's binder
 
 
 def find_formulas(
-    rows: np.ndarray, encoding: Encoding, linear: Sequence[LinearEquality]
-) -> list[Formula]:
-    """The formulas of these distinct rows that add to the linear equalities and to each other."""
+    rows: np.ndarray, encoding: Encoding, known: Sequence[Constraint]
+) -> list[Constraint]:
+    """The formulas of these distinct rows that add to the `known` equalities and to each other."""
     varied = encoding.numeric & (np.ptp(rows, axis=0) > 0)
     if not 1 < varied.sum() <= MOST_INPUTS:
         return []
     sample = rows[np.random.default_rng(0).permutation(len(rows))[:JUDGING]]
     usable = np.flatnonzero(varied & (rows.min(axis=0) >= 0))
-    found: list[Formula] = []
+    found: list[Proposal] = []
     for subject in np.flatnonzero(varied).tolist():
         few = sample[sample[:, subject] != 0][:PROPOSING]
         others = usable[(usable != subject) & (few[:, usable] != few[:1, usable]).any(axis=0)]
         if len(others) and np.ptp(few[:, subject]) > 0:
-            ways = (
-                (_products, _quotient, _ratios, _weighted)
-                if few[:, subject].min() > 0
-                else (_products,)
-            )
+            ways = (_products, _quotient, _ratios) if few[:, subject].min() > 0 else (_products,)
             proposed = (formula for way in ways for formula in way(few, subject, others))
             step = precision(sample[:, subject])
             found += filter(None, (_fitted(f, sample, step, len(usable)) for f in proposed))
 
     names = encoding.owners.tolist()
-    formulas: list[Formula] = []
-    for formula in _ranked(found, sample, len(usable)):
-        if _is_new(formula, linear, formulas, sample):
-            formulas.append(_finished(formula, rows, names))
+    formulas: list[Constraint] = []
+    for proposal in _ranked(found, sample, len(usable)):
+        earlier = [*known, *formulas]
+        formula = read_found(proposal.written(names), rows, names, earlier)
+        own = formula.subject == proposal.subject and not _restates(formula, earlier)
+        if own and is_new(formula, earlier, sample):
+            formulas.append(formula)
     return formulas
 
 
-def is_obeyed(formula: Formula, rows: np.ndarray) -> bool:
-    """Whether a sample of the rows bears out a stored formula, at least roughly."""
-    fits = _fits(formula, rows, precision(rows[:, formula.subject]))
-    return bool((fits | (np.abs(formula.departure(rows)) <= ROUGHLY)).mean() >= MOST)
-
-
-def _products(rows: np.ndarray, subject: int, others: np.ndarray) -> Iterator[Formula]:
+def _products(rows: np.ndarray, subject: int, others: np.ndarray) -> Iterator[Proposal]:
     """A product of powers is linear in logarithms. The powers must be halves or thirds."""
     others, own = others[rows[:, others].min(axis=0) > 0], rows[:, subject]
     logs = np.log(rows[:, others])
@@ -78,20 +70,22 @@ def _products(rows: np.ndarray, subject: int, others: np.ndarray) -> Iterator[Fo
             linear = not base and powers[chosen].tolist() == [1]
             simple = 0 < len(chosen) <= MOST_FACTORS and np.abs(powers).max() <= HIGHEST_POWER
             if simple and not linear:
-                yield Formula(subject, np.eye(len(rows.T))[:, others[chosen]], powers[chosen], base)
+                yield Proposal(
+                    subject, np.eye(len(rows.T))[:, others[chosen]], powers[chosen], base
+                )
 
 
-def _quotient(rows: np.ndarray, subject: int, others: np.ndarray) -> Iterator[Formula]:
+def _quotient(rows: np.ndarray, subject: int, others: np.ndarray) -> Iterator[Proposal]:
     """The two inputs whose plain ratio is the subject in most rows, whatever the rest hold."""
     logs = np.log10(np.where(rows > 0, rows, np.nan)).T.astype(np.float32)
     factors = (logs[subject] - logs[others])[:, None] + logs[others]  # (above, below, rows)
     hits = (np.abs(factors - factors.round()) < NEAR / 4).mean(axis=2) * (1 - np.eye(len(others)))
-    if hits.max() >= MOST / 2:
+    if hits.max() >= 0.45:
         pair = others[list(np.unravel_index(hits.argmax(), hits.shape))]
-        yield Formula(subject, np.eye(len(rows.T))[:, pair], QUOTIENT)
+        yield Proposal(subject, np.eye(len(rows.T))[:, pair], QUOTIENT)
 
 
-def _ratios(rows: np.ndarray, subject: int, others: np.ndarray) -> Iterator[Formula]:
+def _ratios(rows: np.ndarray, subject: int, others: np.ndarray) -> Iterator[Proposal]:
     """One sum of inputs over another, by a beam search that adds an input to either at a time."""
     values, own = rows[:, others].T, rows[:, subject] / rows[:, subject].mean()
     additions = np.eye(2 * len(others), dtype=bool).reshape(-1, 2, len(others))
@@ -108,20 +102,7 @@ def _ratios(rows: np.ndarray, subject: int, others: np.ndarray) -> Iterator[Form
         misfits, order = (a[:BEAM] for a in np.unique(misfit[helps], return_index=True))
         beam = grown[helps[order]]
         for sides in beam[np.all(beam.any(axis=2), axis=1) & (misfits < 0.5 * own.std())][:3]:
-            yield Formula(subject, np.eye(len(rows.T))[:, others] @ sides.T, QUOTIENT)
-
-
-def _weighted(rows: np.ndarray, subject: int, others: np.ndarray) -> Iterator[Formula]:
-    """An input over a weighted sum, as water / (cement + 0.4 ash): input / subject is linear."""
-    values, alone = rows[:, others], np.eye(len(rows.T))[:, others]
-    wholes = values / rows[:, [subject]]
-    misfits = (wholes - values @ np.linalg.lstsq(values, wholes)[0]).std(axis=0)
-    for above in np.argsort(misfits / wholes.mean(axis=0))[:2]:
-        weights = _sparse_fit(values, wholes[:, above])
-        if np.count_nonzero(weights) > 1 and weights.min() >= 0 and not weights[above]:
-            weights = np.round(20 * weights / weights[(weights * values.mean(0)).argmax()]) / 20
-            sums = np.column_stack([alone[:, above], alone @ weights])
-            yield Formula(subject, sums, QUOTIENT)
+            yield Proposal(subject, np.eye(len(rows.T))[:, others] @ sides.T, QUOTIENT)
 
 
 def _sparse_fit(columns: np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -135,7 +116,7 @@ def _sparse_fit(columns: np.ndarray, values: np.ndarray) -> np.ndarray:
     return slopes
 
 
-def _fitted(formula: Formula, rows: np.ndarray, step: np.ndarray, inputs: int) -> Formula | None:
+def _fitted(formula: Proposal, rows: np.ndarray, step: np.ndarray, inputs: int) -> Proposal | None:
     """The formula with its factor, if enough rows fit it. `step` is the subject's rounding."""
     own, value = rows[:, formula.subject], formula.value(rows)
     used = (own != 0) & (value != 0)
@@ -158,7 +139,7 @@ def _fitted(formula: Formula, rows: np.ndarray, step: np.ndarray, inputs: int) -
     return None
 
 
-def _fits(formula: Formula, rows: np.ndarray, step: np.ndarray) -> np.ndarray:
+def _fits(formula: Proposal, rows: np.ndarray, step: np.ndarray) -> np.ndarray:
     """(rows,) whether each is near the formula, or within the subject's rounding `step`."""
     own = rows[:, formula.subject]
     size = own.std() if formula.base else np.minimum(own.std(), np.abs(own))
@@ -166,7 +147,7 @@ def _fits(formula: Formula, rows: np.ndarray, step: np.ndarray) -> np.ndarray:
     return np.abs(formula.misfit(rows)) <= near
 
 
-def _beyond_chance(formula: Formula, rows: np.ndarray, fits: np.ndarray, inputs: int) -> bool:
+def _beyond_chance(formula: Proposal, rows: np.ndarray, fits: np.ndarray, inputs: int) -> bool:
     """Whether so many distinct points would hardly fit one among all formulas of this length.
 
     A point fits by luck with odds of about the misfit over the spread. Inputs with few levels also
@@ -187,11 +168,10 @@ def _beyond_chance(formula: Formula, rows: np.ndarray, fits: np.ndarray, inputs:
     return log_odds + choices < log(BY_CHANCE)
 
 
-def _length(formula: Formula, inputs: int) -> float:
+def _length(formula: Proposal, inputs: int) -> float:
     """The logarithm of the number of formulas with as many parts and fitted numbers."""
-    weights = formula.sums[formula.sums != 0]
-    fitted = (weights != 1).sum() + (formula.factor != _plain(formula.factor))
-    return len(weights) * log(2 * inputs) + fitted * log(20)
+    fitted = formula.factor != _plain(formula.factor)
+    return np.count_nonzero(formula.sums) * log(2 * inputs) + fitted * log(20)
 
 
 def _plain(factor: float) -> float:
@@ -199,7 +179,7 @@ def _plain(factor: float) -> float:
     return 10.0 ** round(np.log10(factor))
 
 
-def _ranked(formulas: list[Formula], rows: np.ndarray, inputs: int) -> list[Formula]:
+def _ranked(formulas: list[Proposal], rows: np.ndarray, inputs: int) -> list[Proposal]:
     """By how briefly each describes its subject (Rissanen, 1978), which weighs fit against length.
 
     If a = b / c fits about as well as c = b / a, the smaller subject is taken for the ratio.
@@ -218,36 +198,10 @@ def _ranked(formulas: list[Formula], rows: np.ndarray, inputs: int) -> list[Form
     return [formulas[place] for place in sorted(range(len(ranks)), key=ranks.__getitem__)]
 
 
-def _is_new(
-    formula: Formula, linear: Sequence[LinearEquality], formulas: list[Formula], rows: np.ndarray
-) -> bool:
-    """Whether it has a subject of its own, which it does not need by way of other formulas, and
-    constrains the inputs in a direction of its own."""
-    needed = set(formula.indices) - {formula.subject}
-    for other in formulas * len(formulas):
-        needed |= set(other.indices) if other.subject in needed else set()
-    if formula.subject in needed:
-        return False
-    for other in formulas:
+def _restates(formula: Constraint, known: Sequence[Constraint]) -> bool:
+    """Whether it is another formula, solved for another input."""
+    for other in (each for each in known if each.subject is not None):
         shared = np.intersect1d(other.indices, formula.indices)
-        restated = other.subject in shared and len(shared) >= min(3, len(other.indices))
-        if restated or other.subject == formula.subject:
-            return False
-    centre = rows.mean(axis=0, keepdims=True)
-    for each in (*formulas, formula):
-        centre[:, each.subject] = each.value(centre)
-    every: list[Equality] = [*linear, *formulas, formula]
-    slopes = np.vstack([equality.slopes(centre) for equality in every]) * rows.std(axis=0)
-    known, own = slopes[:-1], slopes[-1]
-    rest = own - own @ np.linalg.pinv(known) @ known
-    return bool(np.linalg.norm(rest) > NEW * np.linalg.norm(own))
-
-
-def _finished(formula: Formula, rows: np.ndarray, names: list[str]) -> Formula:
-    departure = formula.departure(rows) * (1.5 + 10 / len(rows))  # with room for fresh rows
-    return replace(
-        formula,
-        limits=(min(departure.min(), -TYPED), max(departure.max(), TYPED)),
-        inputs=tuple(names[place] for place in formula.indices),
-        description=f"{names[formula.subject]} is {formula.written(names)}",
-    )
+        if other.subject in shared and len(shared) >= min(3, len(other.indices)):
+            return True
+    return False

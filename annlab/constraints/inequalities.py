@@ -9,12 +9,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, permutations, product
 from math import comb, inf
+from typing import ClassVar
 
 import numpy as np
 
+from annlab.constraints.constraint import TYPED, Constraint
+from annlab.constraints.expression import quoted
 from annlab.constraints.factors import decided_by
-from annlab.constraints.formula import Formula
-from annlab.constraints.linear import BY_CHANCE, TYPED, LinearEquality, independent
+from annlab.constraints.linear import BY_CHANCE, independent
+from annlab.constraints.setting import weighted_sum
 from annlab.data.curves import equal_rows, fingerprints
 from annlab.data.encoding import Encoding
 
@@ -25,6 +28,7 @@ MOST_LOST = 0.01  # the share of fresh rows that the categories' limits may excl
 NARROWEST = 0.2  # margin of a band, in standard deviations
 THIN = 0.1  # a variance, of inputs that each have 1
 USUAL = 2.5  # standard deviations
+MOST_TERMS = 15  # of an inequality that is written out
 WIDER = 2.0  # how many times a new row's ratio may go beyond the usual ones
 
 
@@ -36,6 +40,7 @@ class Inequality:
     least: float
     greatest: float
     inputs: tuple[str, ...] = ()  # those that matter to it
+    usual: ClassVar[bool] = True  # as in `Constraint`
 
     def meets(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
         """(...) whether it holds anywhere in each box, whose ends are (..., features)."""
@@ -53,21 +58,27 @@ def _band(rows: np.ndarray, direction: np.ndarray) -> Inequality:
 
 
 def find_inequalities(
-    rows: np.ndarray,
-    encoding: Encoding,
-    linear: Sequence[LinearEquality],
-    formulas: Sequence[Formula],
-) -> tuple[tuple[Inequality, ...], list[Inequality]]:
-    """The constraints of these distinct rows: to their usual extents, and as wider bands."""
+    rows: np.ndarray, encoding: Encoding, equalities: Sequence[Constraint]
+) -> tuple[list[str], list[Inequality], list[Inequality]]:
+    """The usual extents of these distinct rows, and their wider bands.
+
+    The first are entries of `dataset.constraints`. The second are those that no formula can say,
+    as they name a level or very many inputs.
+    """
     names = encoding.owners
     varied = encoding.numeric & (np.ptp(rows, axis=0) > 0)
     # What an equality already gives would only be found again, and less exactly.
-    computed = np.isin(np.arange(len(varied)), [formula.subject for formula in formulas])
-    free, every = np.flatnonzero(independent(varied & ~computed, linear)), np.flatnonzero(varied)
+    computed = [each.indices[-1] if each.subject is None else each.subject
+                for each in equalities if not each.is_linear]  # fmt: skip
+    linear = [each for each in equalities if each.is_linear]
+    free = np.flatnonzero(independent(varied & ~np.isin(np.arange(len(varied)), computed), linear))
+    every = np.flatnonzero(varied)
     found = [*_thin_directions(rows, free, names), *_absent_together(rows, free, names)]
-    usual = (*_properties(rows, free, encoding), *(each for each, _ in found if each))
+    texts = [each for each, _ in found if isinstance(each, str)]
+    unnamed = [each for each, _ in found if isinstance(each, Inequality)]
     bands = [*(band for _, band in found if band), *_of_correlations(rows, every)]
-    return usual, bands + _of_levels(rows, every, encoding)
+    unnamed += _properties(rows, free, encoding)
+    return texts, unnamed, bands + _of_levels(rows, every, encoding)
 
 
 def _properties(rows: np.ndarray, indices: np.ndarray, encoding: Encoding) -> Iterator[Inequality]:
@@ -86,7 +97,7 @@ def _properties(rows: np.ndarray, indices: np.ndarray, encoding: Encoding) -> It
 
 def _thin_directions(
     rows: np.ndarray, indices: np.ndarray, names: np.ndarray
-) -> Iterator[tuple[Inequality | None, Inequality]]:
+) -> Iterator[tuple[str | Inequality | None, Inequality]]:
     """The principal components in which the rows hardly vary."""
 
     def thin(points: int) -> float:
@@ -101,20 +112,37 @@ def _thin_directions(
             continue
         direction = np.zeros(rows.shape[1])
         direction[indices] = component / rows[:, indices].std(axis=0)
-        across, reach = rows @ direction, USUAL * np.sqrt(variance)
-        usual = np.clip(across.mean() + np.array([-reach, reach]), across.min(), across.max())
         parts = indices[np.abs(component) > 0.2 * np.abs(component).max()]
-        inputs = tuple(names[parts].tolist())
         # The settings of a few curves line up by luck, however many rows the curves have.
         points = equal_rows(fingerprints(rows[:, parts].T)).max() + 1
         real = points >= 2 * len(indices) + 4 and variance < thin(points)
-        inequality = Inequality(direction, usual[0], usual[1], inputs) if real else None
-        yield inequality, _band(rows, direction)
+        yield _usual(rows, direction, names) if real else None, _band(rows, direction)
+
+
+def _usual(rows: np.ndarray, direction: np.ndarray, names: np.ndarray) -> str | Inequality:
+    """The rows' usual extent in a direction, in the units of the input that matters most to it."""
+
+    def extent(direction: np.ndarray) -> np.ndarray:
+        across = rows @ direction
+        reach = USUAL * across.std() * np.array([-1, 1])
+        return np.clip(across.mean() + reach, across.min(), across.max())
+
+    sizes = np.abs(direction) * rows.std(axis=0)
+    matter = sizes > 0.2 * (rows @ direction).std()  # any other widens it by 2% at most
+    if matter.sum() > MOST_TERMS:
+        inputs = tuple(names[sizes > 0.2 * sizes.max()].tolist())
+        low, high = extent(direction)
+        return Inequality(direction, low, high, inputs)
+    weights = np.array([float(f"{w:.3g}") for w in matter * direction / direction[sizes.argmax()]])
+    ends = extent(weights)
+    decimals = 2 - int(np.floor(np.log10(np.ptp(ends))))
+    least, greatest = (f"{round(end, decimals):.12g}" for end in ends)
+    return f"usually {least} <= {weighted_sum(zip(weights, names.tolist()), 3)} <= {greatest}"
 
 
 def _absent_together(
     rows: np.ndarray, indices: np.ndarray, names: np.ndarray
-) -> Iterator[tuple[Inequality, Inequality | None]]:
+) -> Iterator[tuple[str, Inequality | None]]:
     """Two inputs that are zero in the same rows, as an additive's mass and its volume or size.
 
     Each is at most some multiple of the other: the largest ratio if they rise together, and else
@@ -132,13 +160,15 @@ def _absent_together(
             rising = len(logs) > 5 and np.diff(logs).std() < logs.std(axis=0).min() / 3
             if len(logs) <= 5 or not (rising or ways * BY_CHANCE > len(indices)):
                 continue
-            inputs = tuple(names[list(pair)].tolist())
             for one, other in permutations(pair):
                 own, others = present[:, one], present[:, other]
                 most = (own / others).max() if rising else own.max() / others.min()
                 alone, beside = np.eye(rows.shape[1])[[one, other]]
                 band = Inequality(alone - WIDER * most * beside, -inf, TYPED * own.max())
-                yield Inequality(alone - most * beside, -inf, 0.0, inputs), band if rising else None
+                multiple = weighted_sum(
+                    [(1.0005 * most, str(names[other]))], 4
+                )  # never rounded down
+                yield f"usually {quoted(str(names[one]))} <= {multiple}", band if rising else None
 
 
 def _of_correlations(rows: np.ndarray, indices: np.ndarray) -> list[Inequality]:

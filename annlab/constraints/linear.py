@@ -1,53 +1,24 @@
 """Linear constraints that the inputs obey within rounding, such as fractions that sum to 1."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from math import comb, log
 
 import numpy as np
 
+from annlab.constraints.constraint import TYPED, Constraint, precision
+from annlab.constraints.expression import quoted
+from annlab.constraints.setting import read_found, weighted_sum
 from annlab.data.curves import equal_rows, fingerprints, first_rows
 from annlab.data.encoding import Encoding
-from annlab.data.resolution import rounding_step
-from annlab.io.wording import listed
 
 MOST_INPUTS = 30  # that one input is explained by
 LOOSEST = 0.1  # the misfit, as a share of an input's spread, beyond which it is only correlated
 EXACT = 1e-12  # a share of variance that is lost in the arithmetic
 BY_CHANCE = 1e-3  # the accepted odds of an equality in unrelated inputs
-TYPED = 0.011  # three thirds typed as 0.33 miss their total by a hundredth
+NEW = 0.1  # the share of an equality's slope that earlier ones must leave unexplained
 
 
-@dataclass(frozen=True)
-class LinearEquality:
-    """|features @ coefficients - constant| <= tolerance on every row, in the user's units."""
-
-    coefficients: np.ndarray  # (features,), zero for those that take no part
-    constant: float
-    tolerance: float
-    inputs: tuple[str, ...]
-    kind: str  # "sum" (coefficients of 1), "proportional" (two inputs, no constant) or "linear"
-    description: str
-
-    @property
-    def indices(self) -> np.ndarray:
-        """Of the features that take part."""
-        return np.flatnonzero(self.coefficients)
-
-    def misfit(self, features: np.ndarray) -> np.ndarray:
-        """(rows,)"""
-        return features @ self.coefficients - self.constant
-
-    def slopes(self, features: np.ndarray) -> np.ndarray:
-        """(rows, features) of the misfit."""
-        return np.broadcast_to(self.coefficients, features.shape)
-
-    def holds(self, features: np.ndarray) -> np.ndarray:
-        """(rows,) whether each row obeys the equality."""
-        return np.abs(self.misfit(features)) <= self.tolerance
-
-
-def find_linear(features: np.ndarray, encoding: Encoding) -> list[LinearEquality]:
+def find_linear(features: np.ndarray, encoding: Encoding) -> list[Constraint]:
     """Independent equalities among the numeric inputs, each with as few inputs as it needs."""
     indices = np.flatnonzero(encoding.numeric & (np.ptp(features, axis=0) > 0))
     if len(indices) < 2:
@@ -68,20 +39,31 @@ def find_linear(features: np.ndarray, encoding: Encoding) -> list[LinearEquality
         free[subject] = False
         others = explaining(correlation, subject, free, len(rows))
         involved = indices[[*others, subject]]
-        found = _equality(rows, involved, names, len(indices)) if others else None
-        if found:
-            equalities.append(found)
+        text = _equality(rows, involved, names, len(indices)) if others else None
+        if text:
+            equalities.append(read_found(text, features, names.tolist()))
         else:
             free[subject] = True
     return equalities[::-1]
 
 
-def independent(features: np.ndarray, equalities: Iterable[LinearEquality]) -> np.ndarray:
+def independent(features: np.ndarray, equalities: Iterable[Constraint]) -> np.ndarray:
     """(features,) those that are true, less one for each equality, which the others then give."""
     free = features.copy()
     for equality in equalities:
         free[np.flatnonzero(free & (equality.coefficients != 0))[-1:]] = False
     return free
+
+
+def is_new(equality: Constraint, known: Sequence[Constraint], rows: np.ndarray) -> bool:
+    """Whether it constrains the inputs in a direction that the `known` equalities leave free."""
+    every, centre = [*known, equality], rows.mean(axis=0, keepdims=True)
+    for each in (each for each in every if each.subject is not None):
+        centre[:, each.subject] = each.value(centre)
+    slopes = np.vstack([each.slopes(centre) for each in every]) * rows.std(axis=0)
+    others, own = slopes[:-1], slopes[-1]
+    rest = own - own @ np.linalg.pinv(others) @ others
+    return bool(np.linalg.norm(rest) > NEW * np.linalg.norm(own))
 
 
 def explaining(correlation: np.ndarray, subject: int, free: np.ndarray, rows: int) -> list[int]:
@@ -114,9 +96,7 @@ def explaining(correlation: np.ndarray, subject: int, free: np.ndarray, rows: in
     return sorted(chosen)
 
 
-def _equality(
-    rows: np.ndarray, involved: np.ndarray, names: np.ndarray, inputs: int
-) -> LinearEquality | None:
+def _equality(rows: np.ndarray, involved: np.ndarray, names: np.ndarray, inputs: int) -> str | None:
     """The simplest equality that gives the last of the `involved` features from the others."""
     values = rows[:, involved]
     subject = values[:, -1]
@@ -132,12 +112,7 @@ def _equality(
         )
         share = np.sqrt(np.mean(misfit**2)) / subject.std()
         if within and share < LOOSEST and _beyond_chance(values, share, fitted, inputs):
-            spread = np.zeros(rows.shape[1])
-            spread[involved] = coefficients
-            tolerance = max(1.5 * misfit.max(), typed, TYPED * np.ptp(subject))
-            text = _describe(kind, names[involved].tolist(), coefficients, constant)
-            members = tuple(names[np.sort(involved)].tolist())
-            return LinearEquality(spread, float(constant), float(tolerance), members, kind, text)
+            return _written(values, names[involved].tolist(), coefficients, constant)
     return None
 
 
@@ -160,11 +135,6 @@ def _forms(values: np.ndarray) -> list[tuple[str, np.ndarray, float, int]]:
     return [*forms, ("linear", np.append(-slopes, 1), constant, len(ones))]
 
 
-def precision(column: np.ndarray) -> np.ndarray:
-    """(rows,) an input's rounding step. Round numbers such as 200 and 300 were set, not rounded."""
-    return np.minimum(rounding_step(column), np.maximum(1, np.abs(column) / 100))
-
-
 def _beyond_chance(values: np.ndarray, share: float, fitted: int, inputs: int) -> bool:
     """Whether so good a fit is unlikely among all the sets of this many inputs.
 
@@ -180,13 +150,16 @@ def _beyond_chance(values: np.ndarray, share: float, fitted: int, inputs: int) -
     return log_odds + log(comb(inputs, values.shape[1])) < log(BY_CHANCE)
 
 
-def _describe(kind: str, names: list[str], coefficients: np.ndarray, constant: float) -> str:
-    if kind == "sum":
-        return f"{listed(names, len(names))} sum to {constant:.6g}"
-    terms = [
-        (-c, f"{abs(c):.4g} × {n}".removeprefix("1 × ")) for c, n in zip(coefficients, names[:-1])
-    ]
-    if constant:
-        terms.append((constant, f"{abs(constant):.5g}"))
-    right = " ".join(f"{'-' if value < 0 else '+'} {text}" for value, text in terms)
-    return f"{names[-1]} is always {right.removeprefix('+ ')}"
+def _written(
+    values: np.ndarray, names: list[str], coefficients: np.ndarray, constant: float
+) -> str:
+    """With the fewest digits that fit the `values` about as well."""
+    if (coefficients == 1).all():
+        return f"{weighted_sum(((1, name) for name in names), 1)} = {constant:.12g}"
+    numbers, worst = np.append(-coefficients[:-1], constant), values @ coefficients - constant
+    for digits in range(4, 13):
+        *slopes, offset = (float(f"{number:.{digits}g}") for number in numbers)
+        misfit = values[:, -1] - values[:, :-1] @ slopes - offset
+        if np.abs(misfit).max() <= 1.1 * np.abs(worst).max() + 1e-9 * np.ptp(values[:, -1]):
+            break
+    return f"{quoted(names[-1])} = {weighted_sum(zip(numbers, [*names[:-1], '']), digits)}"

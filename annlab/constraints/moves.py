@@ -7,11 +7,11 @@ from typing import Protocol
 
 import numpy as np
 
+from annlab.constraints.constraint import Constraint, obeyed
 from annlab.constraints.domain import Domain
-from annlab.constraints.factors import Factor, find_factors
-from annlab.constraints.formula import Formula
+from annlab.constraints.factors import FEWEST_ROWS, Factor, find_factors
 from annlab.constraints.linear import find_linear
-from annlab.constraints.plan import Compute, Fill, Interpolate, Shift, Solve, Step, follow
+from annlab.constraints.plan import Compute, Fill, Interpolate, Restore, Shift, Solve, Step, follow
 from annlab.data.encoding import Encoding
 from annlab.io.wording import listed
 
@@ -32,21 +32,24 @@ class Moves:
     factors: list[Factor]
     mixtures: list[np.ndarray]  # the places of each set of fractions
     limits: np.ndarray  # (2, features) the least and the greatest value of each
+    firm: tuple[Constraint, ...] = ()  # the constraints that never give way
 
     @classmethod
     def of(cls, model: Trained, features: np.ndarray | None = None, near: bool = True) -> "Moves":
         """Among the model's training rows or, if it has no record of them, among `features`."""
         encoding, domain = model.encoding, model.domain
         if domain is not None and len(rows := domain.anchors) > 1:  # an imported model has one
-            linear = list(domain.linear)
+            equalities = list(domain.equalities)
+            obeying = rows[obeyed(equalities, rows)]
+            rows = obeying if len(obeying) >= max(FEWEST_ROWS, 0.9 * len(rows)) else rows
         elif features is not None:
-            rows, linear = features, find_linear(features, encoding)
+            rows, equalities = features, find_linear(features, encoding)
         else:
-            rows, linear = np.empty((0, len(encoding.numeric))), []
+            rows, equalities = np.empty((0, len(encoding.numeric))), []
         limits = [rows.min(axis=0, initial=np.inf), rows.max(axis=0, initial=-np.inf)]
         limits = limits if domain is None else [domain.low, domain.high]
-        found = find_factors(encoding, rows, linear, domain.formulas if domain else (), near)
-        return cls(encoding, rows, *found, np.array(limits))
+        found = find_factors(encoding, rows, equalities, near)
+        return cls(encoding, rows, *found, np.array(limits), domain.firm if domain else ())
 
     @property
     def names(self) -> list[str]:
@@ -58,7 +61,7 @@ class Moves:
         return np.array([bool(factor.levels) for factor in self.factors])
 
     @property
-    def formulas(self) -> list[Formula]:
+    def formulas(self) -> list[Constraint]:
         return [formula for factor in self.factors for formula in factor.formulas]
 
     @cached_property
@@ -90,7 +93,30 @@ class Moves:
         mixed = np.where(taken, other, own)
         for step in self._fills(taken):
             step.apply(own, mixed)
+        if inequalities := [each for each in self.firm if not each.is_equality]:
+            own, taken = (np.broadcast_to(a, mixed.shape) for a in (own, taken))
+            flat = mixed.reshape(-1, mixed.shape[-1])
+            broken = ~obeyed(inequalities, flat).reshape(mixed.shape[:-1])
+            rows, own = mixed[broken], own[broken]
+            misfits = [
+                each.misfit(rows) if each.is_equality else each.misfit(own).clip(0)
+                for each in self.firm
+            ]
+            self._restore(taken[broken]).towards(misfits, rows)
+            mixed[broken] = rows
         return mixed
+
+    def obeying(self, features: np.ndarray, given: Collection[int] = ()) -> np.ndarray:
+        """The rows, moved onto any firm constraint that they break. `given` places stay."""
+        features, broken = features.copy(), ~obeyed(self.firm, features)
+        if len(rows := features[broken]):
+            held = np.isin(np.arange(len(self.owners)), list(given))
+            self._restore(held).towards([np.zeros(len(rows))] * len(self.firm), rows)
+            features[broken] = rows
+        return features
+
+    def _restore(self, held: np.ndarray) -> Restore:
+        return Restore(self.firm, ~held & ~self.categories[self.owners], self.limits)
 
     def assign(self, features: np.ndarray, values: dict[int, np.ndarray | float]) -> np.ndarray:
         """(rows, features) with those at some places set, each to one value or one a row."""
@@ -105,6 +131,9 @@ class Moves:
             for formula in sorted(factor.formulas, key=lambda f: not given[f.subject]):
                 solve = given[formula.subject]
                 steps += self._solves(formula, factor, given) if solve else [Compute(formula)]
+            if factor.restored:
+                movable = ~given & np.isin(np.arange(len(given)), factor.indices)
+                steps.append(Restore(factor.restored, movable, self.limits))
         return steps
 
     def _fills(self, fixed: np.ndarray) -> list[Fill]:
@@ -134,7 +163,7 @@ class Moves:
         rates = np.linalg.pinv(slopes[:, asked] / spans, 1e-6) @ slopes[:, rest] / spans[:, None]
         return [Shift(own[asked], own[rest], rates)]
 
-    def _solves(self, formula: Formula, factor: Factor, given: np.ndarray) -> list[Step]:
+    def _solves(self, formula: Constraint, factor: Factor, given: np.ndarray) -> list[Step]:
         """The formula's free parts, in turn, make up for what those before could not reach."""
         steps: list[Step] = []
         for part in factor.free[np.isin(factor.free, formula.indices) & ~given[factor.free]]:
@@ -172,9 +201,14 @@ class Moves:
             if len(f.inputs) > 1
         ]
         notes += [
-            f"{formula.description}, and follows when those are varied. To rank them apart, train "
-            f"with {self.input_at[formula.subject]} in dataset.ignore."
+            f"{formula}, so it follows when those are varied. To rank them apart, train with "
+            f"{formula.left.name} in dataset.ignore."
             for formula in self.formulas
+        ]
+        notes += [
+            f"Where another row's value of an input would break {each}, the others give way."
+            for each in self.firm
+            if not each.is_equality and len(each.inputs) > 1
         ]
         return notes + [
             f"{listed([self.input_at[place] for place in indices])} have a fixed total. When one "

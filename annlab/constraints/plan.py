@@ -8,7 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlab.constraints.formula import Formula
+from annlab.constraints.constraint import Constraint
+
+SWEEPS = 100
+PAST = 1 + 1e-9  # so that the arithmetic leaves no row just outside an inequality
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ class Fill:
 class Compute:
     """A formula's subject is computed again, with the misfit that its row had."""
 
-    formula: Formula
+    formula: Constraint
 
     def apply(self, before: np.ndarray, after: np.ndarray) -> None:
         after[:, self.formula.subject] = self.formula.value(after) + self.formula.misfit(before)
@@ -68,7 +71,7 @@ class Compute:
 class Solve:
     """One part of a formula moves until it gives the subject, or as far as its range allows."""
 
-    formula: Formula
+    formula: Constraint
     part: int
     ends: np.ndarray  # (2,) of the part's range
     steps: "list[Step]"  # by which others follow the part
@@ -89,7 +92,45 @@ class Solve:
         after[unmet] = moved(share)
 
 
-Step = Shift | Interpolate | Fill | Compute | Solve
+@dataclass(frozen=True)
+class Restore:
+    """The movable features change a little, until each constraint has the misfit that it had.
+
+    They go onto one constraint after another, by the shortest way in ranges (Kaczmarz, 1937).
+    """
+
+    constraints: tuple[Constraint, ...]
+    movable: np.ndarray  # (features,) or (rows, features)
+    limits: np.ndarray  # (2, features)
+
+    def apply(self, before: np.ndarray, after: np.ndarray) -> None:
+        self.towards([each.misfit(before) for each in self.constraints], after)
+
+    def towards(self, misfits: list[np.ndarray], after: np.ndarray) -> None:
+        """Each of the `misfits` is (rows,). An inequality's may be less."""
+        low, high = np.fmin(self.limits[0], after), np.fmax(self.limits[1], after)
+        ease = np.broadcast_to(self.movable * self.constraints[0].spans ** 2, after.shape)
+        rows = np.arange(len(after))
+        for _ in range(SWEEPS):
+            start = points = after[rows]
+            for each, misfit in zip(self.constraints, misfits):
+                excess = each.misfit(points) - misfit[rows]
+                excess = np.nan_to_num(excess if each.is_equality else excess.clip(0) * PAST)[
+                    :, None
+                ]
+                slopes = np.nan_to_num(each.slopes(points))
+                room = np.where(excess * slopes > 0, points > low[rows], points < high[rows])
+                way = slopes * ease[rows] * room
+                length = (way * slopes).sum(axis=1, keepdims=True)
+                step = excess * way / np.where(length > 0, length, np.inf)
+                points = np.clip(points - step, low[rows], high[rows])
+            after[rows] = points
+            rows = rows[(np.abs(points - start) > 1e-13 * self.constraints[0].spans).any(axis=1)]
+            if not len(rows):
+                return
+
+
+Step = Shift | Interpolate | Fill | Compute | Solve | Restore
 
 
 def follow(

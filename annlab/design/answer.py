@@ -57,8 +57,8 @@ def _results(question: Question, points: np.ndarray) -> tuple[dict[str, np.ndarr
 def _notes(question: Question, points: np.ndarray, table: pd.DataFrame) -> list[str]:
     model, constraints = question.model, question.space.constraints
     notes = ["The model was trained on simulated data."] if model.simulated else []
-    notes += [f"Kept, as in the data: {each.description}." for each in constraints.equalities]
-    if bound := {name for each in constraints.inequalities for name in each.inputs}:
+    notes += [f"Kept: {text}." for text in constraints.texts]
+    if bound := {name for each in constraints.inequalities if each.usual for name in each.inputs}:
         names = ", ".join(name for name in model.encoding.names if name in bound)
         notes.append(f"Constrained as in the usual rows: {names}; extrapolate=true frees them.")
     notes += [

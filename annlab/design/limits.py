@@ -5,10 +5,8 @@ from math import inf
 
 import numpy as np
 
+from annlab.constraints.constraint import Constraint
 from annlab.constraints.domain import Domain
-from annlab.constraints.formula import Equality, Formula
-from annlab.constraints.formula_search import is_obeyed
-from annlab.constraints.linear import LinearEquality
 from annlab.constraints.recipe import Constraints
 from annlab.data.encoding import Encoding
 from annlab.data.resolution import has_levels
@@ -54,21 +52,19 @@ def space_of(model: Model, limits: Limits, beyond: bool, usual: bool) -> SearchS
     bends = np.array([_knee(column) for column in np.abs(rows.T)])
     steps = np.minimum(span / 1e4, np.where(bends > 0, bends / 100, inf))
     decimals = -np.floor(np.log10(steps)).astype(int)
-    equalities = tuple(
-        equality
-        for equality in (domain.equalities if domain else ())
-        if (isinstance(equality, LinearEquality) or is_obeyed(equality, rows))
-        and not _overruled(equality, limits, low, high, beyond)
-    )
-    found = domain.inequalities if domain and usual else ()
-    # If the user's limits ask for an unusual mix, it is for the domain alone to refuse it.
-    inequalities = tuple(each for each in found if each.meets(low, high))
-    constraints = Constraints(equalities, inequalities, span, 10.0**-decimals)
-    for formula in constraints.formulas:
+    every = domain.constraints if domain else ()
+    kept = [each for each in every if not _overruled(each, limits, low, high, beyond)]
+    unnamed = domain.inequalities if domain and usual else ()
+    constraints = Constraints.within(kept, unnamed, usual, low, high, span, 10.0**-decimals)
+    for formula in (each for each in constraints.equalities if not each.is_linear):
         choices = _with_one_free(formula, choices, limits)
     inside = None if beyond else domain
     space = SearchSpace(low, high, span, bends, decimals, tuple(choices), constraints, rows, inside)
-    return _yielding(space, domain) if domain and limits.each() else space
+    return (
+        _yielding(space, domain)
+        if domain and (limits.each() or constraints.has_firm_inequality)
+        else space
+    )
 
 
 def _yielding(space: SearchSpace, domain: Domain) -> SearchSpace:
@@ -76,7 +72,7 @@ def _yielding(space: SearchSpace, domain: Domain) -> SearchSpace:
     leave a row, those that this row breaks give way."""
     rows = space.nearest_first(space.rows)[:TRIED].clip(space.low, space.high)
     rows = rows[domain.contains(rows)]
-    every, none = space.constraints, replace(space.constraints, equalities=(), inequalities=())
+    every, none = space.constraints, space.constraints.only_firm_inequalities()
     for constraints in (every, every.kept_by(rows[:1]), none) if len(rows) else ():
         looser = replace(space, constraints=constraints)
         if looser.contains(looser.sample(TRIED)).any():
@@ -85,14 +81,14 @@ def _yielding(space: SearchSpace, domain: Domain) -> SearchSpace:
 
 
 def _overruled(
-    equality: Equality, limits: Limits, low: np.ndarray, high: np.ndarray, beyond: bool
+    equality: Constraint, limits: Limits, low: np.ndarray, high: np.ndarray, beyond: bool
 ) -> bool:
     """By fixing all its inputs: to values that the domain accepts, or to any if going `beyond`."""
-    fixed = set(equality.inputs) <= set(limits.fix)
+    fixed = equality.is_equality and set(equality.inputs) <= set(limits.fix)
     return fixed and (beyond or bool(equality.holds(np.array([low, high])).all()))
 
 
-def _with_one_free(formula: Formula, choices: list[Choice], limits: Limits) -> list[Choice]:
+def _with_one_free(formula: Constraint, choices: list[Choice], limits: Limits) -> list[Choice]:
     """A formula can hardly hold on levels alone, so the input with the most of them goes free."""
     own = [choice for choice in choices if choice.name in formula.inputs]
     levelled = [choice for choice in own if choice.name not in limits.fix]

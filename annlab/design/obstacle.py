@@ -92,14 +92,15 @@ def _any_inputs(question: Question) -> np.ndarray:
 def _input_obstacle(question: Question) -> str:
     space, others = question.space, question.limits.each()
     points = space.sample(100)
-    for equality in space.constraints.equalities:
+    for equality in (*space.constraints.equalities, *space.constraints.firm):
         if not space.constraints.kept(equality, points).any():
             given = [t for t in others if any(f".{name}=" in t for name in equality.inputs)]
             levelled = set(equality.inputs) & {choice.name for choice in question.levelled}
+            last = f"fix all of these inputs and {LIFT}"
             return (
-                f"in the data, {equality.description}, which {' '.join(given)} does not allow. "
-                f"Change a limit; {'add continuous=all; ' if levelled else ''}or fix all of these "
-                f"inputs and {LIFT}."
+                f"the inputs obey {equality}, which {' '.join(given) or 'the search'} does not "
+                f"allow. Change a limit; {'add continuous=all; ' if levelled else ''}or "
+                f"{last if equality.is_equality else 'train with other dataset.constraints'}."
             )
     culprits = (t for t, rest in others.items() if len(_any_inputs(replace(question, limits=rest))))
     culprit = next(culprits, None)

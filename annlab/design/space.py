@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from annlab.constraints.constraint import Constraint
 from annlab.constraints.domain import Domain
 from annlab.constraints.inequalities import Inequality
-from annlab.constraints.linear import LinearEquality
 from annlab.constraints.projection import Polyhedron
 from annlab.constraints.recipe import Constraints
 from annlab.model.scaling import Scaling
@@ -113,7 +113,7 @@ class SearchSpace:
             if self.constraints.equated[place] or place in levels:
                 points = self._projected(points, free)
         for equality in self.constraints.equalities:
-            if isinstance(equality, LinearEquality) and equality.kind == "sum":
+            if equality.total is not None:
                 self._close(points, equality)
         return points
 
@@ -162,15 +162,14 @@ class SearchSpace:
         room = np.abs(across) @ self.constraints.rounding
         return tuple(map(Inequality, across, least + room, greatest - room))
 
-    def _close(self, points: np.ndarray, total: LinearEquality) -> None:
+    def _close(self, points: np.ndarray, equality: Constraint) -> None:
         """Give what rounding left of a sum to the input that is furthest from its limits."""
-        rest = total.constant - points @ total.coefficients
-        room = (
-            np.minimum(points - self.low, self.high - points) * self.movable() * total.coefficients
-        )
+        parts = equality.coefficients != 0
+        rest = equality.total - points @ parts
+        room = np.minimum(points - self.low, self.high - points) * self.movable() * parts
         rows = np.flatnonzero(room.max(axis=1) > np.abs(rest))
         takers = rows, room[rows].argmax(axis=1)
-        points[takers] = (points[takers] + rest[rows]).round(self.decimals[total.indices].max() + 6)
+        points[takers] = (points[takers] + rest[rows]).round(self.decimals[parts].max() + 6)
 
     def _projected(self, points: np.ndarray, free: np.ndarray) -> np.ndarray:
         low, high = (np.where(free, end, points) for end in (self.low, self.high))

@@ -109,6 +109,7 @@ def points_in(model: Model, count: int, rng: np.random.Generator) -> np.ndarray:
         for factor in (factor for factor in moves.factors if factor.levels):
             changed = np.flatnonzero(rng.random(count) < reach / 2)
             points[np.ix_(changed, factor.indices)] = rng.choice(factor.states, len(changed))
+        points = moves.obeying(points)
         defined = np.isfinite(model.expansion.array(points, model.encoding)).all(axis=1)
         found = np.vstack([found, points[domain.contains(points) & defined]])
         reach *= 0.8  # a thin domain is filled from nearer its rows

@@ -15,8 +15,8 @@ from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.worksheet.datavalidation import DataValidation
 
-from annlab.constraints.formula import Equality
-from annlab.constraints.linear import LinearEquality
+from annlab.constraints.constraint import Constraint, obeyed
+from annlab.constraints.moves import Moves
 from annlab.exchange.source import about, ranges
 from annlab.exchange.steps import FUNCTIONS, Column, Layer, Map, Share, spell, steps_of
 from annlab.model.model import Model
@@ -47,7 +47,7 @@ def excel_bytes(model: Model, errors: Mapping[str, float] | None = None) -> byte
             variables[step.result] = work.share(step, source, variables[step.result])
         else:
             variables[step.result] = work.map(step, source)
-    _equalities(model, front, first_input)
+    _constraints(model, front, first_input)
     _results(model, front, first_input, variables["total"], errors or {})
     _dress(model, front)
     buffer = io.BytesIO()
@@ -83,26 +83,29 @@ def _number_format(values: np.ndarray) -> str:
     return "General" if decimals > 8 else "0." + "0" * decimals
 
 
-def _equalities(model: Model, front: Any, first_input: int) -> None:
-    """A check for each equality that the training rows obey, such as a sum of 1 or a ratio."""
-    equalities = model.domain.equalities if model.domain else ()
-    if equalities:
-        _heading(front, front.max_row + 2, ["In the training data", None, None, None, None])
-    inputs = enumerate(model.encoding.inputs, first_input)
-    cells = [f"N(B{at})" for at, column in inputs for _ in range(column.width)]
-    for row, equality in enumerate(equalities, front.max_row + 1):
-        _put(front, row, [equality.description])
-        front.cell(row, 5, f"=IF({_broken(equality, cells)},{BROKEN},{OK})")
+def _constraints(model: Model, front: Any, first_input: int) -> None:
+    """A check for each constraint that a row must obey, such as a sum of 1 or a ratio."""
+    every = model.domain.constraints if model.domain else ()
+    if checked := [each for each in every if each.is_equality or not each.usual]:
+        _heading(front, front.max_row + 2, ["Constraint", None, None, None, None])
+    cells = {name: f"N(B{at})" for at, name in enumerate(model.encoding.names, first_input)}
+    for row, each in enumerate(checked, front.max_row + 1):
+        _put(front, row, [str(each)])[0].alignment = Alignment(wrap_text=True, vertical="top")
+        front.merge_cells(f"A{row}:D{row}")
+        front.row_dimensions[row].height = 15 * (1 + len(str(each)) // 70)
+        front.cell(row, 5, f"=IF(IFERROR({_holds(each, cells)},FALSE),{OK},{BROKEN})")
 
 
-def _broken(equality: Equality, cells: list[str]) -> str:
-    """The opposite of its `holds`, from each feature's cell."""
-    if isinstance(equality, LinearEquality):
-        terms = "".join(f"{equality.coefficients[at]:+.15G}*{cells[at]}" for at in equality.indices)
-        return f"ABS({-equality.constant:.15G}{terms})>{equality.tolerance:.15G}"
-    value = f"IFERROR({equality.written(cells, '*', 15).replace(' ', '').upper()},0)"
-    departure = f"({cells[equality.subject]}-{value})/(ABS({value})+{equality.typical:.15G})"
-    return f"OR({departure}<{equality.limits[0]:.15G},{departure}>{equality.limits[1]:.15G})"
+def _holds(constraint: Constraint, cells: dict[str, str]) -> str:
+    """Its `holds`, from each input's cell."""
+    sides = (side.written(cells.__getitem__) for side in (constraint.left, constraint.right))
+    form = "IFERROR({},0)" if constraint.is_equality else "({})"
+    left, right = (form.format(side.replace(" ", "").upper()) for side in sides)
+    departure = f"({right}-{left})" if constraint.sign == ">=" else f"({left}-{right})"
+    if constraint.typical:
+        departure += f"/(ABS({right})+{constraint.typical:.15G})"
+    ends = [(sign, end) for sign, end in zip((">=", "<="), constraint.limits) if np.isfinite(end)]
+    return f"AND({','.join(f'{departure}{sign}{end:.15G}' for sign, end in ends)})"
 
 
 def _dress(model: Model, front: Any) -> None:
@@ -154,8 +157,10 @@ def _central_row(model: Model) -> dict[str, Any]:
     """The inputs of the training row that is nearest to their mean; none if they are unknown."""
     if (domain := model.domain) is None:
         return {}
-    distances = np.linalg.norm((domain.anchors - domain.anchors.mean(0)) / domain.scale, axis=1)
-    return model.encoding.decode(domain.anchors[[distances.argmin()]]).to_dict("records")[0]
+    rows = domain.anchors
+    distances = np.linalg.norm((rows - rows.mean(0)) / domain.scale, axis=1)
+    row = rows[np.lexsort([distances, ~obeyed(domain.firm, rows)])[:1]]
+    return model.encoding.decode(Moves.of(model).obeying(row)).to_dict("records")[0]
 
 
 class Working:

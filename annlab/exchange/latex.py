@@ -115,6 +115,8 @@ def _column(step: Column, source: str, result: str) -> str:
 
 def _tables(network: Model, digits: int) -> Iterator[str]:
     header, *rows = variables_table(network)
+    if header[-1] == "formula":  # those are among the equations
+        header, *rows = (row[:-1] for row in (header, *rows))
     symbols = [f"$x_{{{k + 1}}}$" for k in range(len(network.expanded.numeric))]
     symbols += [f"$y_{{{k + 1}}}$" for k in range(len(network.targets))]
     texts = 3 if "category" in header else 2

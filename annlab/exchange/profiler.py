@@ -2,11 +2,14 @@
 
 import base64
 import json
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from annlab.constraints import expression
+from annlab.constraints.constraint import Constraint
 from annlab.constraints.moves import Moves
 from annlab.exchange.source import template
 from annlab.exchange.steps import FUNCTIONS, Column, Layer, Map, Step, spell, steps_of
@@ -52,12 +55,15 @@ def profiler_html(model: Model, start: dict[str, Any]) -> str:
         ],
         "steps": [_packed(step, formulas) for step in steps],
         "plans": plans,
-        "constraints": [equality.description for equality in domain.equalities],
+        "constraints": list(map(str, domain.constraints)),
+        "kept": list(map(str, domain.equalities)),
         "together": [factor.name for factor in moves.factors if len(factor.inputs) > 1],
     }
     # Without "<" no text can close the script or open a comment in it.
-    text = json.dumps(data, separators=(",", ":"), default=_plain).replace("<", "\\u003c")
+    plain = partial(_plain, domain.constraints)
+    text = json.dumps(data, separators=(",", ":"), default=plain).replace("<", "\\u003c")
     style, code = template("profiler.css"), "\n".join(map(template, SCRIPTS))
+    code += f"\nconst CONSTRAINTS = [{', '.join(map(_constraint, domain.constraints))}];"
     call = f"profiler(document.currentScript.parentElement, {text}, [{', '.join(formulas)}]);"
     return (
         f'<div class="profiler"><style>{style}</style>'
@@ -66,11 +72,24 @@ def profiler_html(model: Model, start: dict[str, Any]) -> str:
     )
 
 
-def _plain(value: Any) -> Any:
-    """An array, or a step of a plan, for JSON."""
+def _plain(constraints: Sequence[Constraint], value: Any) -> Any:
+    """An array, a step of a plan, or one of the constraints, for JSON."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
+    if isinstance(value, Constraint):
+        return next(place for place, each in enumerate(constraints) if each is value)
     return {"kind": type(value).__name__, **vars(value)}
+
+
+def _constraint(constraint: Constraint) -> str:
+    """For follow.js. Its sides are functions of a row, and it holds none of the user's text."""
+    left, right = (
+        side.written(lambda name: f"row[{constraint.places[name]}]", FORMS)
+        for side in (constraint.left, constraint.right)
+    )
+    own = {key: getattr(constraint, key) for key in ("sign", "subject", "typical", "limits")}
+    own |= {"places": constraint.indices.tolist(), "spans": constraint.spans.tolist()}
+    return f"{{...{json.dumps(own)}, left: (row) => {left}, right: (row) => {right}}}"
 
 
 def _function(step: Map | Column) -> str:

@@ -44,6 +44,8 @@ def variables_table(network: Model) -> Table:
         for name, level in features_of(network.expanded)
     ]
     targets: list[dict[str, Any]] = [{"role": "target", "name": name} for name in network.targets]
+    for name, formula in network.expansion.derived.items():
+        inputs[network.expanded.slices[name].start]["formula"] = str(formula)
     if domain:
         for row, low, high in zip(inputs, domain.low.tolist(), domain.high.tolist()):
             row |= {"min": low, "max": high}
@@ -59,6 +61,7 @@ def variables_table(network: Model) -> Table:
         for key in dict.fromkeys(key for row in both for key in row)
         if any(row.get(key) is not None for row in both)
     ]
+    header.sort(key=lambda key: key == "formula")
     return [header, *([row.get(key) for key in header] for row in both)]
 
 

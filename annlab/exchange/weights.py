@@ -17,6 +17,8 @@ HOW_TO_READ = (
 def weights_table(model: Model, notes: list[str]) -> pd.DataFrame:
     """The sheet, with its first row as the columns' names."""
     rows: Table = [["note", note] for note in (*notes, *HOW_TO_READ[: 3 if model.scaled else 1])]
+    if model.expansion.derived:
+        rows.append(["note", "An input that has a formula is first computed from those above it."])
     for network in networks_of(model):
         rows += [[], *variables_table(network)]
         # The symbol keeps an input that is called "bias" from being read as one.

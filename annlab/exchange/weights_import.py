@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from annlab.constraints.derived import read_derived
 from annlab.data.encoding import Encoding, Input
 from annlab.exchange.foreign import box, default_names, one_network
 from annlab.exchange.sheet import HELP, Row, Typed, networks_in
@@ -13,6 +14,7 @@ from annlab.exchange.source import SIMULATED
 from annlab.io.cells import Cells
 from annlab.io.columns import as_list, name_key
 from annlab.io.units import without_unit
+from annlab.model.expansion import Expansion
 from annlab.model.model import Model
 from annlab.model.scaling import RANGES, Scaling
 from annlab.settings.activations import activation_name
@@ -30,6 +32,7 @@ class Variables:
         self.role = role
         self.rows = [row for row in network.variables if row.label.lower() == role]
         self.names, self.categories = labels, [""] * len(labels)
+        self.formulas: dict[int, str] = {}  # of the derived inputs, by their places
         self.numbers = {key: np.full(len(labels), np.nan) for key in NUMBERS}
         if network.header and self.rows:
             if len(self.rows) != len(labels):
@@ -49,6 +52,8 @@ class Variables:
                 continue
             if key in ("name", "category"):
                 (self.names if key == "name" else self.categories)[place] = cell
+            elif key == "formula" and self.role == "input":
+                self.formulas[place] = cell
             elif key not in NUMBERS:
                 raise unknown(f"column in {header.place}:", key, ("name", "category", *NUMBERS))
             elif np.isfinite(number):
@@ -118,15 +123,22 @@ def read_weights(cells: Cells, settings: ImportSettings) -> Model:
         raise UserError(
             f"The networks in {cells.source} have different inputs. Give each its own file."
         )
-    domain = box(inputs.numbers["min"], inputs.numbers["max"], encodings[0])
+    count = len(inputs.names) - len(inputs.formulas)
+    if min(inputs.formulas, default=count) < count:
+        raise UserError(f"{cells.source}: list the inputs that have a formula after the others.")
+    encoding = Encoding(encodings[0].inputs[: len(encodings[0].inputs) - len(inputs.formulas)])
+    texts = {inputs.names[place]: text for place, text in inputs.formulas.items()}
+    derived = read_derived(texts, encoding, names, f"{cells.source}, formula")
+    domain = box(inputs.numbers["min"][:count], inputs.numbers["max"][:count], encoding)
     return Model(
-        encodings[0],
+        encoding,
         tuple(names),
         ensembles,
         np.hstack(bounds),
         domain,
         simulated=SIMULATED in notes,
         scaled=scaled,
+        expansion=Expansion(derived),
     )
 
 

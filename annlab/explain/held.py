@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annlab.constraints.constraint import obeyed
 from annlab.constraints.moves import Moves
 from annlab.data.conform import conform
 from annlab.data.encoding import Encoding
@@ -35,6 +36,9 @@ def held_row(
     """(1, features)"""
     row = quantile_row(moves, features, 0.5)
     if model.domain is not None:
+        row, features = moves.obeying(row), moves.obeying(features)
+        if (obeying := obeyed(moves.firm, features)).any():
+            features = features[obeying]
         gaps = (((features - row) / model.domain.scale) ** 2).sum(axis=1)
         nearest = features[np.argsort(gaps, kind="stable")[: 1 + len(features) // 20][:200]]
         if not model.domain.contains(row)[0] or _doubtful(model, row, nearest):
@@ -86,7 +90,7 @@ def with_values(moves: Moves, row: np.ndarray, at: dict[str, Any] | None) -> np.
             numbers[place.start] = values[0]
         else:
             row[:, place] = values
-    moved = moves.assign(row, numbers)
+    moved = moves.obeying(moves.assign(row, numbers), numbers)
     for indices in moves.mixtures:
         total, found = row[0, indices].sum(), moved[0, indices].sum()
         if abs(found / total - 1) > 0.02 or moved[0, indices].min() < 0:

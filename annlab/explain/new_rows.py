@@ -109,6 +109,7 @@ def _dataset(model: Model, rows: Rows) -> Dataset:
     named = in_units(rows, dict(zip(names, found)), [*model.encoding.inputs, *targets])
     y, chosen, notes = measured_rows(named, list(model.targets))
     x, reasons = conform(named.frame, model.encoding)
+    reasons = np.where(reasons == "", model.undefined(model.encoding.encode(x)), reasons)
     for reason in pd.unique(reasons[chosen & (reasons != "")])[:20]:
         notes.append(f"Left out {rows.listing(chosen & (reasons == reason))}: {reason}.")
     chosen &= reasons == ""

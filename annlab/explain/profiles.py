@@ -61,7 +61,7 @@ def _through(model: Model, moves: Moves, row: np.ndarray, points: int) -> pd.Dat
             grids.append(row.repeat(len(factor.levels), axis=0))
             grids[-1][:, factor.indices] = factor.states
             labels += [(factor.name, np.nan, level) for level in factor.levels]
-        computed = [(moves.input_at[f.subject], f.subject) for f in factor.formulas]
+        computed = [(f.left.name, f.places[f.left.name]) for f in factor.formulas]
         for name, place in [*zip(lever_names(moves, factor), factor.free), *computed]:
             values = np.linspace(low[place], high[place], points)
             grids.append(moves.assign(row.repeat(points, axis=0), {place: values}))

@@ -33,6 +33,7 @@ def usable_rows(model: Model, table: pd.DataFrame | None) -> tuple[np.ndarray, n
             raise UserError("This model keeps no training rows. Give a table of its inputs.")
         return rows, np.arange(len(rows))
     x, reasons = conform(table, model.encoding)
+    reasons = np.where(reasons == "", model.undefined(model.encoding.encode(x)), reasons)
     usable = np.flatnonzero(reasons == "")
     if not len(usable):
         why = f" In the first, {reasons[0]}." if len(reasons) else ""

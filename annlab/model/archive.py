@@ -22,6 +22,7 @@ from safetensors.numpy import save
 from annlab.io.atomic import write_file
 from annlab.model.calibration import concealed
 from annlab.model.keys import KEYS
+from annlab.model.migrations import stored_constraints
 from annlab.nn.family import Family
 from annlab.settings.choices import FAMILIES
 from annlab.settings.errors import UserError
@@ -59,6 +60,8 @@ def read_archive(path: Path, kind: type[Stored], module: type | str | None = Non
         outline = json.loads(arrays["outline"].tobytes())
         if header["format"] == 1:
             _from_format_1(outline)
+        if "relations" in (outline.get("domain") or {}):
+            outline["domain"]["constraints"] = _pack(stored_constraints(outline, arrays), arrays)
         return _Reader(arrays, module).unpack(outline, kind)
     except UserError:
         raise

@@ -4,11 +4,10 @@ A field is named only where it differs from its key, as `key=field`. So renaming
 changes a word here, and no file. The settings are stored under the names that users type.
 """
 
+from annlab.constraints.constraint import Constraint
 from annlab.constraints.domain import Domain
 from annlab.constraints.expression import Expression
-from annlab.constraints.formula import Formula
 from annlab.constraints.inequalities import Inequality
-from annlab.constraints.linear import LinearEquality
 from annlab.data.blanks import Blanks
 from annlab.data.dataset import Dataset, Grouping
 from annlab.data.donors import Donors
@@ -34,10 +33,9 @@ _KEYS: dict[type, str] = {
     Blank: "meaning typical cause levels",
     Ensemble: "family weights inputs outputs targets shares=ensemble_weights noise draws",
     Scaling: "knee offset unit=scale",
-    Domain: "low high relations=linear anchors radius scale bands band_limits formulas "
+    Domain: "low high constraints anchors radius scale bands band_limits "
     "balances=inequalities sphere",
-    LinearEquality: "coefficients constant tolerance inputs kind description",
-    Formula: "subject sums powers base factor typical limits inputs description",
+    Constraint: "left sign right places spans usual subject typical limits",
     Inequality: "direction least greatest inputs",
     Calibration: "new known experiments",
     Errors: "ratios units=clusters knots steps",

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 
 from annlab.constraints.completion import nearest_completion
+from annlab.constraints.derived import undefined
 from annlab.constraints.domain import Domain
 from annlab.data.conform import conform
 from annlab.data.encoding import Encoding
@@ -232,6 +233,9 @@ class Model:
         return notes
 
     def _warn(self, features: np.ndarray) -> None:
+        if reasons := [each for each in self.undefined(features) if each]:
+            text = f"{len(reasons):,} of {len(features):,} rows have no prediction: {reasons[0]}."
+            warnings.warn(text, stacklevel=3)
         for outlier in self.outliers:
             if count := outlier.near(features).sum():
                 text = f"{count:,} of {len(features):,} rows to predict are near {outlier}."
@@ -262,7 +266,14 @@ class Model:
 
     def _features(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         x, reasons = conform(table, self.encoding)
-        return self.encoding.encode(x), np.asarray(reasons)
+        features = self.encoding.encode(x)
+        return features, _joined(np.asarray(reasons), self.undefined(features))
+
+    def undefined(self, features: np.ndarray) -> np.ndarray:
+        """(rows,) why a derived input has no value; "" where all have one."""
+        if not self.expansion.derived:
+            return np.full(len(features), "", object)
+        return undefined(self.expansion.derived, self.filled(features), self.encoding)
 
     def labels(self, table: pd.DataFrame) -> np.ndarray | None:
         """Each row's experiment, if the table has the column that named them in training."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from annlab.constraints.setting import argument_of
 from annlab.data.dataset import Dataset
 from annlab.io.wording import aligned
 from annlab.settings.shell import typed
@@ -27,6 +28,7 @@ COLUMNS = {
     "mbe": ("MBE", ".2g"),
     "mape": ("MAPE %", ".3g"),
 }
+LONGEST_COMMAND = 4000  # letters; cmd.exe takes 8,191
 RIVALS = {"mlp": "its networks alone", "gp": "its Gaussian process alone"}
 RIVALS |= {"mean": "the mean", "linear": "linear fit", "quadratic": "quadratic fit"}
 
@@ -60,6 +62,7 @@ def describe_run(run: "Run") -> str:
             entry("Model", f"{model['description']}{trained} by {optimizer}"),
             entry("Stopped", f"{epochs}, because {', or '.join(stops)}"),
         ]
+    lines += _formulas(run)
     for target in run.metrics["targets"]:
         lines += ["", _headline(run, target), *_scores(run, target), *_repeats(run, target)]
     notes = [entry("Note", finding) for finding in run.findings]
@@ -113,6 +116,18 @@ def shown(value: float | None, form: str = ".4g") -> str:
     if abs(value) >= 1e5 and form != ",":
         return f"{value:.3e}"
     return f"{value:.0f}" if "e+" in (text := format(value, form)) else text
+
+
+def _formulas(run: "Run") -> list[str]:
+    """The constraints are never wrapped, so that they can be pasted."""
+    derived, domain = run.model.expansion.derived, run.model.domain
+    lines = [entry("Derived", f"{name} = {formula}") for name, formula in derived.items()]
+    if texts := domain and domain.setting:
+        line = argument_of(texts)
+        if len(line) > LONGEST_COMMAND:
+            line = f"{len(texts)} constraints, which annlab.load(RUN).domain.setting lists"
+        lines.append(f"{'Obeys':<10}{line}")
+    return lines
 
 
 def _source(dataset: Dataset) -> str:

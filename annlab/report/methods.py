@@ -26,7 +26,7 @@ SCALINGS = {
 
 
 def methods(run: Run) -> str:
-    parts = [_data(run), _form(run), *_bounds(run)]
+    parts = [_data(run), *_formulas(run.model), _form(run), *_bounds(run)]
     if is_rescored(run):
         parts.append(
             "It was trained elsewhere and only scored here, so the scores are on unseen rows only "
@@ -54,6 +54,14 @@ def _data(run: Run) -> str:
     if dataset.weights is not None:
         text += f" In training, rows were weighted by {run.settings.dataset.weight}."
     return text
+
+
+def _formulas(model: Model) -> Iterator[str]:
+    if derived := [f"{name} = {formula}" for name, formula in model.expansion.derived.items()]:
+        yield f"From these the model computes further inputs: {'; '.join(derived)}."
+    if texts := model.domain and model.domain.setting:
+        more = f"; and {len(texts) - 10} more constraints" * (len(texts) > 10)
+        yield f"The inputs were taken to obey: {'; '.join(texts[:10])}{more}."
 
 
 def _form(run: Run) -> str:
@@ -115,11 +123,11 @@ def _scaling(run: Run) -> str:
     text = f"Numeric inputs{' and targets' * (not bounded)} were {SCALINGS[settings.scaling]} over "
     text += f"{rows}{', and targets into the range of the output activation' * bounded}."
     warped = [
-        {name for name, place in model.encoding.slices.items() if e.inputs.knee[place].any()}
+        {name for name, place in model.expanded.slices.items() if e.inputs.knee[place].any()}
         | {model.targets[place] for place, knee in zip(e.targets, e.outputs.knee) if knee}
         for e in model.ensembles
     ]
-    columns = plain_names([*model.encoding.names, *model.targets])
+    columns = plain_names([*model.expanded.names, *model.targets])
     if names := [text for name, text in columns.items() if name in set.union(*warped)]:
         some = ", in some of its members," if any(w != warped[0] for w in warped) else ""
         text += f" Before that{some} {listed(names, 15)} passed through an inverse hyperbolic sine."

@@ -24,6 +24,8 @@ class DatasetSettings:
     group: Any = "auto"  # the column that says which rows are one experiment, `auto` or `none`
     weight: Any = None
     bounds: Any = "auto"  # `auto`, `none`, [low, high] or {target: [low, high]}
+    derived: Any = None  # inputs that annlab computes, as {name: formula}
+    constraints: Any = "auto"  # formulas that the inputs obey, `auto` or `none`
     external: Any = None  # a second file to score: a path, or an entry like those of `files`
 
 

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from annlab.constraints.linear import TYPED, find_linear
+from annlab.constraints.constraint import TYPED
+from annlab.constraints.linear import find_linear
 from annlab.data.encoding import Encoding
 
 
@@ -61,7 +62,7 @@ def _factorial_levels(numbers: np.ndarray) -> np.ndarray:
 def _mixture(features: np.ndarray, encoding: Encoding) -> tuple[list[int], float]:
     """The components and their total. A lattice of six blends is too small to prove a sum."""
     varied = np.flatnonzero(encoding.numeric & (np.ptp(features, axis=0) > 0))
-    sums = [(e.indices, e.constant) for e in find_linear(features, encoding) if e.kind == "sum"]
+    sums = [(e.indices, e.total) for e in find_linear(features, encoding) if e.total is not None]
     totals = features[:, varied].sum(axis=1)
     sums += [(varied, t) for t in (1.0, 100.0) if np.abs(totals / t - 1).max() <= TYPED]
     if np.ptp(totals) <= 1e-9 * abs(totals[0]):

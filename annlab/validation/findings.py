@@ -8,6 +8,7 @@ from annlab.data.dataset import Dataset
 from annlab.data.wild_inputs import wild_values
 from annlab.model.metrics import Metrics
 from annlab.model.run import Run
+from annlab.validation.declared import contradictions
 from annlab.validation.scores import score
 
 RIVALS = {"mean": "The mean alone", "linear": "A linear fit", "quadratic": "A quadratic fit"}
@@ -41,11 +42,12 @@ def findings_of(run: Run) -> list[str]:
 
 
 def odd_cells(run: Run) -> Iterator[str]:
-    """The targets that were set aside or are extreme, and the inputs that look mistyped."""
+    """The targets that were set aside or are extreme, and inputs that look wrong."""
     for key in ("outliers", "extremes"):
         for target, rows in run.metrics[key].items():
             yield _odd_values(run, target, rows, key == "outliers")
     yield from _wild_inputs(run.dataset)
+    yield from contradictions(run)
 
 
 def no_better_than_mean(metrics: Metrics) -> list[str]:

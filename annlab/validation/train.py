@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import torch
 
-from annlab.constraints.completion import completed
 from annlab.constraints.domain import Domain
 from annlab.data.dataset import Dataset
 from annlab.fitting.choose import family_of, is_plain, optimizer_of
@@ -23,6 +22,7 @@ from annlab.optim.cores import own_threads
 from annlab.optim.optimizers import DIRECT
 from annlab.settings.training import Settings
 from annlab.validation.blanks import with_blank_weights
+from annlab.validation.declared import domain_of, with_derived
 from annlab.validation.findings import findings_of
 from annlab.validation.protocol import HELD_OUT, Protocol, protocol_for
 from annlab.validation.scores import score
@@ -47,6 +47,7 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
     unmeasured = None if dataset.unmeasured is None else encoding.encode(dataset.unmeasured)
     expansion = Expansion(filling=dataset.blanks.filling)
     blank = replace(blank, expansion=expansion, unmeasured=unmeasured)
+    blank = with_derived(blank, dataset, settings.dataset)
     weights = np.ones(len(dataset.y)) if dataset.weights is None else dataset.weights
     features, groups = encoding.encode(dataset.coded), dataset.grouping.groups
     y = dataset.y.to_numpy(float, copy=True)
@@ -54,6 +55,7 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
 
     seeds = list(range(settings.seed, settings.seed + settings.repeats))
     main, *repeats = (protocol_for(rows, dataset.grouping, settings, seed) for seed in seeds)
+    domain = domain_of(blank, dataset, main.seen, settings.dataset)
     repeats = [protocol.for_scores_only() for protocol in repeats]
     scrambled = []
     if settings.split.scramble:
@@ -74,7 +76,7 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
             if len({t for ensemble in main.saved.ensembles for t in ensemble.targets}) < len(names):
                 raise KeyboardInterrupt
             main, repeats, scrambled = main.for_saved_model_only(), [], []
-        run = _scored(dataset, settings, main, blank)
+        run = _scored(dataset, settings, main, blank, domain)
         run.metrics["interrupted"] = interrupted
         if repeats:
             others = [scores_of(p, predict_subsets(p, blank), blank) for p in repeats]
@@ -86,14 +88,14 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
     return replace(run, findings=findings_of(run))
 
 
-def _scored(dataset: Dataset, settings: Settings, protocol: Protocol, blank: Model) -> Run:
+def _scored(
+    dataset: Dataset, settings: Settings, protocol: Protocol, blank: Model, domain: Domain
+) -> Run:
     blank = with_blank_weights(protocol, blank)
     saved, predicted = protocol.saved, predict_subsets(protocol, blank)
-    gaps = blank.encoding.gaps(saved.rows.features[protocol.seen])
-    seen = completed(dataset.lent[protocol.seen], gaps, blank.encoding)
     model = replace(
         saved.model(blank),
-        domain=Domain.of(seen, blank.encoding, dataset.designed),
+        domain=domain,
         calibration=calibration_of(protocol, predicted, dataset),
     )
     model = replace(model, outliers=outliers_of(saved, model, dataset.row_numbers))

@@ -37,12 +37,11 @@ def formulas_of(x):
     [
         ("water / cement", 2),
         ("water / (cement + slag + ash)", 2),
-        ("water / (cement + 0.4 × ash)", 3),
-        ("100 × ash / (cement + slag + ash)", 0),
-        ("100 × sand / (sand + stone)", 1),
+        ("100 * ash / (cement + slag + ash)", 0),
+        ("100 * sand / (sand + stone)", 1),
         ("(sand + stone) / (cement + slag + ash)", 2),
-        ("100 × sp / cement", 2),
-        ("sp × dose", 1),
+        ("100 * sp / cement", 2),
+        ("sp * dose", 1),
         ("log10(dose)", 2),
         ("ln(age)", 2),
         ("age^0.5", 2),
@@ -50,10 +49,10 @@ def formulas_of(x):
 )
 def test_a_computed_column(text, decimals, rows):
     x = simulated_mixes(rows + 300)
-    typed = text.replace("×", "*").replace("^", "**").replace("ln", "log")
+    typed = text.replace("^", "**").replace("ln", "log")
     x.insert(2, "z", x.eval(typed).round(decimals))
     (found,) = formulas_of(x[:rows])
-    assert found.description == f"z is {text}"
+    assert str(found) == f"z = {text}"
     fresh = x[rows:].to_numpy()
     assert found.holds(fresh).mean() > 0.99
     wrong = x.assign(z=x["z"] + 0.7 * x["z"].std()).to_numpy()
@@ -69,15 +68,15 @@ def test_several_ratios_beside_a_total_and_a_typing_error():
     x = simulated_mixes(80).eval("binder = cement + slag + ash")
     x = x.assign(wc=x.eval("water / cement").round(2), wb=x.eval("water / binder").round(2))
     x.loc[7, "wc"] *= 10
-    found = {formula.description for formula in formulas_of(x)}
-    assert found == {"wc is water / cement", "wb is water / binder"}
+    found = {str(formula) for formula in formulas_of(x)}
+    assert found == {"wc = water / cement", "wb = water / binder"}
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_one_wild_value_hides_no_plain_ratio(seed):
     x = simulated_mixes(60, seed).eval("wc = water / cement").round(2)
     x.loc[0, "wc"] *= 1000
-    assert [formula.description for formula in formulas_of(x)] == ["wc is water / cement"]
+    assert [str(formula) for formula in formulas_of(x)] == ["wc = water / cement"]
 
 
 def test_a_ratio_that_some_sources_count_otherwise_is_no_formula():

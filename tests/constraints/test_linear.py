@@ -26,30 +26,30 @@ def random():
 def test_fractions(random, total, decimals, parts, others):
     fractions = (total * random.dirichlet(np.ones(parts), 40)).round(decimals)
     (found,) = equalities_of(np.hstack([fractions, random.random((40, others))]))
-    assert (found.kind, found.constant) == ("sum", total)
+    assert found.total == total
     assert found.coefficients.tolist() == [1] * parts + [0] * others
-    assert 0.01 <= found.tolerance / total <= 0.05
+    assert 0.01 <= found.limits[1] / total <= 0.05
 
 
 def test_two_compositions_are_kept_apart_and_a_trace_is_counted(random):
     oxides = (100 * random.dirichlet([30, 20, 10, 0.3], 60)).round(2)
     found = equalities_of(np.hstack([random.dirichlet(np.ones(3), 60).round(3), oxides]))
-    assert [equality.description for equality in found] == [
-        "x0, x1 and x2 sum to 1",
-        "x3, x4, x5 and x6 sum to 100",
+    assert list(map(str, found)) == [
+        "x0 + x1 + x2 = 1",
+        "x3 + x4 + x5 + x6 = 100",
     ]
 
 
 def test_blends_as_printed():
     (found,) = equalities_of(BUILTIN["plastic_blends"].table().iloc[:, 1:-1])
-    assert (found.kind, found.constant, len(found.inputs)) == ("sum", 1, 4)
+    assert (found.total, len(found.inputs)) == (1, 4)
 
 
 def test_proportional_doses_at_three_levels():
     found = equalities_of(BUILTIN["phenol_fenton"].table().iloc[:, 1:-2])
-    assert [(equality.kind, equality.description) for equality in found] == [
-        ("proportional", "ferrous_sulphate_mg_l is always 0.22 × phenol_mg_l"),
-        ("proportional", "goethite_g_l is always 0.02 × phenol_mg_l"),
+    assert list(map(str, found)) == [
+        "ferrous_sulphate_mg_l = 0.22 * phenol_mg_l",
+        "goethite_g_l = 0.02 * phenol_mg_l",
     ]
 
 
@@ -63,9 +63,9 @@ def test_copies_and_conversions_beside_a_category_and_a_constant(random):
     celsius, mass = random.uniform(10, 90, (2, 30)).round(1)
     x = pd.DataFrame({"gas": list("abc") * 10, "c": celsius, "m": mass, "fixed": 2.0})
     found = equalities_of(x.assign(k=celsius + 273.15, copy=mass))
-    assert [equality.description for equality in found] == [
-        "k is always c + 273.15",
-        "copy is always m",
+    assert list(map(str, found)) == [
+        "k = c + 273.15",
+        "copy = m",
     ]
     assert found[0].coefficients == pytest.approx([0, 0, 0, -1, 0, 0, 1, 0])
 
@@ -97,4 +97,4 @@ def test_no_false_equalities(kind):
 def test_round_settings_are_not_taken_for_rounded_ones():
     inlet = np.resize(np.arange(100.0, 1000, 100), 45)
     (found,) = equalities_of(pd.DataFrame({"inlet": inlet, "wall": inlet + 20}))
-    assert found.description == "wall is always inlet + 20"
+    assert str(found) == "wall = inlet + 20"

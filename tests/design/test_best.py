@@ -100,7 +100,7 @@ def test_fractions_keep_their_sum(fit, whole):
     others = others[model.domain.contains(others)]
     assert model.predict(found)[0] >= model.predict(others).max() - 1e-9
     assert (found % 10 == 0).all(axis=None) == whole
-    with pytest.raises(UserError, match=r"sum to 100, which at_least\.a=60 at_least\.b=50"):
+    with pytest.raises(UserError, match=r"d = 100, which at_least\.a=60 at_least\.b=50"):
         optimize(model, maximize="y", at_least={"a": 60, "b": 50})
 
 

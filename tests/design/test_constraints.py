@@ -1,12 +1,9 @@
 """Recipes from simulated tables whose inputs are constrained."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from annlab.constraints.formula import Formula
 from annlab.design import optimize, suggest
 from annlab.settings.errors import UserError
 
@@ -32,7 +29,7 @@ def test_recipes_keep_their_ratio_and_volume(concrete, search, fix):
     assert len(found) == 3 and (found[list(fix)] == pd.Series(fix)).all(axis=None)
     np.testing.assert_allclose(found["wb"], found.eval("water / (cement + slag)"), atol=1e-4)
     np.testing.assert_allclose(found[DENSITIES.index] @ (1 / DENSITIES), 1, atol=0.025)
-    assert found.attrs["notes"][0] == "Kept, as in the data: wb is water / (cement + slag)."
+    assert found.attrs["notes"][0] == "Kept: wb = water / (cement + slag)."
 
 
 def test_extrapolating_frees_the_volume_but_not_the_ratio(concrete):
@@ -46,7 +43,7 @@ def test_a_row_as_it_was_typed_is_accepted_and_a_wrong_ratio_is_named(concrete):
     assert optimize(concrete, maximize="y", fix=row)["in_domain"].tolist() == [True]
     row["wb"] = 0.9 * row["wb"]
     assert not concrete.predict_table(row)["in_domain"][0]
-    with pytest.raises(UserError, match=r"wb is water / \(cement \+ slag\), which fix\."):
+    with pytest.raises(UserError, match=r"wb = water / \(cement \+ slag\), which fix\."):
         optimize(concrete, maximize="y", fix=row)
 
 
@@ -82,33 +79,9 @@ def test_nothing_that_was_found_blocks_what_was_measured(fit, seed):
     x["wc"] = x.eval("water / cement").round(2)
     x.loc[0, "wc"], x.loc[1, ["sand", "stone"]] = 1.5, (860, 1010)
     model = fit(x, {"y": x["cement"] / 10 + rng.normal(0, 1, 80)}, split="kfold")
-    assert model.domain.formulas and model.domain.inequalities
+    assert [text.split()[0] for text in model.domain.setting] == ["usually"] * 2
     assert model.predict_table(x)["in_domain"].all()
     for place, names in [(0, ["wc"]), (0, x.columns), (1, ["sand"]), (1, x.columns[1:])]:
         fix = x.loc[place, names]
         found = optimize(model, 1, maximize="y", fix=fix.to_dict())
         assert found["in_domain"][0] and found.loc[0, names].tolist() == fix.tolist()
-
-
-@pytest.mark.parametrize("others", [1, 25])
-def test_a_stored_formula_that_rows_break_blocks_none_of_them(fit, others):
-    rng = np.random.default_rng(0)
-    x = pd.DataFrame({"dye": [40.0] * others + [10.0] * (60 - others), "a": rng.uniform(1, 9, 60)})
-    model = fit(x, {"y": x["a"] + x["dye"] + rng.normal(0, 0.1, 60)}, split="kfold")
-    sums, powers = np.array([[0.0, 0], [1, 1]]), np.array([1.0, -1])
-    ten = Formula(0, sums, powers, 0, 10, 10, (-0.1, 3), ("dye", "a"), "dye is 10 × a / a")
-    model = replace(model, domain=replace(model.domain, formulas=(ten,)))
-    for fix in [{"dye": 40}] + [{}] * (others > 1):
-        found = optimize(model, 1, maximize="y", fix=fix)
-        assert found["dye"][0] == 40 and "a / a" not in " ".join(found.attrs["notes"])
-
-
-def test_a_stored_ratio_that_many_rows_miss_a_little_still_guides_the_search(fit):
-    rng = np.random.default_rng(0)
-    x = pd.DataFrame(rng.uniform([250, 150], [450, 210], (80, 2)), columns=["cement", "water"])
-    x["wc"] = x["water"] / x["cement"] * np.resize([1, 1, 0.87], 80)
-    model = fit(x, {"y": -30 * x["wc"] + rng.normal(0, 0.1, 80)})
-    sums, powers = np.eye(3)[:, [1, 0]], np.array([1.0, -1])
-    ratio = Formula(2, sums, powers, 0, 1, 0.5, (-0.13, 0.02), tuple(x), "wc is water / cement")
-    found = optimize(replace(model, domain=replace(model.domain, formulas=(ratio,))), maximize="y")
-    np.testing.assert_allclose(found["wc"], found["water"] / found["cement"], atol=1e-4)

@@ -1,9 +1,13 @@
 import io
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 from openpyxl import load_workbook
 
+from annlab.constraints.domain import Domain
+from annlab.constraints.expression import quoted
+from annlab.constraints.setting import Declared
 from annlab.exchange.excel import excel_bytes
 
 
@@ -58,3 +62,15 @@ def test_a_computed_input_is_checked_as_the_domain_checks_it(computed, program, 
     sheets = recalculated(computed, cases, program("soffice"), tmp_path)
     assert [sheet[16][4] for sheet in sheets] == ["ok", "ok", "does not hold", "does not hold"]
     assert computed.predict_table(cases)["in_domain"].tolist() == [True, True, False, False]
+
+
+def test_declared_constraints_are_checked_as_the_domain_checks_them(single, program, tmp_path):
+    a, b, _, heat, *_ = map(quoted, single.encoding.names)
+    declared = Declared.of([f"{a} / {b} <= 2", f"sqrt({heat}) >= 19"], single.encoding)
+    model = replace(
+        single, domain=Domain.of(single.domain.anchors, single.encoding, False, declared)
+    )
+    cases = [[0.4, b, 0.3, heat, 1, "Co"] for b, heat in ((0.3, 400), (0.1, 400), (0, 350))]
+    sheets = recalculated(model, cases, program("soffice"), tmp_path)
+    found = [[row[4] == "ok" for row in sheet[16:18]] for sheet in sheets]
+    assert found == [[True, True], [False, True], [False, False]]

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 
 from annlab.constraints.domain import Domain
+from annlab.constraints.expression import quoted
 from annlab.constraints.moves import Moves
+from annlab.constraints.setting import Declared
 from annlab.exchange.profiler import profiler_html
 from annlab.model.outlier import Outlier
 
@@ -121,6 +123,18 @@ def test_the_page_moves_inputs_as_python_does(single, show, kind, place):
     np.testing.assert_allclose(numbers(page), moved[0, :5], rtol=1e-9)
     assert moved[0, place] == value
     assert all(equation.holds(moved) for equation in model.domain.equalities)
+
+
+def test_the_page_keeps_a_declared_equality_and_names_a_broken_inequality(single, show):
+    rows, (*_, heat, dose, _) = single.domain.anchors.copy(), map(quoted, single.encoding.names)
+    rows[:, 4] = 800 / rows[:, 3] * np.resize([0.9, 1, 1.1], len(rows))
+    declared = Declared.of([f"{heat} * {dose} = 800", f"{heat} <= 450"], single.encoding)
+    model = replace(single, domain=Domain.of(rows, single.encoding, False, declared))
+    page = show(model, {})
+    for value, warning in ((350, ""), (460, f"Does not hold: {heat} <= 450.")):
+        page.locator("[type=number]").nth(3).fill(str(value))
+        assert numbers(page)[3:].prod() == pytest.approx(800, rel=0.01)
+        assert page.locator(".profiler-warning").text_content() == warning
 
 
 def test_a_level_brings_the_numbers_that_it_decides(single, show):

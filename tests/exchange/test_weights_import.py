@@ -48,6 +48,14 @@ def test_exported_weights_come_back(annlab, single, name):
     np.testing.assert_array_equal(again.domain.high, single.domain.high)
 
 
+def test_derived_inputs_come_back(annlab, derived):
+    save_model(derived, Path("first"))
+    annlab("export", "run=first", "format=weights", "output=out.csv")
+    annlab("import", "input=out.csv", "output=second")
+    again, rows = load("second"), derived.encoding.decode(derived.domain.anchors)
+    np.testing.assert_array_equal(again.predict(rows.to_numpy()), derived.predict(rows))
+
+
 def test_names_that_look_like_the_sheets_own_words_come_back(annlab, imported):
     first = imported(RANGES + WEIGHTS, "scaling=unit", "inputs=[bias,note]", "target=activation")
     annlab("export", "run=run", "output=out.csv")

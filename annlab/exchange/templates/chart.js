@@ -63,7 +63,9 @@ function drawChart(svg, card, target, targets, [least, most], prediction) {
     const count = shown(high, high - low, 4).length > 5 ? 2.5 : 4;
     for (const tick of high > low ? ticks(low, high, count) : [low])
       label(tick, shown(tick, high - low));
-    const path = (keep) => points.map((point, k) => (k && keep(k) ? "L" : "M") + point).join("");
+    const known = (k) => Number.isFinite(points[k]?.[1]);
+    const piece = (k, keep) => (known(k) ? (known(k - 1) && keep(k) ? "L" : "M") + points[k] : "");
+    const path = (keep) => points.map((_, k) => piece(k, keep)).join("");
     add(svg, "path", { class: "curve beyond", d: path(() => true) });
     add(svg, "path", { class: "curve", d: path((k) => !beyond[k] && !beyond[k - 1]) });
   }
@@ -74,5 +76,6 @@ function drawChart(svg, card, target, targets, [least, most], prediction) {
     y1: BOX.top,
     y2: BOX.bottom,
   });
-  add(svg, "circle", { class: "here", cx: x(card.value), cy: y(prediction), r: 4 });
+  if (Number.isFinite(prediction))
+    add(svg, "circle", { class: "here", cx: x(card.value), cy: y(prediction), r: 4 });
 }

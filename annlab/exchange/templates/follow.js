@@ -8,14 +8,31 @@ function follow(steps, before, place, value) {
 
 const sum = (items, term) => items.reduce((total, item, k) => total + term(item, k), 0);
 
-function computed({ sums, powers, factor, base }, row) {
-  const term = (j) => sum(sums, (weights, k) => weights[j] * row[k]);
-  const product = powers.reduce((product, power, j) => product * term(j) ** power, factor);
-  const value = base ? Math.log(product) / Math.log(base) : product;
-  return Number.isFinite(value) ? value : 0;
+// These follow annlab/constraints/constraint.py. A step names a constraint by its place among the
+// page's CONSTRAINTS.
+function side(constraint, name, row) {
+  const value = constraint[name](row);
+  if (Number.isFinite(value)) return value;
+  return constraint.sign === "=" ? 0 : Math.sign(value) * 1e100 || 0;
 }
 
-const misfit = (formula, row) => row[formula.subject] - computed(formula, row);
+const computed = (constraint, row) => side(constraint, "right", row);
+
+const misfit = (constraint, row) =>
+  (constraint.sign === ">=" ? -1 : 1) * (side(constraint, "left", row) - computed(constraint, row));
+
+function holds(constraint, row) {
+  const { typical, limits } = constraint;
+  const unit = typical ? Math.abs(computed(constraint, row)) + typical : 1;
+  return misfit(constraint, row) / unit >= limits[0] && misfit(constraint, row) / unit <= limits[1];
+}
+
+function slope(constraint, row, place) {
+  const span = constraint.spans[place],
+    moved = row.slice();
+  moved[place] += 1e-7 * Math.min(Math.max(Math.abs(row[place]), 1e-3 * span), span);
+  return (misfit(constraint, moved) - misfit(constraint, row)) / (moved[place] - row[place]);
+}
 
 const STEPS = {
   Shift({ sources, targets, rates }, before, after) {
@@ -35,10 +52,12 @@ const STEPS = {
     const scale = Math.max(rest, 0) / sum(shares, (share) => share);
     parts.forEach((part, k) => (after[part] = fixed[k] ? after[part] : scale * shares[k]));
   },
-  Compute({ formula }, before, after) {
+  Compute(step, before, after) {
+    const formula = CONSTRAINTS[step.formula];
     after[formula.subject] = computed(formula, after) + misfit(formula, before);
   },
-  Solve({ formula, part, ends: [low, high], steps }, before, after) {
+  Solve({ formula: number, part, ends: [low, high], steps }, before, after) {
+    const formula = CONSTRAINTS[number];
     const gap = misfit(formula, before);
     if (Math.abs(misfit(formula, after) - gap) <= 1e-12 * formula.typical) return;
     const moved = (share) => follow(steps, after, part, low + share * (high - low));
@@ -47,5 +66,26 @@ const STEPS = {
     for (let halving = 2; halving < 52; halving++)
       share += (rising * Math.sign(misfit(formula, moved(share)) - gap)) / 2 ** halving;
     after.set(moved(share));
+  },
+  Restore({ constraints, movable, limits }, before, after) {
+    const low = after.map((value, k) => Math.min(value, limits[0][k]));
+    const high = after.map((value, k) => Math.max(value, limits[1][k]));
+    for (let sweep = 0; sweep < 100; sweep++) {
+      const start = after.slice();
+      for (const equality of constraints.map((number) => CONSTRAINTS[number])) {
+        const { places, spans } = equality;
+        const excess = misfit(equality, after) - misfit(equality, before);
+        const slopes = places.map((k) => slope(equality, after, k));
+        const way = places.map((k, j) => {
+          const room = excess * slopes[j] > 0 ? after[k] > low[k] : after[k] < high[k];
+          return slopes[j] * spans[k] ** 2 * movable[k] * room;
+        });
+        const length = sum(way, (each, j) => each * slopes[j]) || Infinity;
+        places.forEach((k, j) => {
+          after[k] = Math.min(Math.max(after[k] - (excess * way[j]) / length, low[k]), high[k]);
+        });
+      }
+      if (after.every((value, k) => Math.abs(value - start[k]) <= 1e-13 * (high[k] - low[k]))) return;
+    }
   },
 };

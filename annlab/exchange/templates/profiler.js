@@ -24,12 +24,13 @@ function profiler(root, data, formulas) {
   add(head, "button", { type: "button" }, "Reset").onclick = reset;
   const notes = [
     "Each curve moves one input and holds the others where they are set.",
-    data.constraints.length ? `Kept, as in the data: ${data.constraints.join("; ")}.` : "",
+    data.kept.length ? `Kept: ${data.kept.join("; ")}.` : "",
     data.together.length ? `These follow each other: ${data.together.join("; ")}.` : "",
-    `Dashes mark inputs outside the training range${data.outliers.length ? " or near an outlier" : ""}.`,
+    `Dashes mark inputs outside the training range${CONSTRAINTS.length ? " or the constraints" : ""}${data.outliers.length ? " or near an outlier" : ""}.`,
     data.simulated ? "This model was fitted to simulated data." : "",
   ];
   add(root, "p", { class: "profiler-note" }, notes.filter(Boolean).join(" "));
+  const broken = (row) => data.constraints.filter((_, k) => !holds(CONSTRAINTS[k], row));
   const board = add(root, "div", { class: "profiler-board" });
   const cards = data.inputs.map(makeCard);
 
@@ -111,10 +112,12 @@ function profiler(root, data, formulas) {
     outputs.forEach((output, target) => {
       const [least, most] = data.axes[target];
       output.dataset.value = empty ? "" : prediction[target];
-      output.textContent = empty ? "–" : shown(prediction[target], most - least);
+      output.textContent = empty || Number.isNaN(prediction[target]) ? "–" : shown(prediction[target], most - least);
     });
     const doubts = [
       beyond && `Outside the training range: ${beyond}.`,
+      ...broken(features).map((text) => `Does not hold: ${text}.`),
+      Number.isNaN(prediction[0]) && "A formula of the model is undefined for these inputs.",
       ...outliersNear(data, features).map(({ text }) => `Near ${text}.`),
     ];
     warning.textContent = empty ? `Type a number for ${empty}.` : doubts.filter(Boolean).join(" ");
@@ -132,7 +135,7 @@ function profiler(root, data, formulas) {
     card.beyond = card.grid.map((value, k) => {
       const row = moved(data, base, input, value);
       flat.set(row, k * row.length);
-      const doubted = outliersNear(data, row).length > 0;
+      const doubted = outliersNear(data, row).length + broken(row).length > 0;
       return doubted || row.some((_, place) => outside(data, row, place));
     });
     card.values = predict(flat);

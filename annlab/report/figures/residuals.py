@@ -76,8 +76,8 @@ def williams(subject: Subject) -> Plot:
     features = run.model.encoding.encode(run.dataset.x)
     train = features[subject.points["train"].index] if "train" in subject.points else features
     # Fractions typed to sum to 0.99 are not unusual, so one input of each equality is left out.
-    linear = run.model.domain.linear if run.model.domain else ()
-    free = independent(np.ones(features.shape[1], bool), linear)
+    equalities = run.model.domain.equalities if run.model.domain else ()
+    free = independent(np.ones(features.shape[1], bool), (e for e in equalities if e.is_linear))
     basis = run.headline if run.headline in subsets else next(iter(subsets))
     scale = subject.scores[basis]["rmse"] or 1.0
     figure, (panel,) = panels()
