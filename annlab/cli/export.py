@@ -82,7 +82,7 @@ def _word(given: ExportArguments, changes: list[str], path: Path) -> None:
     check_settings(explain, model.encoding)
     run = replace(run, settings=replace(run.settings, explain=explain))
     measured = read_rows(given.input).frame if given.input else None
-    missing = write_word(run, path, folder, measured, given.hidden, given.overwrite)
+    missing = write_word(run, path, measured, given.hidden, given.overwrite)
     print(f"Wrote {path}.", *missing, sep="\n")
 
 

@@ -119,7 +119,8 @@ def _followers(moves: Moves, place: int) -> np.ndarray:
 def _moved(model: Model, conditions: np.ndarray, along: str, grid: np.ndarray) -> np.ndarray:
     """(rows, features) Inputs that are tied to `along` set out from a row of the training data."""
     moves, place = Moves.of(model), model.encoding.slices[along].start
-    start, values = conditions.copy(), {place: np.resize(grid, len(conditions))}
+    start = conditions.copy()
+    values: dict[int, Any] = {place: np.resize(grid, len(conditions))}
     own = moves.factors[moves.owners[place]].indices
     for index in own[model.encoding.numeric[own] & ~moves.fractions[own]]:
         if index != place and index not in _followers(moves, place):

@@ -23,9 +23,16 @@ def added_columns(model: Model, table: pd.DataFrame) -> list[str]:
     return [*(f"{target}_{end}" for target in ends for end in ends[target]), "in_domain"]
 
 
+def given_inputs(model: Model, table: pd.DataFrame) -> pd.DataFrame:
+    """The inputs in the model's units. A blank stays one, whatever the model takes in its place."""
+    x = conform(table, model.encoding)[0]
+    blanks = {c.name: c.blank for c in model.encoding.inputs if c.blank}
+    return x.replace({n: {b.code: np.nan} for n, b in blanks.items() if b.meaning != "zero"})
+
+
 def on_screen(model: Model, table: pd.DataFrame, numbers: np.ndarray) -> str:
     """The inputs, measurements and predictions. What several rows all share is said once."""
-    x, measured = conform(table, model.encoding)[0], model.measured(table)
+    x, measured = given_inputs(model, table), model.measured(table)
     shared = [name for name in x if len(x) > 1 and x[name].eq(x[name].iloc[0]).all()]
     shown = pd.concat([x.drop(columns=shared), table[added_columns(model, table)]], axis=1)
     for target, values in measured.items():
@@ -48,7 +55,7 @@ def verdicts(model: Model, table: pd.DataFrame, level: float = 0.95) -> list[str
             continue
         measured, predicted = column[known], table[f"{target}_predicted"][known]
         within = table[f"{target}_within"].dropna()
-        if len(conform(table[known], model.encoding)[0].drop_duplicates()) == 1:
+        if len(given_inputs(model, table[known]).drop_duplicates()) == 1:
             spread = f" ± {measured.std():.2g} (mean ± SD of {known.sum()})" * (len(measured) > 1)
             text = f"measured {measured.mean():.4g}{spread}, predicted {predicted.iloc[0]:.4g}."
         else:
@@ -63,8 +70,8 @@ def verdicts(model: Model, table: pd.DataFrame, level: float = 0.95) -> list[str
 def confirmation_table(model: Model, table: pd.DataFrame, target: str) -> Table:
     """The rows of `predict_table` in which the target was measured, at the usual level."""
     known = table[f"{target}_error"].notna().to_numpy()
-    x = conform(table, model.encoding)[0][known]
-    shown = x.loc[:, x.nunique() > 1]
+    x = given_inputs(model, table[known])
+    shown = x.loc[:, x.nunique(dropna=False) > 1]
     ends = [f"{target}_{end}" for end in ENDS]
 
     def cell(value: object) -> str:

@@ -18,6 +18,7 @@ from annlab.report.tables import Table
 
 WIDTH, TALLEST = Mm(170), Mm(215)  # of the text on an A4 page, and of a figure above its caption
 SIZES = {"Normal": 11, "Title": 18, "Heading 1": 14, "Heading 2": 12, "Caption": 9.5}  # points
+MILLIMETRES = dict.fromkeys("fijlrt.,:() ", 1.0) | dict.fromkeys("MWmw%", 2.8)  # of a table's type
 UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")  # in XML
 
 
@@ -125,8 +126,7 @@ def _widths(table: Table) -> list[int]:
     """What each column needs for its longest cell. Headings and long cells may wrap."""
 
     def width(text: str) -> float:
-        return sum(1 if c in "fijlrt.,:() " else 2.8 if c in "MWmw%" else 2.3 if c.isupper() else 1.7
-                   for c in text)  # fmt: skip
+        return sum(MILLIMETRES.get(c, 2.3 if c.isupper() else 1.7) for c in text)
 
     whole = [row for row in table.rows if len(row) == len(table.head)]
     return [

@@ -25,17 +25,16 @@ MOST_CONFIRMATIONS = 200  # rows
 def write_word(
     run: Run,
     path: str | Path,
-    folder: str | Path | None = None,
     confirmation: Any = None,
     hidden: int | None = None,
     overwrite: bool = False,
 ) -> list[str]:
     """The report's sections with all its extra figures. Returns what could not be made.
 
-    `folder` is the run's, if it has one. `confirmation` holds rows with measured targets. `hidden`
-    is the size of the network that is printed in place of an average.
+    `confirmation` holds rows with measured targets. `hidden` is the size of the network that is
+    printed in place of an average.
     """
-    save = output_file(Path(path), overwrite, str(folder) if folder else None)
+    save = output_file(Path(path), overwrite, None)
     confirmed = [] if confirmation is None else [_confirmation(run, confirmation)]
     explain = replace(run.settings.explain, extras="all", formats="png")
     report = compose(replace(run, settings=replace(run.settings, explain=explain)), hidden=hidden)
@@ -43,7 +42,7 @@ def write_word(
     equations = Section("Equations of the network")
     for network, cost in report.learnt.networks:
         heading = listed([*map(label, network.targets)]) * (len(report.learnt.networks) > 1)
-        items = failures.attempt("The network's equations", list, network_equations(network))
+        items: Any = failures.attempt("The network's equations", list, network_equations(network))
         equations.add(heading, cost, *items or [])
 
     document = Document(texts["title"])

@@ -6,9 +6,9 @@ import pandas as pd
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from annlab.data.conform import conform
 from annlab.io.columns import match_column
 from annlab.model.model import Model
+from annlab.report.confirmation import given_inputs
 from annlab.report.figures.plot import Plot
 from annlab.report.labels import amount, label, plain
 from annlab.report.style import COLOURS, GREY, INK, PAGE, fitted, name_axes, panels
@@ -29,7 +29,7 @@ def predicted_curves(
     along, count = match_column(along, model.encoding.names), table["curve"].nunique()
     if count > MOST_CURVES:
         raise UserError(f"A plot holds {MOST_CURVES} curves, but there are {count}. Give fewer.")
-    names, shared = _names(conform(table, model.encoding)[0].groupby(table["curve"]))
+    names, shared = _names(given_inputs(model, table).groupby(table["curve"]))
     texts = {curve: fitted(f"{curve}: {name}", 2.3, 4) for curve, name in names.items()}
     shared_text = fitted(shared, 2.5, 12)
     depth = 0.13 * len("\n".join([shared_text, *texts.values()]).splitlines()) + 0.04 * count
@@ -39,7 +39,7 @@ def predicted_curves(
     for place, (curve, rows) in enumerate(table.groupby("curve")):
         colour = COLOURS[place % len(COLOURS)]
         marker = MARKERS[(place + place // len(COLOURS)) % len(MARKERS)]
-        marks = {"marker": marker, "markevery": 0.25} if count > len(COLOURS) else {}
+        marks: Any = {"marker": marker, "markevery": 0.25} if count > len(COLOURS) else {}
         inside = rows["in_domain"].ne(False)
         for panel, target in zip(axes, model.targets):
             x, y = rows[along], rows[f"{target}_predicted"]
@@ -67,7 +67,7 @@ def predicted_curves(
 def _names(curves: Any) -> tuple[dict[Any, str], str]:
     """What tells each curve from the others, and what they all share."""
     steady = curves.first().loc[:, curves.nunique().max() <= 1]
-    differs = steady.nunique() > 1
+    differs = steady.nunique(dropna=False) > 1
 
     def words(row: pd.Series) -> str:
         values = {n: v if isinstance(v, str) else amount(v, str(n), 4) for n, v in row.items()}
