@@ -10,7 +10,7 @@ import numpy as np
 from annlab.exchange.distil import points_in
 from annlab.exchange.latex_text import escaped
 from annlab.exchange.steps import FUNCTIONS, Column, Layer, Share, spell, steps_of
-from annlab.exchange.tables import Table, layer_numbers, networks_of, variables_table
+from annlab.exchange.tables import Table, layer_numbers, networks_of, printed_variables
 from annlab.model.model import Model
 from annlab.model.scaling import Scaling
 
@@ -114,17 +114,14 @@ def _column(step: Column, source: str, result: str) -> str:
 
 
 def _tables(network: Model, digits: int) -> Iterator[str]:
-    header, *rows = variables_table(network)
-    if header[-1] == "formula":  # those are among the equations
-        header, *rows = (row[:-1] for row in (header, *rows))
+    words, (header, *rows) = printed_variables(network)
     symbols = [f"$x_{{{k + 1}}}$" for k in range(len(network.expanded.numeric))]
     symbols += [f"$y_{{{k + 1}}}$" for k in range(len(network.targets))]
-    texts = 3 if "category" in header else 2
-    names = [escaped(": ".join(filter(None, row[1:texts]))) for row in rows]
+    names = [escaped(": ".join(each)) for each in words]
     kind = rf"p{{{min(0.8, max(map(len, names)) / 80 + 0.1):.2f}\textwidth}}"
     yield from _pages("Inputs and targets", ["name"], symbols, [[name] for name in names], kind)
     caption = "Training ranges, and the scaling of the inputs and of the targets"
-    yield from _pages(caption, header[texts:], symbols, _cells([r[texts:] for r in rows], digits))
+    yield from _pages(caption, header, symbols, _cells(rows, digits))
     for number, layer in enumerate(layer_numbers(network), 1):
         caption = f"Weights $w^{{({number})}}_{{ij}}$ and biases of layer {number}"
         units = [f"$j = {unit + 1}$" for unit in range(len(layer[0]))]

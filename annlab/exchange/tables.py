@@ -65,6 +65,17 @@ def variables_table(network: Model) -> Table:
     return [header, *([row.get(key) for key in header] for row in both)]
 
 
+def printed_variables(network: Model) -> tuple[list[list[str]], Table]:
+    """`variables_table` for print: each one's name with any label, and the table of its numbers.
+
+    A derived input's formula is among the equations.
+    """
+    header, *rows = variables_table(network)
+    numbers = slice(3 if "category" in header else 2, -1 if header[-1] == "formula" else None)
+    names = [[*filter(None, row[1 : numbers.start])] for row in rows]
+    return names, [row[numbers] for row in (header, *rows)]
+
+
 def layer_numbers(network: Model) -> list[list[list[float]]]:
     """For each layer, a row of weights from each of its inputs, then a row of biases."""
     steps = layer_steps(network.ensembles[0], 0, "")

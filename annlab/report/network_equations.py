@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from annlab.exchange.latex import equation_steps, significant_digits
-from annlab.exchange.tables import layer_numbers, variables_table
+from annlab.exchange.tables import layer_numbers, printed_variables
 from annlab.model.model import Model
 from annlab.report.document import Math
 from annlab.report.labels import label, number
@@ -27,19 +27,17 @@ def network_equations(network: Model) -> Iterator[str | Math | Table]:
         """`number` would print a large value with all its digits."""
         return ["" if v is None else number(float(f"{v:.{digits}g}"), digits) for v in values]
 
-    header, *variables = variables_table(network)
-    texts, inputs = 3 if "category" in header else 2, len(network.expanded.numeric)
-    symbols = [f"x{k + 1}" for k in range(inputs)]
+    names, (header, *variables) = printed_variables(network)
+    symbols = [f"x{k + 1}" for k in range(len(network.expanded.numeric))]
     symbols += [f"y{k + 1}" for k in range(len(network.targets))]
-    names = [" = ".join(map(label, filter(None, row[1:texts]))) for row in variables]
     rows = [
-        [f"{symbol.translate(SUBSCRIPTS)}: {name}", *cells(row[texts:])]
-        for symbol, name, row in zip(symbols, names, variables)
+        [f"{symbol.translate(SUBSCRIPTS)}: {' = '.join(map(label, words))}", *cells(row)]
+        for symbol, words, row in zip(symbols, names, variables)
     ]
     caption = "Training ranges, and the scaling of the inputs and of the targets."
-    yield Table(["Variable", *header[texts:]], rows, caption)
+    yield Table(["Variable", *header], rows, caption)
     for depth, layer in enumerate(layer_numbers(network), 1):
-        names = [*(f"i = {k}" for k in range(1, len(layer))), "b"]
+        sources = [*(f"i = {k}" for k in range(1, len(layer))), "b"]
         units = [f"j = {unit + 1}" for unit in range(len(layer[0]))]
-        rows = [[name, *cells(row)] for name, row in zip(names, layer)]
+        rows = [[name, *cells(row)] for name, row in zip(sources, layer)]
         yield Table(["", *units], rows, f"Weights w and biases b of layer {depth}.")
