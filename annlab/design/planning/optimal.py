@@ -6,7 +6,7 @@ polished, by moving each run along lines through it. The effort is counted in op
 seconds, so that a seed gives one design.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import product
 from math import prod
 
@@ -16,7 +16,10 @@ from annlab.design.planning.region import Region
 from annlab.design.planning.terms import Terms
 
 MOST_CANDIDATES = 2500
-EFFORT = 6e9  # multiplications, of which each exchange counts for at least OVERHEAD
+MOST_MOVES = 5000
+TENURE = lambda n: 12
+WALK = 5e10
+EFFORT = 8e9  # multiplications, of which each exchange counts for at least OVERHEAD
 OVERHEAD = 1e6
 RIDGE = 1e-6  # lets a singular design be compared, and improved
 POLISHED = 4
@@ -49,42 +52,53 @@ class Criterion:
         """
         inverse = np.linalg.inv(self.prior + rows.T @ rows)
         leaving, coming = old @ inverse, new @ inverse
-        stays, grows = 1 - _dots(leaving, old)[:, None], 1 + _dots(coming, new)
-        cross = leaving @ new.T
+        stays, grows = 1 - _dots(leaving, old)[..., None], 1 + _dots(coming, new)[..., None, :]
+        cross = leaving @ new.mT
         ratio = stays * grows + cross**2
         if self.letter == "D":
             return ratio - 1
-        fall = stays * _dots(coming, coming) + 2 * cross * (leaving @ coming.T)
-        fall -= _dots(leaving, leaving)[:, None] * grows
-        return np.where(ratio > 1e-6, fall / ratio.clip(1e-6) / inverse.trace(), -1)
+        fall = stays * _dots(coming, coming)[..., None, :] + 2 * cross * (leaving @ coming.mT)
+        fall -= _dots(leaving, leaving)[..., None] * grows
+        rest = 1 - fall / ratio.clip(1e-6) / inverse.trace()
+        return np.where(ratio > 1e-6, 1 / rest.clip(1e-12) - 1, -1)
 
 
 def _dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.einsum("ij,ij->i", first, second)
+    return np.einsum("...j,...j->...", first, second)
 
 
 def optimal_runs(
     criterion: Criterion, count: int, random: np.random.Generator, starts: Iterable[np.ndarray] = ()
 ) -> np.ndarray:
     """(count, factors). The result is no worse than any of the `starts`."""
-    pool = _candidates(criterion.terms, random)
-    found = [*starts, *(pool[chosen] for chosen in _searched(criterion, pool, count, random))]
 
     def worth(points: np.ndarray) -> float:
-        return criterion.worth(criterion.rows(points))
+        return round(criterion.worth(criterion.rows(points)), 8)
 
-    found = sorted(found, key=lambda points: -round(worth(points), 9))[:POLISHED]
-    polished = max((_polished(criterion, points, random) for points in found), key=worth)
-    return polished if worth(polished) > worth(found[0]) + WORTHWHILE else found[0]
+    region, levels = criterion.terms.region, _levels(criterion.terms)
+    found = [*starts, *_exchanged(criterion, _candidates(region, levels, random), count, random)]
+    if not region.relations and count * sum(map(len, levels)) < MOST_MOVES:
+        found += _walked(criterion, levels, max(found, key=worth), random)
+    distinct = {worth(points): points for points in reversed(found)}
+    best = [distinct[each] for each in sorted(distinct, reverse=True)[:POLISHED]]
+    polished = max((_polished(criterion, points, random) for points in best), key=worth)
+    return polished if worth(polished) > worth(best[0]) + WORTHWHILE else best[0]
 
 
-def _candidates(terms: Terms, random: np.random.Generator) -> np.ndarray:
-    region = terms.region
+def _levels(terms: Terms) -> list[tuple[float, ...]]:
+    """Of the grid. A factor that is solved for needs only one."""
     curved = terms.model == "quadratic"
-    levels = [
-        each.levels or (each.low, *[each.middle] * curved, each.high) for each in region.factors
+    return [
+        (each.low,)
+        if place in terms.region.solved
+        else each.levels or (each.low, *[each.middle] * curved, each.high)
+        for place, each in enumerate(terms.region.factors)
     ]
-    levels = [each[:1] if place in region.solved else each for place, each in enumerate(levels)]
+
+
+def _candidates(
+    region: Region, levels: list[tuple[float, ...]], random: np.random.Generator
+) -> np.ndarray:
     if prod(map(len, levels)) <= MOST_CANDIDATES:
         points = np.array(list(product(*levels)))
     else:
@@ -92,18 +106,17 @@ def _candidates(terms: Terms, random: np.random.Generator) -> np.ndarray:
     if region.relations:
         corners = region.corners
         edges = (random.choice(corners, 1200) + random.choice(corners, 1200)) / 2
-        points = np.vstack([points, corners, edges, region.cloud[: 4 * len(terms)]])
+        points = np.vstack([points, corners, edges, region.cloud[:300]])
     return np.unique(region.allowed(points), axis=0)
 
 
-def _searched(
+def _exchanged(
     criterion: Criterion, pool: np.ndarray, count: int, random: np.random.Generator
-) -> list[np.ndarray]:
-    """The best choices from the pool, each of another worth."""
+) -> Iterator[np.ndarray]:
+    """Choices from the pool that no exchange improves."""
     rows = criterion.rows(pool)
     batch = min(count, 50)  # of a large design, only so many runs are weighed at a time
     cost = OVERHEAD + len(rows) * (rows.shape[1] + batch) * (rows.shape[1] + 30)
-    found: dict[float, np.ndarray] = {}
     spent, failures, best, kept = 0.0, 0, -np.inf, random.integers(len(rows), size=count)
     while spent < EFFORT:
         chosen = kept.copy()
@@ -118,13 +131,50 @@ def _searched(
                 break
             chosen[places[place]] = candidate
         worth = round(criterion.worth(rows[chosen]), 8)
-        found.setdefault(worth, chosen)
         failures = 0 if worth > best else failures + 1
+        if worth > best:
+            yield pool[chosen]
         if worth >= best:
             best, kept = worth, chosen
         if failures > 25:
             best = -np.inf
-    return [found[worth] for worth in sorted(found, reverse=True)[:POLISHED]]
+
+
+def _walked(
+    criterion: Criterion,
+    levels: list[tuple[float, ...]],
+    start: np.ndarray,
+    random: np.random.Generator,
+) -> list[np.ndarray]:
+    """The records of a tabu search, in which one factor of one run changes at a time.
+
+    It takes the best change even if that is for the worse, and may not undo it for a while. So it
+    leaves the local optima that hold an exchange, and reaches all of a grid too large to list.
+    """
+    factors, values = np.array([(f, value) for f, own in enumerate(levels) for value in own]).T
+    factors = factors.astype(int)
+    changes = factors[:, None] == np.arange(len(levels))  # (moves, factors)
+
+    def moved(point: np.ndarray) -> np.ndarray:
+        return criterion.rows(np.where(changes, values[:, None], point))
+
+    points, rows = start.copy(), criterion.rows(start)
+    near = np.stack([moved(point) for point in points])  # (runs, moves, terms)
+    barred, records, lead = np.zeros(points.shape), [], 0.0
+    for step in range(int(WALK / (OVERHEAD + 3 * near.size * (near.shape[2] + 10)))):
+        gains = np.log1p(criterion.gains(rows, rows[:, None], near)[:, 0].clip(-0.999))
+        usable = (barred <= step)[:, factors] | (lead + gains > 1e-7)
+        usable &= (points[:, factors] != values) & (gains > -5)
+        scores = np.where(usable, gains + 1e-9 * random.random(gains.shape), -np.inf)
+        run, move = divmod(int(scores.argmax()), len(values))
+        if not usable[run, move]:
+            continue
+        points[run, factors[move]], rows[run] = values[move], near[run, move]
+        near[run] = moved(points[run])
+        barred[run, factors[move]] = step + random.integers(2, TENURE(points.size))
+        if (lead := lead + gains[run, move]) > 1e-7:
+            records, lead = [*records[-POLISHED:], points.copy()], 0.0
+    return records
 
 
 def _polished(criterion: Criterion, points: np.ndarray, random: np.random.Generator) -> np.ndarray:
