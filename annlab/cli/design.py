@@ -2,7 +2,7 @@
 
   annlab design "factors.pH=[3,9]" "factors.dose=[0.5,2.5]" responses=removal output=plan.xlsx
   annlab design kind=optimal runs=14 "factors.a=[0,8]" "factors.b=[0,8]" "constraints=a + b <= 10"
-  annlab design input=plan.xlsx responses=removal runs=6 output=more.xlsx
+  annlab design input=plan.xlsx runs=6 output=more.xlsx
 
   factors.NAME  a range, [3,9]; three or more levels, [7,28,90]; or categories, [Fe,Cu]
   responses     a name or a list: the empty columns for what you will measure

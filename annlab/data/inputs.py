@@ -15,6 +15,7 @@ from annlab.data.roles import (
     why_not_input,
     why_suspect,
 )
+from annlab.data.run_sheet import not_factors
 from annlab.data.variables import is_variable
 from annlab.io.columns import setting_line
 from annlab.io.identifiers import is_identifier
@@ -25,8 +26,9 @@ def choose_inputs(
     rows: Rows, names: list[str], categorical: list[str], y: pd.DataFrame, chosen: np.ndarray
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """Those of these columns that are inputs, and why each other one is not."""
-    table, left_out = rows.table.loc[chosen, names], {}
-    for name, column in table.items():
+    table, placed = rows.table.loc[chosen, names], not_factors(rows.table)
+    left_out = {name: placed[name] for name in names if name in placed and name not in categorical}
+    for name, column in table.drop(columns=list(left_out)).items():
         reason = why_not_input(column)
         if reason and (name not in categorical or reason in ("empty", "constant")):
             left_out[name] = "an identifier" if is_identifier(column) else reason

@@ -47,10 +47,10 @@ class PlanSettings:
                 raise UserError(
                     f"{key} must be a whole number from {least} to {MOST_RUNS:,}, but is {value}."
                 )
-        if self.runs and (self.centre or 0) > self.runs:
+        if self.runs and (self.centre or 0) >= self.runs:
             raise UserError(
-                f"runs={self.runs} counts the centre runs too, so it cannot hold "
-                f"centre={self.centre}. Raise runs, or leave it out."
+                f"runs={self.runs} counts the centre runs too, so centre={self.centre} "
+                "leaves no others. Raise runs, or leave it out."
             )
         if self.seed < 0:
             raise UserError(f"seed must be 0 or more, but is {self.seed}.")

@@ -7,9 +7,10 @@ from itertools import cycle, islice, product
 
 import numpy as np
 
-from annlab.design.planning.classical import LAYOUTS, Layout
+from annlab.design.planning.classical import LAYOUTS, Layout, fold_over
+from annlab.design.planning.criterion import Criterion
 from annlab.design.planning.existing import Earlier
-from annlab.design.planning.optimal import Criterion, optimal_runs
+from annlab.design.planning.optimal import optimal_runs
 from annlab.design.planning.region import Region
 from annlab.design.planning.spread import covering, latin_hypercube
 from annlab.design.planning.terms import Terms
@@ -85,7 +86,7 @@ class Planner:
         kinds = ["box_behnken"] * (count in (3, 4)) + ["central_composite"] * (1 < count < 9)
         for kind in kinds + ["box_behnken"] * (4 < count < 8):
             if (found := inside._fitting(kind)) and (
-                found[2] > 1 or self.settings.centre is not None
+                1 < found[2] < 7 or self.settings.centre is not None
             ):
                 return kind, (
                     f"it fits a quadratic surface in {count} numeric factors, measures the pure "
@@ -107,7 +108,7 @@ class Planner:
                 most = max(8, layout.size // 3) * bool(self.region.numeric)
                 if left == centre or (centre is None and layout.fewest_centre <= left <= most):
                     found.append((layout, copies, left))
-        return min(found, key=lambda each: each[2], default=None)
+        return min(found, key=lambda each: (each[2], each[1]), default=None)
 
     def _layouts(self, kind: str) -> list[Layout]:
         """Given earlier runs, only the part of each that is still to be made."""
@@ -116,6 +117,8 @@ class Planner:
             return []
         layouts = [x for x in LAYOUTS[kind](self.region, self.settings) if x.size <= MOST_RUNS]
         if len(self.earlier.points):
+            folded = list(fold_over(self.region, self.earlier.points))
+            layouts = folded * (kind == "screening") + layouts + folded * (kind == "factorial")
             layouts = [x for x in map(self._unmade, layouts) if x.size]
         return layouts
 
@@ -190,9 +193,7 @@ class Planner:
             )
         letter, middle = (settings.criterion or "D").upper(), self._centre_runs(centre)
         criterion = Criterion(terms, letter, np.vstack([self.earlier.rows(terms), terms(middle)]))
-        points = middle[:0]
-        if count:
-            points = optimal_runs(criterion, count, self.random, self._starts(count))
+        points = optimal_runs(criterion, count, self.random, self._starts(count))
         name = f"{letter}-optimal design for {terms.description}"
         return Design(name, np.vstack([_sorted(points), middle]))
 

@@ -10,14 +10,14 @@ import numpy as np
 import pydoe
 
 from annlab.design.planning.factors import Factor, decimals_for
-from annlab.design.planning.fractions import LONGEST, fraction, resolution
+from annlab.design.planning.fractions import fraction, resolution
 from annlab.design.planning.region import Region
 from annlab.io.units import unit_in
 from annlab.io.wording import listed
 from annlab.settings.errors import UserError
 from annlab.settings.plan import MOST_RUNS, PlanSettings
 
-ROMAN = dict(enumerate(["III", "IV", "V", "VI", "VII", "VIII or more"], LONGEST - 5))
+ROMAN = dict(enumerate(["III", "IV", "V", "VI", "VII", "VIII or more"], 3))
 CUBES = {5: 16, 6: 32, 7: 64, 8: 64, 9: 128, 10: 128, 11: 128}  # the fewest runs of resolution V
 Built = tuple[str, np.ndarray]  # a name, and the runs in real units
 
@@ -77,6 +77,14 @@ def _two_level(factors: list[Factor], runs: int) -> Built:
     if runs.bit_count() == 1:
         return _fraction(factors, runs)
     return _named("Plackett-Burman design", factors, pydoe.pbdesign(runs - 1)[:, : len(factors)])
+
+
+def fold_over(region: Region, points: np.ndarray) -> Iterator[Layout]:
+    """The mirror image of two-level runs, which frees the main effects from the interactions."""
+    places = region.places(points)
+    corners = points[np.isin(places, (0, 1)).all(axis=1)]
+    if 2 * len(corners) > len(points):
+        yield Layout(len(corners), lambda: ("Fold-over", region.low + region.high - corners))
 
 
 def central_composite(region: Region, settings: PlanSettings) -> Iterator[Layout]:

@@ -35,8 +35,8 @@ def estimates(region: Region, earlier: Earlier, new: np.ndarray) -> list[str]:
     pure = len(points) - len(np.unique(np.column_stack([region.places(points), blocks]), axis=0))
     left = len(points) - size - shifts
     lines = [
-        f"It can estimate {terms.description}: {counted(size, 'coefficient')}. Degrees of freedom left: "
-        f"{max(left - pure, 0)} for lack of fit, {pure} for pure error."
+        f"It can estimate {terms.description}: {counted(size, 'coefficient')}.",
+        f"Degrees of freedom left: {max(left - pure, 0)} for lack of fit, {pure} for pure error.",
     ]
     if lacking is not None and region.equations:
         lines.append(f"It cannot estimate {lacking.description}.")
@@ -49,7 +49,7 @@ def estimates(region: Region, earlier: Earlier, new: np.ndarray) -> list[str]:
     error = np.sqrt(np.linalg.pinv(rows.T @ rows).trace())
     lines.append(f"A prediction's standard error is typically {error:.2f} times the noise's.")
     if left > 0 and not region.relations:
-        lines[-1] += _detectable(terms, matrix, left)
+        lines += _detectable(terms, matrix, left)
     return lines
 
 
@@ -92,16 +92,16 @@ def _curvature(fitted: Terms, points: np.ndarray) -> list[str]:
     return ["It cannot estimate curvature."]
 
 
-def _detectable(terms: Terms, matrix: np.ndarray, freedom: int) -> str:
+def _detectable(terms: Terms, matrix: np.ndarray, freedom: int) -> list[str]:
     """The change from low to high that a t test finds in the least precise factor."""
     factors = terms.region.factors
     main = [len(o) == 1 and len(factors[o[0]].labels) < 3 for o in terms.owners]
     if not any(main):
-        return ""
+        return []
     error = 2 * np.sqrt(np.linalg.pinv(matrix.T @ matrix).diagonal()[main].max())
     shifts = np.geomspace(2, 20, 500)
     shift = np.interp(POWER, nct.sf(t.isf(LEVEL / 2, freedom), freedom, shifts), shifts)
-    return (
-        f" A main effect of {shift * error:.2g} times the noise, from low to high, is found with "
+    return [
+        f"A main effect of {shift * error:.2g} times the noise, from low to high, is found with "
         f"{POWER:.0%} power at p < {LEVEL}."
-    )
+    ]

@@ -1,6 +1,5 @@
 """A table that runs are added to."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -10,6 +9,7 @@ import pandas as pd
 
 from annlab.data.bookkeeping import bookkeeping
 from annlab.data.roles import as_inputs, as_numbers, why_not_input, why_suspect
+from annlab.data.run_sheet import BLOCK, not_factors
 from annlab.data.sources import rows_of_frame
 from annlab.design.planning.factors import Factor
 from annlab.io.columns import match_each
@@ -17,8 +17,6 @@ from annlab.io.labels import tidy, to_labels
 from annlab.io.read import read_rows
 from annlab.io.rows import Rows
 from annlab.settings.errors import UserError
-
-BLOCK = re.compile("blocks?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -50,6 +48,7 @@ def block_column(rows: Rows, factors: list[Factor]) -> str | None:
 def factors_in(rows: Rows, responses: list[str]) -> dict[str, list[Any]]:
     """The range or the categories of each column that is neither a response nor a label."""
     table = rows.table
+    responses = [*responses, *not_factors(table)]
     if not responses and table.notna().any().all():
         raise UserError(
             f"Which columns of {rows.source} were measured? Name them all, as in "

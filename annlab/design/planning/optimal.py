@@ -1,9 +1,9 @@
 """D- and I-optimal designs, by exchanging runs (Fedorov, 1972).
 
 Runs are first exchanged for candidates: a grid, and a constrained region's corners and edges. A
-design that no exchange improves is partly drawn anew, again and again. The best few are then
-polished, by moving each run along lines through it. The effort is counted in operations, not
-seconds, so that a seed gives one design.
+design that no exchange improves is partly drawn anew, again and again. Without constraints, the
+best then walks on over the grid. The best few are polished, by moving each run along lines through
+it. The effort is counted in operations, not seconds, so that a seed gives one design.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,59 +12,20 @@ from math import prod
 
 import numpy as np
 
+from annlab.design.planning.corners import corners_of
+from annlab.design.planning.criterion import Criterion
 from annlab.design.planning.region import Region
 from annlab.design.planning.terms import Terms
 
 MOST_CANDIDATES = 2500
-MOST_MOVES = 5000
-TENURE = lambda n: 12
-WALK = 5e10
-EFFORT = 8e9  # multiplications, of which each exchange counts for at least OVERHEAD
+MOST_MOVES = 5000  # that a step of the walk weighs
+TENURE = 25  # the most steps for which it may not undo a change
+# Multiplications for each stage, of which a step counts for at least OVERHEAD.
+EXCHANGE, WALK, POLISH = 8e9, 1e11, 6e9
 OVERHEAD = 1e6
-RIDGE = 1e-6  # lets a singular design be compared, and improved
-POLISHED = 4
+POLISHED = 10
 WORTHWHILE = 0.002  # a smaller gain in efficiency does not pay for irregular levels
 STEPS = np.array([1, 0.5, 0.25, 0.12, 0.06, 0.03, 0.01])  # along a line, as shares of its length
-
-
-class Criterion:
-    """The worth of runs that join those already fixed."""
-
-    def __init__(self, terms: Terms, letter: str, fixed: np.ndarray) -> None:
-        """`fixed` is the model matrix of those runs."""
-        self.terms, self.letter, self.basis = terms, letter, terms.orthonormal()
-        known = fixed @ self.basis
-        self.prior = known.T @ known + RIDGE * np.eye(known.shape[1])
-
-    def rows(self, points: np.ndarray) -> np.ndarray:
-        return self.terms(points) @ self.basis
-
-    def worth(self, rows: np.ndarray) -> float:
-        """The logarithm of the efficiency, but for a constant."""
-        sizes = np.linalg.eigvalsh(self.prior + rows.T @ rows).clip(RIDGE / 2)
-        return float(np.log(sizes).mean() if self.letter == "D" else -np.log((1 / sizes).sum()))
-
-    def gains(self, rows: np.ndarray, old: np.ndarray, new: np.ndarray) -> np.ndarray:
-        """(old, new) the relative gain, if one of the design's `rows` gives way to a new one.
-
-        With V the inverse information and d(a, b) = a'Vb, the determinant is multiplied by
-        (1 + d(new, new)) (1 - d(old, old)) + d(old, new)^2. The trace follows by Woodbury's rule.
-        """
-        inverse = np.linalg.inv(self.prior + rows.T @ rows)
-        leaving, coming = old @ inverse, new @ inverse
-        stays, grows = 1 - _dots(leaving, old)[..., None], 1 + _dots(coming, new)[..., None, :]
-        cross = leaving @ new.mT
-        ratio = stays * grows + cross**2
-        if self.letter == "D":
-            return ratio - 1
-        fall = stays * _dots(coming, coming)[..., None, :] + 2 * cross * (leaving @ coming.mT)
-        fall -= _dots(leaving, leaving)[..., None] * grows
-        rest = 1 - fall / ratio.clip(1e-6) / inverse.trace()
-        return np.where(ratio > 1e-6, 1 / rest.clip(1e-12) - 1, -1)
-
-
-def _dots(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    return np.einsum("...j,...j->...", first, second)
 
 
 def optimal_runs(
@@ -76,12 +37,14 @@ def optimal_runs(
         return round(criterion.worth(criterion.rows(points)), 8)
 
     region, levels = criterion.terms.region, _levels(criterion.terms)
-    found = [*starts, *_exchanged(criterion, _candidates(region, levels, random), count, random)]
+    corners = corners_of(region, random)
+    pool = _candidates(region, levels, corners, random)
+    found = [*starts, *_exchanged(criterion, pool, count, random)]
     if not region.relations and count * sum(map(len, levels)) < MOST_MOVES:
         found += _walked(criterion, levels, max(found, key=worth), random)
     distinct = {worth(points): points for points in reversed(found)}
     best = [distinct[each] for each in sorted(distinct, reverse=True)[:POLISHED]]
-    polished = max((_polished(criterion, points, random) for points in best), key=worth)
+    polished = max((_polished(criterion, points, corners, random) for points in best), key=worth)
     return polished if worth(polished) > worth(best[0]) + WORTHWHILE else best[0]
 
 
@@ -97,14 +60,16 @@ def _levels(terms: Terms) -> list[tuple[float, ...]]:
 
 
 def _candidates(
-    region: Region, levels: list[tuple[float, ...]], random: np.random.Generator
+    region: Region,
+    levels: list[tuple[float, ...]],
+    corners: np.ndarray,
+    random: np.random.Generator,
 ) -> np.ndarray:
     if prod(map(len, levels)) <= MOST_CANDIDATES:
         points = np.array(list(product(*levels)))
     else:
         points = np.column_stack([random.choice(each, MOST_CANDIDATES) for each in levels])
     if region.relations:
-        corners = region.corners
         edges = (random.choice(corners, 1200) + random.choice(corners, 1200)) / 2
         points = np.vstack([points, corners, edges, region.cloud[:300]])
     return np.unique(region.allowed(points), axis=0)
@@ -118,7 +83,7 @@ def _exchanged(
     batch = min(count, 50)  # of a large design, only so many runs are weighed at a time
     cost = OVERHEAD + len(rows) * (rows.shape[1] + batch) * (rows.shape[1] + 30)
     spent, failures, best, kept = 0.0, 0, -np.inf, random.integers(len(rows), size=count)
-    while spent < EFFORT:
+    while spent < EXCHANGE:
         chosen = kept.copy()
         anew = random.permutation(count)[: count if best == -np.inf else random.integers(2, 7)]
         chosen[anew] = random.integers(len(rows), size=len(anew))
@@ -160,8 +125,9 @@ def _walked(
 
     points, rows = start.copy(), criterion.rows(start)
     near = np.stack([moved(point) for point in points])  # (runs, moves, terms)
-    barred, records, lead = np.zeros(points.shape), [], 0.0
-    for step in range(int(WALK / (OVERHEAD + 3 * near.size * (near.shape[2] + 10)))):
+    barred, records, lead = np.zeros(points.shape), list[np.ndarray](), 0.0
+    cost = OVERHEAD + 3 * near.size * (near.shape[2] + 10)
+    for step in range(min(int(WALK / cost), points.size**2 // 2)):
         gains = np.log1p(criterion.gains(rows, rows[:, None], near)[:, 0].clip(-0.999))
         usable = (barred <= step)[:, factors] | (lead + gains > 1e-7)
         usable &= (points[:, factors] != values) & (gains > -5)
@@ -171,18 +137,22 @@ def _walked(
             continue
         points[run, factors[move]], rows[run] = values[move], near[run, move]
         near[run] = moved(points[run])
-        barred[run, factors[move]] = step + random.integers(2, TENURE(points.size))
+        barred[run, factors[move]] = step + random.integers(2, TENURE)
         if (lead := lead + gains[run, move]) > 1e-7:
             records, lead = [*records[-POLISHED:], points.copy()], 0.0
     return records
 
 
-def _polished(criterion: Criterion, points: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _polished(
+    criterion: Criterion, points: np.ndarray, corners: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
     points, rows, spent = points.copy(), criterion.rows(points), 0.0
-    while spent < EFFORT:
+    while spent < POLISH:
         before = criterion.worth(rows)
         for place in range(len(points)):
-            near = _neighbours(criterion.terms.region, points[place], random)
+            near = _neighbours(
+                criterion.terms.region, points[place], random.permutation(corners)[:40]
+            )
             new = criterion.rows(near)
             spent += 10 * OVERHEAD + (2 * len(new) + len(rows)) * new.shape[1] ** 2
             gains = criterion.gains(rows, rows[[place]], new)[0]
@@ -193,14 +163,12 @@ def _polished(criterion: Criterion, points: np.ndarray, random: np.random.Genera
     return points
 
 
-def _neighbours(region: Region, point: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """The point, and others on the way to each factor's ends or levels, and to some corners."""
-    ends = []
+def _neighbours(region: Region, point: np.ndarray, corners: np.ndarray) -> np.ndarray:
+    """The point, and others on the way to each factor's ends or levels, and to the corners."""
+    ends = list(corners)
     for place in region.free:
         factor = region.factors[place]
         for value in factor.levels or (factor.low, factor.middle, factor.high):
             ends.append(np.where(np.arange(len(point)) == place, value, point))
-    if region.relations:
-        ends.extend(random.permutation(region.corners)[:40])
     lines = np.array(ends) - (1 - STEPS[:, None, None]) * (np.array(ends) - point)
     return np.vstack([point, region.allowed(lines.reshape(-1, len(point)))])

@@ -8,7 +8,6 @@ from itertools import combinations, islice
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.stats import qmc
 
 from annlab.constraints.expression import Relation, parse_relations
@@ -17,8 +16,7 @@ from annlab.io.columns import as_list
 from annlab.settings.errors import UserError
 
 CLOUD = 4096  # points that stand for the region
-WALK = 200  # steps that spread them evenly over it
-CORNER_SEARCHES = 200
+WALK = 50  # steps for each factor, that spread them evenly over it
 TOLERANCE = 1e-10
 
 
@@ -61,41 +59,45 @@ class Region:
         return points[self.violation(points) == 0]
 
     def rounded(self, points: np.ndarray, finer: int = 0) -> np.ndarray:
-        """The ends and the middle of a range are kept as they are."""
-        points = points.copy()
-        for place in self.continuous:
-            factor, values = self.factors[place], points[:, place]
-            kept = np.isin(values, (factor.low, factor.middle, factor.high))
-            points[:, place] = np.where(kept, values, values.round(self.decimals[place] + finer))
-        return self._settled(points)
+        return self._rounded(points, self.decimals + finer)
 
     def violation(self, points: np.ndarray) -> np.ndarray:
         """(points,) zero inside the region, and growing with the distance from it."""
         if not self.relations:
             return np.zeros(len(points))
-        total = np.maximum(-self._slack(points), 0).sum(axis=1)
+        total = np.maximum(-self.slack(points), 0).sum(axis=1)
         for place in self.solved:
             factor, values = self.factors[place], points[:, place]
             total += np.abs(factor.nearest(values) - values) / (factor.high - factor.low)
         return np.where(total <= TOLERANCE, 0, np.nan_to_num(total, nan=np.inf))
 
     @cached_property
-    def decimals(self) -> list[int]:
+    def decimals(self) -> np.ndarray:
+        """Of each factor's settings. A constrained region needs more, and a thin one more again."""
         spans = np.minimum(self.high - self.low, 2 * np.ptp(self.cloud, axis=0))
-        return [decimals_for(span) for span in np.maximum(spans, 1e-6 * (self.high - self.low))]
+        spans = np.maximum(spans, 1e-6 * (self.high - self.low)) / (3 if self.relations else 1)
+        for finer in range(5):
+            decimals = np.array([decimals_for(span) for span in spans]) + finer
+            if np.mean(self.violation(self._rounded(self.cloud, decimals)) == 0) > 0.9:
+                break
+        return decimals
 
     @cached_property
     def cloud(self) -> np.ndarray:
         """Points spread evenly over the region, however thin it is.
 
         Each steps by the difference of two others (differential evolution), unless that takes it
-        further outside. So it finds the region, and then walks about in it at random.
+        further outside, and may give way to one that is less so. So they find the region, and then
+        walk about in it at random.
         """
         random = np.random.default_rng(0)
         points = self._settled(self._anywhere(CLOUD))
         outside = self.violation(points)
-        for _ in range(WALK if outside.any() else 0):
+        count = len(self.factors)
+        for step in range(WALK * count if outside.any() else 0):
             size = 10 ** random.uniform(-1.5, 0, (CLOUD, 1))
+            if step % 4:  # a long step in one factor
+                size = 1.5 * (np.arange(count) == random.choice(self.free, (CLOUD, 1)))
             tried = points + size * (random.permutation(points) - random.permutation(points))
             for place, factor in enumerate(self.factors):
                 if factor.levels:
@@ -106,7 +108,12 @@ class Region:
             now = self.violation(tried)
             moved = inside & (now <= outside)
             points[moved], outside[moved] = tried[moved], now[moved]
-        if (outside == 0).sum() < CLOUD / 20:
+            rivals = random.permutation(CLOUD)
+            beaten = (outside[rivals] < outside) & (random.random(CLOUD) < 0.3)
+            points[beaten], outside[beaten] = points[rivals[beaten]], outside[rivals[beaten]]
+        shares = (points / (self.high - self.low))[:, self.continuous]
+        widths = np.linalg.svd(shares - shares.mean(axis=0), compute_uv=False) / np.sqrt(CLOUD)
+        if (outside == 0).sum() < CLOUD / 2 or any(widths < 1e-7):
             raise UserError(
                 f"The constraints ({'; '.join(map(str, self.relations))}) leave no room inside the "
                 "factors' ranges. Loosen one, or widen a range. A fixed total is written with =."
@@ -137,49 +144,7 @@ class Region:
 
     def blends(self, shares: np.ndarray) -> np.ndarray:
         """The points of a simplex, from their pseudo-components."""
-        return self.rounded(self.low + self.simplex * shares, finer=2)
-
-    @cached_property
-    def corners(self) -> np.ndarray:
-        """Extreme points of a constrained region: the furthest in each of many directions."""
-        random, found = np.random.default_rng(0), [self.centre]
-        for start in self.cloud[: CORNER_SEARCHES * bool(self.relations and self.continuous)]:
-            corner = self._furthest(start, random.normal(size=len(self.continuous)))
-            near = np.tile(corner, (60, 1))  # rounding may take it outside
-            shifts = random.normal(size=near.shape) * np.linspace(0, 2, len(near))[:, None]
-            shifts /= 10.0 ** np.array(self.decimals)
-            near[:, self.continuous] += shifts[:, self.continuous]
-            found.extend(self.allowed(near)[:1])
-        return np.unique(found, axis=0)
-
-    def _furthest(self, start: np.ndarray, direction: np.ndarray) -> np.ndarray:
-        places = self.continuous
-        low, span = self.low[places], (self.high - self.low)[places]
-
-        def real(shares: np.ndarray) -> np.ndarray:
-            points = np.tile(start, (len(shares), 1))
-            points[:, places] = low + span * shares
-            return self._solve(points, self.solved)
-
-        def slack(shares: np.ndarray) -> np.ndarray:
-            points = real(np.atleast_2d(shares))
-            within = ((points - self.low) / (self.high - self.low))[:, self.solved]
-            return np.nan_to_num(np.hstack([self._slack(points), within, 1 - within]), nan=-1)
-
-        def slopes(shares: np.ndarray) -> np.ndarray:
-            values = slack(shares + 1e-7 * np.eye(len(places) + 1, len(places)))
-            return (values[:-1] - values[-1]).T / 1e-7
-
-        found = minimize(
-            lambda shares: (10 * direction @ shares, 10 * direction),
-            (start[places] - low) / span,
-            jac=True,
-            method="SLSQP",
-            bounds=[(0, 1)] * len(places),
-            constraints={"type": "ineq", "fun": lambda shares: slack(shares)[0], "jac": slopes},
-            options={"maxiter": 25},
-        )
-        return real(found.x[None])[0]
+        return self.rounded(self.low + self.simplex * shares, finer=1)
 
     def _sizes(self, relations: list[Relation]) -> np.ndarray:
         """By how much the sides of each usually differ."""
@@ -191,11 +156,21 @@ class Region:
         quantiles = qmc.Sobol(len(self.factors), rng=0).random(count)
         return np.column_stack([each.at(column) for each, column in zip(self.factors, quantiles.T)])
 
+    def _rounded(self, points: np.ndarray, decimals: np.ndarray) -> np.ndarray:
+        """The ends and the middle of a range are kept as they are."""
+        points = points.copy()
+        for place in self.continuous:
+            factor, values = self.factors[place], points[:, place]
+            kept = np.isin(values, (factor.low, factor.middle, factor.high))
+            points[:, place] = np.where(kept, values, values.round(decimals[place]))
+        return self._settled(points)
+
     def _settled(self, points: np.ndarray) -> np.ndarray:
         columns = [factor.nearest(values) for factor, values in zip(self.factors, points.T)]
-        return self._solve(np.column_stack(columns), self.solved)
+        return self.solve(np.column_stack(columns), self.solved)
 
-    def _slack(self, points: np.ndarray) -> np.ndarray:
+    def slack(self, points: np.ndarray) -> np.ndarray:
+        """(points, inequalities) negative where one is broken."""
         return self._sides(self.limits, points) / self._scale
 
     def _sides(self, relations: list[Relation], points: np.ndarray) -> np.ndarray:
@@ -208,7 +183,7 @@ class Region:
                 sides[:, place] *= -1 if sign == "<=" else 1
         return sides
 
-    def _solve(self, points: np.ndarray, places: list[int]) -> np.ndarray:
+    def solve(self, points: np.ndarray, places: list[int]) -> np.ndarray:
         """One secant step, which is exact if the equations are linear in these factors."""
         if not places:
             return points
@@ -237,7 +212,7 @@ class Region:
         size = self._sizes(self.equations)
         choices = combinations([-each[-1] for each in order], len(self.equations))
         for places in map(list, islice(choices, 2000 * (len(self.equations) < len(self.factors)))):
-            solution = self._solve(points, places)
+            solution = self.solve(points, places)
             exact = (np.abs(self._sides(self.equations, solution)) < 1e-9 * size).all(axis=1)
             modest = (np.abs(solution - points) < 1e6 * (self.high - self.low)).all(axis=1)
             if (exact & modest).mean() > 0.5:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from annlab.constraints.expression import quoted
+from annlab.data.run_sheet import RUN, STANDARD, not_factors
 from annlab.design.planning.choice import Planner
 from annlab.design.planning.estimates import estimates
 from annlab.design.planning.existing import (
@@ -31,7 +32,6 @@ from annlab.settings.errors import UserError
 from annlab.settings.plan import PlanSettings
 from annlab.settings.shell import typed
 
-RUN, STANDARD = "Run", "Std order"
 COUNTERS = {"run": RUN, "runorder": RUN, "runno": RUN, "stdorder": STANDARD, "std": STANDARD}
 
 
@@ -92,6 +92,8 @@ def _columns(
         responses = columns_named("responses", responses, rows)
         factors = read_factors(factors_in(rows, responses))
         notes.append(f"Read from {rows.source}: {' '.join(map(_setting, factors))}")
+    if rows is not None and not responses:
+        responses = [name for name in not_factors(rows.table) if name not in (RUN, STANDARD)]
     taken = ["", RUN, STANDARD]
     for name in [*(factor.name for factor in factors), *responses]:
         if tidy(name) in taken:
@@ -118,18 +120,22 @@ def _setting(factor: Factor) -> str:
 
 def _total(region: Region, kind: str, earlier: Earlier) -> str | None:
     """The equation of a mixture whose total was not given."""
-    places = region.numeric
-    low, high = region.low[places], region.high[places]
-    formula = " + ".join(quoted(region.factors[place].name) for place in places)
-    sums = earlier.points[:, places].sum(axis=1)
-    if len(places) > 1 and len(sums) > len(places) and np.ptp(sums) <= 0.011 * (high - low).min():
-        return f"{formula} = {np.median(sums):.6g}"
+    names = np.array([quoted(region.factors[place].name) for place in region.numeric])
+    low, high = region.low[region.numeric], region.high[region.numeric]
+    made = earlier.points[:, region.numeric]
+    if 1 < len(names) < len(np.unique(made, axis=0)):  # those that add up have equal weights
+        weights = np.linalg.lstsq(made, np.ones(len(made)))[0]
+        parts = weights > weights.max() / 2
+        sums = made[:, parts].sum(axis=1)
+        if parts.sum() > 1 and np.ptp(sums) <= 0.021 * np.ptp(made[:, parts], axis=0).min():
+            return f"{' + '.join(names[parts])} = {np.median(sums):.6g}"
     if kind != "mixture":
         return None
-    for total in (1, 100, high.max(initial=0)):
+    formula = " + ".join(names)
+    for total in (1, 100, *high[low == 0]):
         if low.sum() < total < high.sum() and high.max() <= total:
             return f"{formula} = {total:.12g}"
-    example = f"constraints={formula if len(places) > 1 else 'a + b + c'} = TOTAL"
+    example = f"constraints={formula if len(names) > 1 else 'a + b + c'} = TOTAL"
     raise UserError(
         "kind=mixture needs two or more components and their total, which these ranges do not "
         f"show. Add {typed(example)}."
@@ -140,14 +146,14 @@ def _sheet(
     factors: list[Factor], points: np.ndarray, responses: list[str], random: np.random.Generator
 ) -> pd.DataFrame:
     order = random.permutation(len(points))
-    columns: dict[str, Any] = {RUN: np.arange(1, len(points) + 1), STANDARD: order + 1}
+    columns: dict[str, Any] = {RUN: np.arange(1, len(points) + 1)}
     for factor, values in zip(factors, points[order].T):
         if factor.labels:
             columns[factor.name] = np.array(factor.labels)[values.astype(int)]
         else:  # 0.1 + 0.2 is written as 0.3
             digits = 11 - int(np.floor(np.log10(max(abs(factor.low), abs(factor.high)))))
             columns[factor.name] = [round(value, digits) + 0.0 for value in values.tolist()]
-    return pd.DataFrame(columns | dict.fromkeys(responses, np.nan))
+    return pd.DataFrame(columns | {STANDARD: order + 1} | dict.fromkeys(responses, np.nan))
 
 
 def _below(rows: Rows, sheet: pd.DataFrame, block: str | None) -> pd.DataFrame:

@@ -1,0 +1,21 @@
+"""The layout of the sheet that `annlab design` writes: RUN, the factors, STANDARD, the responses.
+
+It tells each column's role in any file format, however many of the runs have been made.
+"""
+
+import re
+
+import pandas as pd
+
+RUN, STANDARD = "Run", "Std order"
+BLOCK = re.compile("blocks?", re.IGNORECASE)  # a column that the user may add anywhere
+
+
+def not_factors(table: pd.DataFrame) -> dict[str, str]:
+    """What a run sheet's other columns hold. Nothing, for a table in another layout."""
+    names = list(table.columns)
+    if names[:1] != [RUN] or STANDARD not in names[2:]:
+        return {}
+    after = [name for name in names[names.index(STANDARD) + 1 :] if not BLOCK.fullmatch(str(name))]
+    results = dict.fromkeys(after, f"among the responses, after {STANDARD!r}")
+    return {RUN: "the order of the runs", STANDARD: "their order in the design"} | results
