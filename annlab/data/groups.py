@@ -12,6 +12,7 @@ from annlab.data.curves import curve_axis, equal_rows, fingerprints, first_rows,
 from annlab.data.dataset import Grouping
 from annlab.data.dependence import drifting_blocks, near_repeats, searched, shared_inputs
 from annlab.data.roles import why_not_input
+from annlab.data.run_sheet import are_separate_runs
 from annlab.data.spellings import merged, spellings
 from annlab.io.identifiers import words
 from annlab.io.labels import to_labels
@@ -61,6 +62,8 @@ def find_groups(
         if y is None or best.along or not _parts_repeats(x, groups, replicates):
             return best
         found = []
+    if others is not None and are_separate_runs(others):
+        return plain
     curves = _by_curves(x, prints, replicates)
     if curves and curves.groups is not None:
         return curves

@@ -19,3 +19,8 @@ def not_factors(table: pd.DataFrame) -> dict[str, str]:
     after = [name for name in names[names.index(STANDARD) + 1 :] if not BLOCK.fullmatch(str(name))]
     results = dict.fromkeys(after, f"among the responses, after {STANDARD!r}")
     return {RUN: "the order of the runs", STANDARD: "their order in the design"} | results
+
+
+def are_separate_runs(columns: pd.DataFrame) -> bool:
+    """Whether each row is a run of its own, even if a factorial's rows look like curves."""
+    return STANDARD in columns and RUN in columns and columns[RUN].is_unique
