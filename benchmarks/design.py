@@ -213,7 +213,8 @@ def main() -> None:
     parser.add_argument("--by", nargs="+", choices=PROPOSERS, default=list(PROPOSERS))
     given = parser.parse_args()
     if given.study == "suggest":
-        return compare(given.functions, given.seeds, given.by)
+        compare(given.functions, given.seeds, given.by)
+        return
     for name in given.functions:
         regrets = [optimize_regret(FUNCTIONS[name], seed) for seed in range(given.seeds)]
         print(f"{name:10} regret: median {np.median(regrets):.2%}, worst {max(regrets):.2%}")

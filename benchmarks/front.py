@@ -2,10 +2,11 @@
 
     pip install pymoo
     python benchmarks/front.py [PROBLEM ...] [--seeds 3] [--points 100] [--generations 200]
+                               [--inside]
 
 The default model learns each of pymoo's test problems from simulated rows. Both searches then range
-over the whole box, and return as many points. Their hypervolumes are measured by pymoo, from 10%
-beyond the worst values on either front.
+over the whole box, or with --inside over the model's domain, and return as many points. Their
+hypervolumes are measured by pymoo, from 10% beyond the worst values on either front.
 """
 
 import argparse
@@ -47,18 +48,24 @@ def fitted(name: str) -> Model:
     return train_run(dataset, Settings(split=SplitSettings("none"))).model
 
 
-def by_annlab(model: Model, points: int, seed: int) -> np.ndarray:
-    table = optimize(model, minimize=model.targets, pareto=points, extrapolate=True, seed=seed)
+def by_annlab(model: Model, points: int, seed: int, inside: bool) -> np.ndarray:
+    table = optimize(
+        model, minimize=model.targets, pareto=points, extrapolate=not inside, seed=seed
+    )
     return model.predict(table)
 
 
-def by_nsga2(model: Model, points: int, generations: int, seed: int) -> np.ndarray:
+def by_nsga2(model: Model, points: int, generations: int, seed: int, inside: bool) -> np.ndarray:
     class Predicted(Problem):
         def _evaluate(self, x: np.ndarray, out: dict[str, np.ndarray]) -> None:
             out["F"] = model.evaluate(x)
+            if inside:
+                out["G"] = ~model.domain.contains(x) * (model.domain.distance(x) + 1e-9)
 
     low, high = model.domain.low, model.domain.high
-    problem = Predicted(n_var=len(low), n_obj=len(model.targets), xl=low, xu=high)
+    problem = Predicted(
+        n_var=len(low), n_obj=len(model.targets), n_ieq_constr=int(inside), xl=low, xu=high
+    )
     return minimize(problem, NSGA2(points), ("n_gen", generations), seed=seed).F
 
 
@@ -68,12 +75,12 @@ def volume_ratio(ours: np.ndarray, theirs: np.ndarray) -> float:
     return volume(ours) / volume(theirs)
 
 
-def compare(model: Model, seeds: int, points: int, generations: int) -> str:
+def compare(model: Model, seeds: int, points: int, generations: int, inside: bool) -> str:
     ratios, seconds = [], np.zeros(2)
     for seed in range(seeds):
         start = time.process_time()
-        ours, between = by_annlab(model, points, seed), time.process_time()
-        theirs = by_nsga2(model, points, generations, seed)
+        ours, between = by_annlab(model, points, seed, inside), time.process_time()
+        theirs = by_nsga2(model, points, generations, seed, inside)
         seconds += np.diff([start, between, time.process_time()]) / seeds
         ratios.append(volume_ratio(ours, theirs))
     return (
@@ -88,9 +95,10 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--points", type=int, default=100)
     parser.add_argument("--generations", type=int, default=200)
+    parser.add_argument("--inside", action="store_true")
     given = parser.parse_args()
     for name in given.problems:
-        result = compare(fitted(name), given.seeds, given.points, given.generations)
+        result = compare(fitted(name), given.seeds, given.points, given.generations, given.inside)
         print(f"{name:8} {result}", flush=True)
 
 

@@ -24,6 +24,7 @@
   level         of the interval (0.95)
   output        .csv, .tsv, .xlsx or .parquet; the result is printed too
   overwrite     true replaces a file that annlab did not write, or that was changed since (false)
+  report        false leaves the run's folder alone; else the answer is drawn, and joins the report
   seed          of the search (0)
   model._target_    after model=module, your class again
 
@@ -31,6 +32,7 @@ Quote a whole argument if a name has spaces or brackets: "at_least.Strength (MPa
 """
 
 import json
+import sys
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
@@ -39,6 +41,7 @@ from typing import TYPE_CHECKING
 from annlab.cli.arguments import Module, parse
 from annlab.io.outputs import output_file
 from annlab.settings.design import CANDIDATES, DesignSettings
+from annlab.settings.errors import UserError
 from annlab.settings.runs import folder_of
 
 if TYPE_CHECKING:
@@ -50,6 +53,7 @@ class OptimizeSettings(DesignSettings):
     run: str
     output: str | None = None
     overwrite: bool = False
+    report: bool = True
     candidates: int = CANDIDATES
     suggest: int | None = None
     model: Module = field(default_factory=Module)
@@ -82,6 +86,21 @@ def main(arguments: list[str]) -> None:
             print(f"Warning: {warning} Do not rely on these candidates.")
     if output:
         print(f"Wrote {output}")
+    if settings.report and settings.suggest is None:
+        _draw(settings, table)
+
+
+def _draw(settings: OptimizeSettings, table: "pd.DataFrame") -> None:
+    """The answer has been given by now, so a failure here only warns."""
+    from annlab.report.join import add_to_report
+
+    sys.stdout.flush()
+    try:
+        lines = add_to_report(settings.run, table, settings.overwrite, settings.model._target_)
+    except UserError as error:
+        print(f"Warning: the answer was not drawn. {error}", file=sys.stderr)
+    else:
+        print(*lines, sep="\n")
 
 
 def _shown(table: "pd.DataFrame", inputs: list[str]) -> str:

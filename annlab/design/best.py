@@ -10,7 +10,7 @@ from annlab.design.answer import answer
 from annlab.design.front import front
 from annlab.design.obstacle import feasible_search
 from annlab.design.question import Question
-from annlab.io.wording import listed
+from annlab.io.wording import counted, listed
 from annlab.optim.cores import own_threads
 from annlab.settings.design import CANDIDATES, DesignSettings, check_count
 from annlab.settings.errors import UserError
@@ -37,7 +37,10 @@ def optimize(model: Any, candidates: int = CANDIDATES, **settings: Any) -> pd.Da
             "suggest=5 proposes experiments where the model knows least."
         )
     with own_threads():
-        return answer(question, best_points(question, question.settings.pareto or candidates))
+        table = answer(question, best_points(question, question.settings.pareto or candidates))
+    if len(table) < (question.settings.pareto or 0):
+        table.attrs["notes"].append(f"The front has only {counted(len(table), 'point')}.")
+    return table
 
 
 def best_points(question: Question, count: int) -> np.ndarray:

@@ -12,12 +12,13 @@ from annlab.design.best import best_points
 from annlab.design.improvement import Improvement
 from annlab.design.obstacle import feasible_search
 from annlab.design.question import Question
-from annlab.design.space import GAP, differences
+from annlab.design.space import GAP, SearchSpace, differences
 from annlab.model.model import Model
 from annlab.optim.cores import own_threads
 from annlab.settings.design import DesignSettings, check_count
 from annlab.settings.errors import UserError
 
+NEARBY = 0.2  # spans, within which an experiment speaks for its surroundings
 REPEAT = 0.01  # an experiment this close to a row, in spans, would only repeat it
 
 
@@ -50,8 +51,9 @@ def _most_useful(question: Question, count: int) -> np.ndarray:
     best = improvement.best_so_far()
 
     def score(points: Tensor) -> Tensor:
-        predicted, epistemic, _ = question.moments(points)
-        return improvement.expected(points, predicted, epistemic, best)
+        predicted, epistemic, noise = question.moments(points)
+        doubt = epistemic + noise * _untried(space, points, space.rows)
+        return improvement.expected(points, predicted, doubt, best)
 
     search = feasible_search(question, score)
     search.climb()
@@ -65,13 +67,26 @@ def _most_useful(question: Question, count: int) -> np.ndarray:
     shares, open_ = space.shares(points), np.ones(len(points), bool)
     chosen: list[int] = []
     while open_.any() and len(chosen) < count:
-        use = improvement.expected(features, predicted, errors.square().sum(dim=2).T, best).numpy()
+        untried = _untried(space, features, np.vstack([space.rows, points[chosen]]))
+        doubt = errors.square().sum(dim=2).T + noise * untried
+        use = improvement.expected(features, predicted, doubt, best).numpy()
         allowed = np.flatnonzero(open_ & new if (open_ & new).any() else open_)
         chosen.append(pick := allowed[use[allowed].argmax()])
         open_ &= differences(shares, pick) >= gap
         best = torch.maximum(best, promise[pick])
         errors = after_measuring(errors, pick, noise[pick])
     return points[chosen]
+
+
+def _untried(space: SearchSpace, points: Tensor, tried: np.ndarray) -> Tensor:
+    """(points, 1) from 0 at an experiment to 1 far from all.
+
+    From few rows a model cannot tell noise from a feature that lies between them. So away from
+    them, what it takes for noise counts as doubt.
+    """
+    shares, others = space.ruler.apply(points), torch.tensor(space.shares(tried))
+    gaps = shares - others[torch.cdist(shares.detach(), others).argmin(dim=1)]
+    return -(-gaps.square().sum(dim=1, keepdim=True) / NEARBY**2).expm1()
 
 
 def after_measuring(errors: Tensor, point: int, noise: Tensor) -> Tensor:

@@ -20,6 +20,7 @@ ROUNDS = ((0.3, 14), (0.1, 12), (0.03, 10))  # the slack, in ranges of the front
 CLIMBERS = 48
 ENDS = 4  # of those, for each goal, pursue it alone
 BLENDS = 800
+ROOM = 0.2  # in the logarithm of the deviation: with this much, a climb can ignore its limit
 
 
 def front(question: Question, count: int) -> np.ndarray:
@@ -57,8 +58,9 @@ class Front:
 
     def add(self, points: np.ndarray) -> None:
         """Merits are cheaper than constraints, so only points that would count are checked."""
+        points = np.unique(points, axis=0)
         merits = self.question.merits_at(points)
-        useful = ~(self.merits.T[:, None] >= merits.T[:, :, None]).all(axis=0).any(axis=1)
+        useful = ~(self.merits.T[:, None] >= merits.T[:, :, None] - 1e-9).all(axis=0).any(axis=1)
         useful &= np.isfinite(merits).all(axis=1)
         if useful.any():
             useful[useful] = self.search.allows(points[useful])
@@ -70,6 +72,8 @@ class Front:
     def climb(self, starts: np.ndarray, slack: float, steps: int) -> np.ndarray:
         """The first `starts` pursue one goal each."""
         question, goals = self.question, self.merits.shape[1]
+        if all(each.max() < -ROOM for each in question.guesswork(torch.tensor(starts))):
+            question = question.but(sure=False)  # it is costly, and `add` checks it all the same
         ranges = np.maximum(np.ptp(self.merits, axis=0), slack)
         weights = self.search.rng.dirichlet(np.ones(goals), len(starts))
         floors = question.merits_at(starts) - slack * ranges

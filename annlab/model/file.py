@@ -16,6 +16,7 @@ from annlab.model.archive import read_archive, write_archive
 from annlab.model.model import Model
 from annlab.model.run import Run
 from annlab.settings.errors import UserError
+from annlab.settings.runs import ANSWERS
 
 MODEL = "model.safetensors"
 VALIDATION = "validation.safetensors"  # the rows, folds and settings, for explaining it later
@@ -47,6 +48,8 @@ def save_model(model: Model, folder: Path) -> None:
 def load_run(folder: Path, module: type | str | None = None) -> Run:
     model, run = load(folder, module), read_archive(folder / VALIDATION, Run, module)
     dataset = replace(run.dataset, table=read_rows(folder / "data.csv", header=1, whole=True).table)
+    if (folder / ANSWERS).is_file():
+        run = replace(run, answers=(folder / ANSWERS).read_text("utf-8", "replace"))
     return replace(run, model=model, dataset=dataset)
 
 

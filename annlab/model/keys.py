@@ -41,7 +41,8 @@ _KEYS: dict[type, str] = {
     Errors: "ratios units=clusters knots steps",
     Experiments: "places=indices settings column salt hashes",
     Outlier: "target row measured set_aside features reach",
-    Run: "settings dataset model split subsets folds predictions metrics history findings command",
+    Run: "settings dataset model split subsets folds predictions metrics history findings command "
+    "answers",
     Dataset: "table x y grouping bounds row_numbers weights source simulated notes external units "
     "spreadsheet blanks unmeasured",
     Blanks: "meanings cells filling carried",

@@ -47,6 +47,7 @@ class Run:
     history: dict[str, pd.DataFrame] = field(default_factory=dict)
     findings: list[str] = field(default_factory=list)  # what a reader must know, a sentence each
     command: str = ""  # that repeats the run
+    answers: str = ""  # the latest of `optimize`, as JSON
 
     @property
     def headline(self) -> str:

@@ -3,7 +3,7 @@
 import base64
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -55,8 +55,8 @@ class Gallery:
         self.pictures.append(Picture(name, caption, files["png"], size, width <= COLUMN))
         return self.pictures[-1]
 
-    def index(self) -> bytes:
-        rows = [(picture.name, picture.caption) for picture in self.pictures]
+    def index(self, before: Iterable[Sequence[str]] = ()) -> bytes:
+        rows = [*before, *((picture.name, picture.caption) for picture in self.pictures)]
         return table_bytes(pd.DataFrame(rows, columns=["figure", "caption"]), Path(INDEX))
 
     def embedded(self, room: int) -> dict[str, str]:

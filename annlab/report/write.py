@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-from jinja2 import Environment
+from jinja2 import Environment, Template
 
 from annlab.exchange.profiler import profiler_html
 from annlab.io.wording import counted, listed
 from annlab.io.write import table_bytes
 from annlab.model.run import Run
-from annlab.report import tables
+from annlab.report import optimum, tables
 from annlab.report.failures import Failures
 from annlab.report.figures import agreement, data, effects, residuals, training
 from annlab.report.figures.importance import importance
@@ -42,6 +42,7 @@ SHAPLEY = (shapley_swarm, shapley_dependence)
 class Section:
     title: str
     parts: dict[str, list[Any]] = field(default_factory=dict)  # text, tables, pictures by heading
+    anchor: str = ""  # on the page, if not its number
 
     def add(self, heading: str, *items: Any) -> None:
         self.parts.setdefault(heading, []).extend(item for item in items if item)
@@ -65,6 +66,8 @@ def compose(run: Run, ranked: pd.DataFrame | None = None, hidden: int | None = N
     try:
         with styled():
             sections = _sections(run, learnt, gallery)
+            if parts := optimum.answer_parts(run.model, run.answers, gallery):
+                sections.append(Section(optimum.TITLE, parts, optimum.ANCHOR))
     finally:
         gc.unfreeze()
     return Report(learnt, gallery, sections, _texts(run, learnt, failures))
@@ -170,6 +173,11 @@ def _texts(run: Run, learnt: Learnt, failures: Failures) -> dict[str, Any]:
     }
 
 
+def page_template() -> Template:
+    source = (files("annlab.report") / "page.html").read_text("utf-8")
+    return Environment(autoescape=True, trim_blocks=True).from_string(source)
+
+
 def _page(run: Run, report: Report) -> str:
     learnt, gallery, failures = report.learnt, report.gallery, report.gallery.failures
     profiler = None
@@ -181,7 +189,6 @@ def _page(run: Run, report: Report) -> str:
         failures.append("The live profiler is left out: this model would make the page too large.")
     content = report.texts | {"failures": failures, "sections": report.sections}
     content |= {"profiler": profiler, "kinds": gallery.formats}
-    source = (files("annlab.report") / "page.html").read_text("utf-8")
-    page = Environment(autoescape=True, trim_blocks=True).from_string(source)
+    page = page_template()
     room = MOST_BYTES - len(page.render(content, images={}).encode())
     return page.render(content, images=gallery.embedded(room))

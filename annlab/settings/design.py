@@ -30,6 +30,22 @@ class DesignSettings:
     level: float = 0.95
     seed: int = 0
 
+    def arguments(self) -> list[str]:
+        """Those that differ from the defaults, as they are typed."""
+
+        def text(value: Any) -> str:
+            if isinstance(value, list | tuple):
+                return f"[{','.join(map(text, value))}]"
+            return str(value).lower() if isinstance(value, bool) else str(value)
+
+        found = []
+        for key, default in vars(DesignSettings()).items():
+            if isinstance(value := getattr(self, key), Mapping):
+                found += [f"{key}.{name}={text(own)}" for name, own in value.items()]
+            elif value != default:
+                found.append(f"{key}={text(value)}")
+        return found
+
     def check(self) -> None:
         for key in (each.name for each in fields(self) if each.default_factory is dict):
             if not isinstance(given := getattr(self, key), Mapping):

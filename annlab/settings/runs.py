@@ -14,11 +14,12 @@ CONFIG = "config.yaml"
 TYPED_IN = "# Relative paths start in "  # a line of CONFIG, which ends with the working folder
 ERROR = "error.txt"  # in a failed job's folder; its first line is the cause
 CHECKSUMS = ".annlab-checksums"
+ANSWERS = "optimum.json"  # of `optimize`, for the report
 RESULTS = (
     "model.safetensors", "validation.safetensors", "metrics.json", "data.csv", "predictions.csv",
     "importance.csv", "report.html", "figures", "leaderboard.csv", "sweep.csv", "sweep.png",
 )  # fmt: skip
-OWN = (*RESULTS, "tensorboard", ERROR, CONFIG)
+OWN = (*RESULTS, ANSWERS, "tensorboard", ERROR, CONFIG)
 
 
 def folder_of(run: str) -> Path:

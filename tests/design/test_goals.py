@@ -219,3 +219,9 @@ def test_the_errors_add_up_to_the_doubt(mixes):
 def test_mistakes(mixes, asked, message):
     with pytest.raises(UserError, match=message):
         optimize(mixes, 1, maximize="strength", **asked)
+
+
+def test_a_front_of_few_choices_lists_each_once(mixes):
+    fix = {"fibre": 5, "cement": 400, "age": 28}
+    found = optimize(mixes, maximize="strength", minimize="cost", pareto=9, fix=fix)
+    assert found["shape"].is_unique and "The front has only" in found.attrs["notes"][-1]
