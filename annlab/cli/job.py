@@ -183,7 +183,7 @@ def _explanations(job: Job, dataset: "Dataset") -> ExplainSettings:
     explain, data = job.settings.explain, job.settings.dataset
     if not explain.at and explain.surfaces == "auto":
         return explain
-        from annlab.explain.surfaces import check_settings
+    from annlab.explain.surfaces import check_settings
 
     try:
         check_settings(explain, dataset.encoding)
