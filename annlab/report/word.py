@@ -40,10 +40,10 @@ def write_word(
     report = compose(replace(run, settings=replace(run.settings, explain=explain)), hidden=hidden)
     texts, failures = report.texts, report.gallery.failures
     equations = Section("Equations of the network")
-    for network, cost in report.learnt.networks:
+    for network, _, notes in report.learnt.networks:
         heading = listed([*map(label, network.targets)]) * (len(report.learnt.networks) > 1)
         items: Any = failures.attempt("The network's equations", list, network_equations(network))
-        equations.add(heading, cost, *items or [])
+        equations.add(heading, notes, *items or [])
 
     document = Document(texts["title"])
     document.paragraph(texts["subtitle"])

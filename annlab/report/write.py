@@ -111,7 +111,7 @@ def _sections(run: Run, learnt: Learnt, gallery: Gallery) -> list[Section]:
     model.add("", f"The model is {run.model.describe()}.")
     for each in learnt.networks:
         end = f"-{file_names(targets)[each.network.targets[0]]}" * (len(learnt.networks) > 1)
-        model.add("", each.cost, gallery.add(f"network{end}", network, *each))
+        model.add("", each.notes, gallery.add(f"network{end}", network, each))
     effect.add("", attempt("The held values", tables.held, run, learnt))
     for target, safe in file_names(targets).items():
         subject = Subject(run, target)

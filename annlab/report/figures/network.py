@@ -24,7 +24,8 @@ MOST_NODES = 24  # drawn of a layer
 
 class Printed(NamedTuple):
     network: Model  # of one member, for its own targets
-    cost: str  # how far it is from the model; "" if it is the model
+    stands_in: bool  # whether it was fitted to the model, rather than being it
+    notes: str  # such as how far it is from the model
 
 
 def printed_networks(run: Run, hidden: int | None = None) -> list[Printed]:
@@ -39,13 +40,22 @@ def printed_networks(run: Run, hidden: int | None = None) -> list[Printed]:
         return []
     if not is_printable(model) and (costly or is_rescored(run)):
         return []
-    small, costs = printed(model, hidden, unseen_errors(run.metrics))
-    by_target = dict(zip(model.targets, costs))
-    networks = [each for each in networks_of(small) if each.ensembles[0].is_network]
-    return [Printed(each, by_target.get(each.targets[0], "")) for each in networks]
+    small, notes = printed(model, hidden, unseen_errors(run.metrics))
+    stands_in = small.ensembles is not model.ensembles
+    costs = dict(zip(model.targets, notes)) if stands_in else {}  # the other notes are for all
+    return [
+        Printed(
+            each,
+            stands_in,
+            " ".join([costs.get(each.targets[0], ""), *notes[len(costs) :]]).strip(),
+        )
+        for each in networks_of(small)
+        if each.ensembles[0].is_network
+    ]
 
 
-def network(model: Model, cost: str) -> Plot:
+def network(shown: Printed) -> Plot:
+    model = shown.network
     (ensemble,) = model.ensembles
     assert isinstance(ensemble.family, MLP)
     architecture = ensemble.family.architecture
@@ -97,7 +107,7 @@ def network(model: Model, cost: str) -> Plot:
         for depth, layer in enumerate(layers)
     )
     caption = f"The network for {listed([plain(name) for name in model.targets])} ({architecture})"
-    caption += ", which stands in for the model's average in print." if cost else "."
+    caption += ", which stands in for the model's average in print." if shown.stands_in else "."
     caption += " Thicker lines are larger weights within their layer. Biases are not drawn."
     if max(architecture.sizes) > MOST_NODES:
         caption += f" Of a wide layer, the {MOST_NODES} nodes with the largest weights are drawn."
