@@ -3,12 +3,11 @@
 It tells each column's role in any file format, however many of the runs have been made.
 """
 
-import re
-
 import pandas as pd
 
+from annlab.data.blocking import BLOCKS
+
 RUN, STANDARD = "Run", "Std order"
-BLOCK = re.compile("blocks?", re.IGNORECASE)  # a column that the user may add anywhere
 
 
 def not_factors(table: pd.DataFrame) -> dict[str, str]:
@@ -16,7 +15,7 @@ def not_factors(table: pd.DataFrame) -> dict[str, str]:
     names = list(table.columns)
     if names[:1] != [RUN] or STANDARD not in names[2:]:
         return {}
-    after = [name for name in names[names.index(STANDARD) + 1 :] if not BLOCK.fullmatch(str(name))]
+    after = [n for n in names[names.index(STANDARD) + 1 :] if not BLOCKS.fullmatch(str(n).lower())]
     results = dict.fromkeys(after, f"among the responses, after {STANDARD!r}")
     return {RUN: "the order of the runs", STANDARD: "their order in the design"} | results
 

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annlab.data.blocking import BLOCKS
 from annlab.data.bookkeeping import bookkeeping
 from annlab.data.roles import as_inputs, as_numbers, why_not_input, why_suspect
-from annlab.data.run_sheet import BLOCK, not_factors
+from annlab.data.run_sheet import not_factors
 from annlab.data.sources import rows_of_frame
 from annlab.design.planning.factors import Factor
 from annlab.io.columns import match_each
@@ -42,7 +43,7 @@ def read_existing(source: Any, sheet: str | None) -> Rows:
 
 def block_column(rows: Rows, factors: list[Factor]) -> str | None:
     names = rows.table.columns.difference([factor.name for factor in factors])
-    return next(filter(BLOCK.fullmatch, names), None)
+    return next((name for name in names if BLOCKS.fullmatch(name.lower())), None)
 
 
 def factors_in(rows: Rows, responses: list[str]) -> dict[str, list[Any]]:
@@ -57,7 +58,7 @@ def factors_in(rows: Rows, responses: list[str]) -> dict[str, list[Any]]:
     names = [
         str(name)
         for name, column in table.items()
-        if not (name in responses or BLOCK.fullmatch(str(name)))
+        if not (name in responses or BLOCKS.fullmatch(str(name).lower()))
         and not (why_not_input(column) or why_suspect(column))
     ]
     x = as_inputs(rows, names, [], np.ones(len(table), bool)).dropna(how="all")
