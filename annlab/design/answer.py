@@ -18,7 +18,9 @@ def answer(question: Question, points: np.ndarray) -> pd.DataFrame:
     attrs["notes"] has sentences for the user, and attrs["settings"] what was asked.
     """
     model = question.model
-    table = model.predict_table(model.encoding.decode(points), question.settings.level)
+    idle = model.encoding.absent(points) & (points == model.encoding.typical)
+    recipes = model.encoding.decode(np.where(idle, np.nan, points))
+    table = model.predict_table(recipes, question.settings.level)
     added, notes = _results(question, points)
     place = list(table).index("in_domain")
     for name, column in reversed(added.items()):

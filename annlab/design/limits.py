@@ -59,7 +59,9 @@ def space_of(model: Model, limits: Limits, beyond: bool, usual: bool) -> SearchS
     for formula in (each for each in constraints.equalities if not each.is_linear):
         choices = _with_one_free(formula, choices, limits)
     inside = None if beyond else domain
-    space = SearchSpace(low, high, span, bends, decimals, tuple(choices), constraints, rows, inside)
+    space = SearchSpace(
+        low, high, span, bends, decimals, tuple(choices), constraints, rows, inside, model.encoding
+    )
     return (
         _yielding(space, domain)
         if domain and (limits.each() or constraints.has_firm_inequality)

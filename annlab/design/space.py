@@ -12,6 +12,7 @@ from annlab.constraints.domain import Domain
 from annlab.constraints.inequalities import Inequality
 from annlab.constraints.projection import Polyhedron
 from annlab.constraints.recipe import Constraints
+from annlab.data.encoding import Encoding
 from annlab.model.scaling import Scaling
 
 GAP = 0.1  # two points are distinct if some input differs by this share of its span
@@ -44,6 +45,7 @@ class SearchSpace:
     constraints: Constraints
     rows: np.ndarray  # (rows, features) that the model learned from; there may be none
     domain: Domain | None  # the one to stay in, if any
+    encoding: Encoding
 
     def movable(self, levels: bool = False) -> np.ndarray:
         """(features,) those that vary smoothly; with `levels`, also numbers that have levels."""
@@ -115,7 +117,8 @@ class SearchSpace:
         for equality in self.constraints.equalities:
             if equality.total is not None:
                 self._close(points, equality)
-        return points
+        idle = self.encoding.typical.clip(self.low, self.high)  # where a number does not apply
+        return np.where(self.encoding.absent(points), idle, points)
 
     def allows(self, points: np.ndarray) -> np.ndarray:
         """(points,) whether each is within the limits and on the levels."""

@@ -47,7 +47,27 @@ def printed(
     model: Model, hidden: int | None, errors: Mapping[str, float]
 ) -> tuple[Model, list[str]]:
     """The model that a paper prints: itself if it is short enough, and else what `distil` gives."""
-    return distil(model, hidden, errors) if hidden or not is_printable(model) else (model, [])
+    if hidden or not is_printable(model) or model.encoding.with_blanks("own").any():
+        small, notes = distil(model, hidden, errors)
+    else:
+        small, notes = for_complete_rows(model), []
+    blanks = {n: c.blank for n, c in enumerate(model.encoding.inputs, 1) if c.blank}
+    stand_ins = [
+        f"Where input {number} does not apply, take {blank.typical:.12g}."
+        if blank.meaning == "absent"
+        else f"A blank of input {number} is 0."
+        for number, blank in blanks.items()
+        if blank.meaning in ("absent", "zero")
+    ]
+    needs = "The printed network needs a number for every input; it estimates no blanks."
+    return small, notes + [" ".join([needs, *stand_ins])] * bool(blanks)
+
+
+def for_complete_rows(model: Model) -> Model:
+    """Without the estimates and marks of blanks, which are too long to print."""
+    inputs = tuple(replace(column, blank=None) for column in model.encoding.inputs)
+    expansion = replace(model.expansion, filling=None)
+    return replace(model, encoding=replace(model.encoding, inputs=inputs), expansion=expansion)
 
 
 def distil(
@@ -66,21 +86,22 @@ def distil(
     smooth = replace(model, bounds=np.full_like(model.bounds, np.inf) * [[-1], [1]]).evaluate(
         fitting
     )
-    fitting = model.expansion.array(fitting, model.encoding)
+    plain = for_complete_rows(model)
+    fitting = plain.expansion.array(fitting, plain.encoding)
     wanted, ensembles = model.evaluate(choosing), []
     for place, target in enumerate(model.targets):
         enough = max(OF_ERROR * errors.get(target, 0), OF_SPREAD * wanted[:, place].std())
         tried = []
         for units in [hidden] if hidden else SIZES:
-            for each in _fitted(model, place, units, fitting, smooth[:, [place]], rng):
-                found = replace(model, ensembles=[each]).evaluate(choosing)
+            for each in _fitted(plain, place, units, fitting, smooth[:, [place]], rng):
+                found = replace(plain, ensembles=[each]).evaluate(choosing)
                 tried.append((_rms((found - wanted)[:, place]), each))
             gap, best = min(tried, key=lambda pair: pair[0])
             # Stop as well if the last two sizes did no better.
             if gap <= enough or all(gap < other for other, _ in tried[-2 * STARTS :]):
                 break
         ensembles.append(best)
-    small = replace(model, ensembles=ensembles, calibration=None)
+    small = replace(plain, ensembles=ensembles, calibration=None)
     gaps = (small.evaluate(measuring) - model.evaluate(measuring)).T
     return small, [
         _cost(

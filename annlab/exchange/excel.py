@@ -17,7 +17,7 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from annlab.constraints.constraint import Constraint, obeyed
 from annlab.constraints.moves import Moves
-from annlab.exchange.source import about, ranges
+from annlab.exchange.source import about, blank_of, ranges
 from annlab.exchange.steps import FUNCTIONS, Column, Layer, Map, Share, spell, steps_of
 from annlab.model.model import Model
 
@@ -93,7 +93,12 @@ def _constraints(model: Model, front: Any, first_input: int) -> None:
         _put(front, row, [str(each)])[0].alignment = Alignment(wrap_text=True, vertical="top")
         front.merge_cells(f"A{row}:D{row}")
         front.row_dimensions[row].height = 15 * (1 + len(str(each)) // 70)
-        front.cell(row, 5, f"=IF(IFERROR({_holds(each, cells)},FALSE),{OK},{BROKEN})")
+        inputs = enumerate(model.encoding.inputs, first_input)
+        open_ = [at for at, c in inputs if c.name in each.inputs and c.blank and c.blank.code]
+        holds = f"IFERROR({_holds(each, cells)},FALSE)"
+        if open_:  # what a blank hides cannot be checked
+            holds = f"OR({holds},COUNT({','.join(f'B{at}' for at in open_)})<{len(open_)})"
+        front.cell(row, 5, f"=IF({holds},{OK},{BROKEN})")
 
 
 def _holds(constraint: Constraint, cells: dict[str, str]) -> str:
@@ -131,6 +136,10 @@ def _inputs(model: Model, front: Any, first: int, work: "Working") -> list[str]:
     for row, (column, limits) in enumerate(zip(model.encoding.inputs, ranges(model)), first):
         value = _put(front, row, [column.name, start.get(column.name), *(limits or ())])[1]
         value.fill, typed = TYPE_HERE, f"Calculator!B{row}"
+        blank = blank_of(column)
+        if blank is not None:
+            stand_in = f'"{blank}"' if column.levels else repr(blank).upper()
+            typed = f'IF(TRIM({typed})="",{stand_in},{typed})'
         if column.levels:
             value.number_format = "@"  # so that the label 1-2 does not become a date
             cells = work.block(f"Labels of {column.name}", [None] * column.width, column.levels)
@@ -147,6 +156,7 @@ def _inputs(model: Model, front: Any, first: int, work: "Working") -> list[str]:
         else:
             verdict = f"IF(OR(B{row}<C{row},B{row}>D{row}),{OUTSIDE},{OK})" if limits else OK
             check = f'IF(ISNUMBER(B{row}),{verdict},"type a number")'
+            check = check if blank is None else f'IF(TRIM(B{row})="",{OK},{check})'
             names.append(column.name)
             features.append(f"={typed}")
         front.cell(row, 5, f"={check}")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from annlab.exchange.distil import printed
+from annlab.exchange.distil import for_complete_rows, printed
 from annlab.exchange.latex import latex_source
 from annlab.exchange.matlab import matlab_source
 from annlab.exchange.python import python_source
@@ -23,7 +23,7 @@ def export(model: Model, settings: ExportSettings, errors: Mapping[str, float]) 
     if kind == "word":
         raise UserError("A Word file is made from a whole run: use annlab.report.word.write_word.")
     save = output_file(path, settings.overwrite, settings.run)
-    notes = about(model)
+    notes = about(for_complete_rows(model) if kind in PRINTED else model)
     if kind in PRINTED:
         model, costs = printed(model, settings.hidden, errors)
         notes += costs

@@ -41,6 +41,7 @@ def profiler_html(model: Model, start: dict[str, Any]) -> str:
     data = {
         "inputs": [
             {"name": column.name, "levels": column.levels, "place": place.start}
+            | ({"blank": column.blank.code} if column.blank else {})
             for column, place in zip(model.encoding.inputs, model.encoding.slices.values())
         ],
         "targets": model.targets,

@@ -34,7 +34,7 @@ def held_row(
     model: Model, moves: Moves, features: np.ndarray, at: dict[str, Any] | None
 ) -> np.ndarray:
     """(1, features)"""
-    row = quantile_row(moves, features, 0.5)
+    row = quantile_row(moves, features := model.filled(features), 0.5)
     if model.domain is not None:
         row, features = moves.obeying(row), moves.obeying(features)
         if (obeying := obeyed(moves.firm, features)).any():

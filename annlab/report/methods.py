@@ -51,9 +51,28 @@ def _data(run: Run) -> str:
     )
     if categories := [f"{names[c.name]}, {len(c.levels)} levels" for c in inputs if c.levels]:
         text += f" Categories ({'; '.join(categories)}) were one-hot encoded."
-    if dataset.weights is not None:
+    if dataset.weights is not None and run.settings.dataset.weight:
         text += f" In training, rows were weighted by {run.settings.dataset.weight}."
-    return text
+    return " ".join([text, *_blanks(run, names)])
+
+
+def _blanks(run: Run, names: dict[str, str]) -> Iterator[str]:
+    def of(*meanings: str) -> str:
+        blanks = run.dataset.blanks.meanings
+        return listed([names[n] for n, blank in blanks.items() if blank.meaning in meanings], 15)
+
+    if of("zero"):
+        yield f"Empty cells of {of('zero')} were taken to be zero."
+    if of("absent"):
+        yield f"Where {of('absent')} did not apply, the median stood in."
+    if of("unknown", "own"):
+        yield (
+            f"Missing values of {of('unknown', 'own')} were estimated from the other inputs, "
+            "without the target, by similar rows and chained ridge regressions. In training, rows "
+            "with estimates were weighted by the inverse of their error variance."
+        )
+    if of("own"):
+        yield f"An indicator of missing values was a further input for {of('own')}."
 
 
 def _formulas(model: Model) -> Iterator[str]:

@@ -22,15 +22,21 @@ function profiler(root, data, formulas) {
   });
   const warning = add(head, "div", { class: "profiler-warning", role: "status" });
   add(head, "button", { type: "button" }, "Reset").onclick = reset;
+  const open = data.inputs.filter((input) => "blank" in input);
+  const lacks = (row, place) => open.some((o) => o.place === place && o.blank && o.blank === row[place]);
   const notes = [
     "Each curve moves one input and holds the others where they are set.",
     data.kept.length ? `Kept: ${data.kept.join("; ")}.` : "",
     data.together.length ? `These follow each other: ${data.together.join("; ")}.` : "",
     `Dashes mark inputs outside the training range${CONSTRAINTS.length ? " or the constraints" : ""}${data.outliers.length ? " or near an outlier" : ""}.`,
+    open.length ? "A box may be emptied if training had blanks in that input." : "",
     data.simulated ? "This model was fitted to simulated data." : "",
   ];
   add(root, "p", { class: "profiler-note" }, notes.filter(Boolean).join(" "));
-  const broken = (row) => data.constraints.filter((_, k) => !holds(CONSTRAINTS[k], row));
+  const broken = (row) =>
+    data.constraints.filter(
+      (_, k) => !holds(CONSTRAINTS[k], row) && !CONSTRAINTS[k].places.some((p) => lacks(row, p)),
+    );
   const board = add(root, "div", { class: "profiler-board" });
   const cards = data.inputs.map(makeCard);
 
@@ -56,7 +62,7 @@ function profiler(root, data, formulas) {
       card.box = add(controls, "input", { type: "number", step: "any", ...named });
     }
     card.box.oninput = () =>
-      card.box.value === "" ? showPrediction() : move(card, Number(card.box.value), card.box);
+      card.box.value === "" ? clear(card) : move(card, Number(card.box.value), card.box);
     card.charts = data.targets.map((name, target) => {
       if (targets > 1) add(node, "div", { class: "profiler-axis", title: name }, name);
       const viewBox = `0 0 ${BOX.width} ${BOX.height}`,
@@ -82,16 +88,25 @@ function profiler(root, data, formulas) {
     refresh(typing);
   }
 
+  function clear(card) {
+    if (!open.includes(card.input) || card.box.validity.badInput) return showPrediction();
+    features = features.slice();
+    features[card.input.place] = card.input.blank;
+    origin = { card: null, features };
+    refresh(card.box);
+  }
+
   function refresh(typing) {
     for (const card of cards) {
       const { place, levels } = card.input;
       card.value = levels.length ? features.indexOf(1, place) - place : features[place];
-      card.outside = !levels.length && outside(data, features, place);
+      card.outside = !levels.length && !lacks(features, place) && outside(data, features, place);
       card.node.classList.toggle("profiler-outside", card.outside);
       if (card.slider) card.slider.value = card.value;
       const span = data.high[place] - data.low[place];
       if (card.box !== typing)
         card.box.value = levels.length ? card.value : shown(card.value, span, 1e5);
+      if (card.box !== typing && lacks(features, place)) card.box.value = "";
     }
     prediction = predict(features);
     showPrediction();
@@ -107,7 +122,9 @@ function profiler(root, data, formulas) {
         .filter(test)
         .map((card) => card.input.name)
         .join(", ");
-    const empty = named((card) => card.box.value === ""),
+    const empty = named(
+        ({ box, input }) => box.value === "" && (box.validity.badInput || !open.includes(input)),
+      ),
       beyond = named((card) => card.outside);
     outputs.forEach((output, target) => {
       const [least, most] = data.axes[target];
@@ -136,7 +153,7 @@ function profiler(root, data, formulas) {
       const row = moved(data, base, input, value);
       flat.set(row, k * row.length);
       const doubted = outliersNear(data, row).length + broken(row).length > 0;
-      return doubted || row.some((_, place) => outside(data, row, place));
+      return doubted || row.some((_, place) => outside(data, row, place) && !lacks(row, place));
     });
     card.values = predict(flat);
   }

@@ -73,7 +73,7 @@ def leverages(train: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, float]:
 
 def williams(subject: Subject) -> Plot:
     run, subsets, names = subject.run, subject.judged, subset_names(subject.run)
-    features = run.model.encoding.encode(run.dataset.x)
+    features = run.model.filled(run.model.encoding.encode(run.dataset.x))
     train = features[subject.points["train"].index] if "train" in subject.points else features
     # Fractions typed to sum to 0.99 are not unusual, so one input of each equality is left out.
     equalities = run.model.domain.equalities if run.model.domain else ()
@@ -84,7 +84,7 @@ def williams(subject: Subject) -> Plot:
     keys, parts, shown = {}, [], []
     for subset, rows in subsets.items():
         external = run.dataset.external if subset == "external" else None
-        own = run.model.encoding.encode(external.x) if external else features
+        own = run.model.filled(run.model.encoding.encode(external.x)) if external else features
         leverage, limit = leverages(train[:, free], own[rows.index][:, free])
         rows = rows.assign(leverage=leverage, standardised=rows["residual"] / scale)
         some = rows.loc[drawn(rows).index.union(rows["leverage"].nlargest(100).index)]
