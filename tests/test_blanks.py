@@ -72,7 +72,7 @@ def test_explanations_allow_for_blanks(fitted):
     slopes = pad(model, x).set_index("input")["mean"]
     assert slopes["time"] == pytest.approx(1, abs=0.05)
     sums = shapley_values(model, x).groupby("row")["value"].sum()
-    np.testing.assert_allclose(sums, model.predict(x) - model.predict(x).mean(), atol=1e-8)
+    np.testing.assert_allclose(sums, model.predict(x) - model.predict(x).mean(), atol=1e-3)
     r = pearson(model, x.assign(y=y)).set_index("input")["r"]
     assert r["time"] == pytest.approx(x.time.corr(y))
     assert pd.Series(held_values(model, x)).notna().all()

@@ -112,7 +112,7 @@ def weights_with(
     features = encoding.encode(blanks.coded(x))
     pilot = Pilot(filling.filled(features), encoding.numeric, y.to_numpy(float))
     pilot.marks += list(filling.gaps(features).T[encoding.with_blanks("own")])
-    found = pilot.weights(filling.variances_of(features)[:, filling.estimated])
+    found = pilot.weights(filling.variances(features)[:, filling.estimated])
     return found if weights is None else found * weights
 
 

@@ -33,6 +33,8 @@ class Donors:
         rows = np.sort(random.permutation(distinct)[: min(MOST_DONORS, MOST_CELLS // width)])
         values = z[rows]
         row, place = random.permutation(np.argwhere(~np.isnan(values) & wanted))[:HIDDEN_CELLS].T
+        if not len(row):
+            return cls(rows[:0], values[:0], *np.ones((3, width)))
         cells, asking = np.arange(len(row)), values[row]
         truth, rival = asking[cells, place], rival[rows[row], place]
         asking[cells, place] = np.nan

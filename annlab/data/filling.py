@@ -2,18 +2,22 @@
 
 An estimate is a weighted mean of the donors' values and of a linear regression on the row's other
 features. Those may be blank too, so the regression is made in rounds, as in chained equations.
+That takes only sums and products, which every export can write.
 """
 
 from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
 
 import numpy as np
 
 from annlab.data.donors import Donors, powers
 from annlab.data.encoding import Encoding
+from annlab.data.normal import Normal
 from annlab.data.ridge import ridge
 
-ROUNDS = 2
-MOST_ROWS = 2000  # of a regression
+ROUNDS = 3
+MOST_ROWS = 2000  # of a regression, and of the normal
 BLOCK = 1000  # rows that meet the donors at a time
 SKEWED = 1.0  # a positive feature with a greater skew is estimated in its logarithm
 REACH = 3**0.5  # deviations to the outer nodes of a three-point Gauss-Hermite rule
@@ -31,16 +35,12 @@ class Filling:
     limits: np.ndarray  # (2, features) of an estimate; both `Blank.typical` if it is not estimated
     slopes: np.ndarray  # (rounds, features, features) column j gives feature j
     intercepts: np.ndarray  # (rounds, features)
-    variances: np.ndarray  # of the last round's errors
     donors: Donors
+    normal: Normal  # of z; it gives the regression's errors for any set of blanks
 
     @classmethod
     def of(cls, features: np.ndarray, encoding: Encoding) -> "Filling":
-        codes, estimated, width = (
-            encoding.codes,
-            encoding.with_blanks("unknown", "own"),
-            len(features.T),
-        )
+        codes, estimated = encoding.codes, encoding.with_blanks("unknown", "own")
         measured = np.where((features == codes) & estimated, np.nan, features)
         knee = np.array([_knee(column[~np.isnan(column)]) for column in measured.T])
         warped = _warped(measured, knee)
@@ -49,19 +49,10 @@ class Filling:
         z = (warped - offset) / (scale := np.where(varied, scale, 1.0))
         ends = np.nanmin(measured, axis=0), np.nanmax(measured, axis=0)
         limits = np.where(encoding.with_blanks("absent"), encoding.typical, ends)
-        slopes, intercepts, _ = _regressions(z, np.nan_to_num(z), estimated)
-        donors = Donors.of(z, estimated, np.nan_to_num(z) @ slopes + intercepts)
-        rounds = np.zeros((0, width, width)), np.zeros((0, width)), np.ones(width)
-        found = cls(codes, estimated, knee, offset, scale, limits, *rounds, donors)
-        for _ in range(ROUNDS):
-            slopes, intercepts, variances = _regressions(z, found._moments(z)[0], estimated)
-            found = replace(
-                found,
-                slopes=np.vstack([found.slopes, slopes[None]]),
-                intercepts=np.vstack([found.intercepts, intercepts]),
-                variances=variances,
-            )
-        return found
+        slopes, intercepts, lines = _regressions(z, estimated)
+        normal = Normal.of(np.random.default_rng(0).permutation(z)[:MOST_ROWS])
+        sources = slopes, intercepts, Donors.of(z, estimated, lines), normal
+        return cls(codes, estimated, knee, offset, scale, limits, *sources)
 
     def among(self, rows: np.ndarray) -> "Filling":
         """With these training rows as its only donors."""
@@ -77,16 +68,28 @@ class Filling:
         estimates = self._values(self._moments(self._z(features))[0]).clip(*self.limits)
         return np.where(blanks, estimates, features)
 
-    def variances_of(self, features: np.ndarray) -> np.ndarray:
+    def variances(self, features: np.ndarray) -> np.ndarray:
         """(rows, features) of each estimate, as a share of its feature's; else 0."""
-        return self._moments(self._z(features))[1]
+        return self._moments(self._z(features), True)[1]
 
-    def ends(self, features: np.ndarray) -> np.ndarray:
-        """(2, rows, features) a low and a high value that each blank may well hide."""
-        mean, variance = self._moments(self._z(features))
-        reach = REACH * np.sqrt(np.where(self.estimated, variance, 1))
-        ends = np.array([self._values(mean - reach), self._values(mean + reach)])
-        return np.where(self.estimated, ends.clip(*self.limits), ends)
+    def alternatives(self, features: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+        """(2, gaps, features) for each of the gaps, its row with a low and a high value there.
+
+        The row's other gaps move too, by a column of the root of their covariance. So the squared
+        changes of a linear function add up to its variance, even if the gaps share a fixed total.
+        """
+        mean, variance = self._moments(self._z(features), True)
+        _, places, covariances = self.normal.given(np.where(gaps, np.nan, mean))
+        rows, ranks = np.nonzero(np.take_along_axis(gaps, places, axis=1))
+        own = np.sqrt(np.diagonal(covariances, axis1=1, axis2=2)).clip(1e-100)
+        sizes, axes = np.linalg.eigh(covariances / own[:, None] / own[:, :, None])
+        roots = (axes * np.sqrt(sizes.clip(0))[:, None]) @ axes.swapaxes(1, 2)
+        moves = np.zeros((len(rows), gaps.shape[1]))
+        np.put_along_axis(moves, places[rows], roots[rows, ranks], axis=1)
+        moves *= REACH * np.sqrt(np.where(self.estimated, variance, 1))[rows]
+        ends = self._values(mean[rows] + np.array([-moves, moves]))
+        ends = np.where(self.estimated, ends.clip(*self.limits), ends)
+        return np.where(gaps[rows], ends, features[rows])
 
     def lent(self, features: np.ndarray) -> np.ndarray:
         """The training rows with a value that was measured in each blank, so that levels and
@@ -113,36 +116,58 @@ class Filling:
         warped = z * self.scale + self.offset
         return np.where(self.knee > 0, self.knee * np.sinh(warped * (self.knee > 0)), warped)
 
-    def _moments(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """(rows, features) z with its estimates, and their variances."""
+    def _moments(self, z: np.ndarray, spread: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """(rows, features) z with its estimates and, if the `spread` is wanted, their variances."""
         mean, variance = z.copy(), np.zeros(z.shape)
         lacking, offered = np.flatnonzero(np.isnan(z).any(axis=1)), powers(self.donors.values)
         for rows in np.array_split(lacking, len(lacking) // BLOCK + 1):
             own, doubt = z[rows], self.donors.doubt
             total, sums, squares = self.donors.weights(own) @ offered
-            total, line = total + doubt, np.zeros(own.shape)
-            found = np.where(np.isnan(own), sums / total, own)
-            for slopes, intercepts in zip(self.slopes, self.intercepts):
-                line = found @ slopes + intercepts
-                found = np.where(np.isnan(own), (sums + doubt * line) / total, own)
-            second = (squares + doubt * (line**2 + self.variances)) / total
-            mean[rows], variance[rows] = found, (second - found**2).clip(0) * np.isnan(own)
+            total = total + doubt
+            mean[rows], line = _rounds(
+                own, self.slopes, self.intercepts, sums / total, doubt / total
+            )
+            if spread:
+                centre, places, covariances = self.normal.given(own)
+                errors = np.zeros(own.shape)
+                np.put_along_axis(errors, places, np.diagonal(covariances, 0, 1, 2), axis=1)
+                second = (squares + doubt * (line**2 + errors + (line - centre) ** 2)) / total
+                variance[rows] = (second - mean[rows] ** 2).clip(0) * np.isnan(own)
         return mean, variance
 
 
-def _regressions(
-    z: np.ndarray, filled: np.ndarray, wanted: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Of each `wanted` feature on the others: the slopes, intercepts and errors' variances."""
+def _rounds(
+    z: np.ndarray, slopes: np.ndarray, intercepts: np.ndarray, lent: Any = 0.0, share: Any = 1.0
+) -> tuple[np.ndarray, np.ndarray]:
+    """z with `lent` + `share` * regression in its blanks, and the last round's regression."""
+    found, line = np.where(gaps := np.isnan(z), lent, z), np.zeros(z.shape)
+    for matrix, constants in zip(slopes, intercepts):
+        line = found @ matrix + constants
+        found = np.where(gaps, lent + share * line, z)
+    return found, line
+
+
+def _regressions(z: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rounds' slopes and intercepts, and what they give for each cell once it is hidden.
+
+    A feature is regressed on what the earlier rounds make of its row without it. Otherwise it would
+    be read back from the estimates that it helped to make.
+    """
     width, order = len(wanted), np.random.default_rng(0).permutation(len(z))
-    slopes, intercepts, variances = np.zeros((width, width)), np.zeros(width), np.ones(width)
+    slopes, intercepts = np.zeros((ROUNDS, width, width)), np.zeros((ROUNDS, width))
+
+    def without(place: int, rows: Any, rounds: int) -> np.ndarray:
+        hidden = np.where(np.arange(width) == place, np.nan, z[rows])
+        return _rounds(hidden, slopes[:rounds], intercepts[:rounds])[0]
+
+    for step, place in product(range(ROUNDS), np.flatnonzero(wanted)):
+        if len(rows := order[~np.isnan(z[order, place])][:MOST_ROWS]) > 3:
+            found = ridge(without(place, rows, step), z[rows, place])
+            _, slopes[step, :, place], intercepts[step, place] = found
+    lines = np.zeros(z.shape)
     for place in np.flatnonzero(wanted):
-        rows, others = order[~np.isnan(z[order, place])][:MOST_ROWS], np.arange(width) != place
-        if len(rows) > 3:
-            found = ridge(filled[rows][:, others], z[rows, place])
-            errors, slopes[others, place], intercepts[place] = found
-            variances[place] = errors @ errors
-    return slopes, intercepts, variances
+        lines[:, place] = without(place, slice(None), ROUNDS)[:, place]
+    return slopes, intercepts, lines
 
 
 def _knee(values: np.ndarray) -> float:

@@ -1,7 +1,7 @@
 """An average of networks is too long to print, so one small network is fitted to it."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import astuple, replace
 from typing import Any
 
 import numpy as np
@@ -143,6 +143,7 @@ def _fitted(
     """A network from each of several starts, with the inputs scaled as the model mostly does."""
     serving = [ensemble for ensemble in model.ensembles if target in ensemble.targets]
     inputs = max(serving, key=lambda ensemble: ensemble.ensemble_weights.sum()).inputs
+    inputs = Scaling(*(each[: x.shape[1]] for each in astuple(inputs)))  # without marks of blanks
     outputs = Scaling.standard(y, np.zeros(1), np.ones(1, bool))
     shape = Architecture((x.shape[1], units, 1), ("tanh", "linear"))
     starts = torch.tensor(np.stack([random_weights(shape, rng) for _ in range(STARTS)]))

@@ -18,11 +18,15 @@ def blank_variances(
     That is the mean squared change of the prediction over the values that the blank may hide, by
     a three-point Gauss-Hermite rule. A number that does not apply hides none.
     """
-    rows, places = np.nonzero(encoding.gaps(features))
+    gaps = encoding.gaps(features) & np.isfinite(features).all(axis=1, keepdims=True)
+    rows, places = np.nonzero(gaps)
     if not len(rows):
         return rows, places, forward(torch.tensor(features[:1])).detach().numpy()[:0]
-    points = np.tile(filling.filled(features)[rows], (3, 1, 1))
-    points[1:, np.arange(len(rows)), places] = filling.ends(features)[:, rows, places]
+    lacking, owners = np.unique(rows, return_inverse=True)
+    points = (
+        filling.filled(features[lacking]),
+        *filling.alternatives(features[lacking], gaps[lacking]),
+    )
     with torch.no_grad():
         middle, *ends = (forward(torch.from_numpy(each)).numpy() for each in points)
-    return rows, places, np.nan_to_num(sum((end - middle) ** 2 for end in ends) / 6)
+    return rows, places, np.nan_to_num(sum((end - middle[owners]) ** 2 for end in ends) / 6)

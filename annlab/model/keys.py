@@ -13,6 +13,7 @@ from annlab.data.dataset import Dataset, Grouping
 from annlab.data.donors import Donors
 from annlab.data.encoding import Blank, Encoding, Input
 from annlab.data.filling import Filling
+from annlab.data.normal import Normal
 from annlab.model.calibration import Calibration, Errors, Experiments
 from annlab.model.ensemble import Ensemble
 from annlab.model.expansion import Expansion
@@ -25,7 +26,8 @@ _KEYS: dict[type, str] = {
     Model: "encoding targets ensembles bounds domain calibration simulated scaled outliers "
     "target_units expansion blank_weights unmeasured",
     Expansion: "derived filling",
-    Filling: "codes estimated knee offset scale limits slopes intercepts variances donors",
+    Filling: "codes estimated knee offset scale limits slopes intercepts donors normal",
+    Normal: "mean precision",
     Donors: "rows values bonus precision doubt",
     Expression: "kind operands number name",
     Encoding: "inputs",
