@@ -9,6 +9,7 @@ from annlab.explain.interactions import interactions
 from annlab.explain.linear import regression
 from annlab.explain.permutation import permutation
 from annlab.explain.profiles import profiles
+from annlab.explain.response_surface import response_surface, surface_comparison
 from annlab.explain.shapley import shapley, shapley_values
 from annlab.explain.surfaces import surfaces
 from annlab.explain.weights import garson, olden
@@ -27,7 +28,9 @@ __all__ = [
     "profiles",
     "ranking",
     "regression",
+    "response_surface",
     "shapley",
     "shapley_values",
+    "surface_comparison",
     "surfaces",
 ]

@@ -179,7 +179,9 @@ class _Reader:
         tensors = family.state_dict(keep_vars=True)
         stored = {key: torch.tensor(self.arrays[array]) for key, array in state.items()}
         # A family's own buffers take their sizes from the rows, unlike a user's parameters.
-        if list(stored) != list(tensors) or (target and _shapes(stored) != _shapes(tensors)):
+        # One that an older file lacks keeps its default.
+        same = list(stored) == list(tensors) and _shapes(stored) == _shapes(tensors)
+        if not stored.keys() <= tensors.keys() or (target and not same):
             raise UserError(f"{self.module or name} is no longer as it was trained. Train again.")
         for key, tensor in stored.items():
             tensors[key].data = tensor

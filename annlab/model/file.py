@@ -15,6 +15,7 @@ from annlab.io.write import write_table
 from annlab.model.archive import read_archive, write_archive
 from annlab.model.model import Model
 from annlab.model.run import Run
+from annlab.model.surfaces import ANOVA_FILE, anova_table, surfaces_of
 from annlab.settings.errors import UserError
 from annlab.settings.runs import ANSWERS
 
@@ -64,6 +65,8 @@ def save_run(run: Run, folder: Path) -> None:
     folds = [replace(fold, model=_without_intervals(fold.model)) for fold in run.folds]
     model = replace(run.model, ensembles=[], domain=None, calibration=None)
     write_archive(folder / VALIDATION, replace(run, model=model, dataset=dataset, folds=folds))
+    if surfaces := surfaces_of(run):
+        write_table(anova_table(surfaces), folder / ANOVA_FILE)
 
 
 def _without_intervals(model: Model) -> Model:

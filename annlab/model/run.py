@@ -47,6 +47,8 @@ class Run:
     history: dict[str, pd.DataFrame] = field(default_factory=dict)
     findings: list[str] = field(default_factory=list)  # what a reader must know, a sentence each
     command: str = ""  # that repeats the run
+    # (rows, targets) the held-out predictions of each of the `baselines`; NaN for other rows.
+    rivals: dict[str, np.ndarray] = field(default_factory=dict)
     answers: str = ""  # the latest of `optimize`, as JSON
 
     @property

@@ -65,6 +65,7 @@ def describe_run(run: "Run") -> str:
     lines += _formulas(run)
     for target in run.metrics["targets"]:
         lines += ["", _headline(run, target), *_scores(run, target), *_repeats(run, target)]
+    lines += _surfaces(run)
     notes = [entry("Note", finding) for finding in run.findings]
     return "\n".join([*lines, "", *notes])
 
@@ -128,6 +129,16 @@ def _formulas(run: "Run") -> list[str]:
             line = f"{len(texts)} constraints, which annlab.load(RUN).domain.setting lists"
         lines.append(f"{'Obeys':<10}{line}")
     return lines
+
+
+def _surfaces(run: "Run") -> list[str]:
+    from annlab.model.surfaces import surfaces_of
+
+    if run.settings.model.name != "quadratic":
+        return []
+    if not (surfaces := surfaces_of(run)):
+        return ["", entry("Note", "With so many terms, there is no equation or ANOVA.")]
+    return [line for surface in surfaces.values() for line in ("", str(surface))]
 
 
 def _source(dataset: Dataset) -> str:

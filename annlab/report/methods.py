@@ -12,9 +12,11 @@ from annlab.fitting.extremes import WEIGHT
 from annlab.io.wording import counted, listed
 from annlab.model.model import Model
 from annlab.model.run import Run
+from annlab.model.surfaces import surfaces_of
 from annlab.nn.mlp import MLP
 from annlab.optim.optimizers import DIRECT
 from annlab.report.labels import number, plain, plain_names
+from annlab.report.response_surface import methods as surface_methods
 from annlab.settings.activations import activation_name
 from annlab.validation.held_out import by_runs, is_rescored
 
@@ -34,6 +36,7 @@ def methods(run: Run) -> str:
         )
     else:
         parts += [_scaling(run), _training(run), *_exclusions(run), _validation(run)]
+        parts += surface_methods(surfaces_of(run))
     software = f"annlab {version('annlab')} and PyTorch {version('torch').partition('+')[0]}"
     parts += [_intervals(run), f"The analysis used {software}."]
     return " ".join(sentence for sentence in parts if sentence)

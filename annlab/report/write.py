@@ -11,10 +11,12 @@ import pandas as pd
 from jinja2 import Environment, Template
 
 from annlab.exchange.profiler import profiler_html
+from annlab.explain.response_surface import surface_comparison
 from annlab.io.wording import counted, listed
 from annlab.io.write import table_bytes
 from annlab.model.run import Run
-from annlab.report import optimum, tables
+from annlab.model.surfaces import surfaces_of
+from annlab.report import optimum, response_surface, tables
 from annlab.report.failures import Failures
 from annlab.report.figures import agreement, data, effects, residuals, training
 from annlab.report.figures.importance import importance
@@ -147,7 +149,21 @@ def _sections(run: Run, learnt: Learnt, gallery: Gallery) -> list[Section]:
                 run.settings.explain.draws("surfaces_3d")
                 and gallery.add(f"surface_3d_{count}{end}", surface_3d, subject, rows),
             )
+    sections.insert(sections.index(accuracy) + 1, _response_surface(run, gallery))
     return [section for section in sections if any(section.parts.values())]
+
+
+def _response_surface(run: Run, gallery: Gallery) -> Section:
+    section, attempt = Section("Response surface"), gallery.failures.attempt
+    if not (surfaces := attempt("The response surface", surfaces_of, run)):
+        return section
+    held_out = attempt("The comparison with networks", surface_comparison, run)
+    for target, safe in file_names(run.model.targets).items():
+        heading, end = ("", "") if len(surfaces) == 1 else (label(target), f"-{safe}")
+        arguments = Subject(run, target), surfaces[target], held_out, gallery, end
+        items = attempt(f"The response surface of {target}", response_surface.items, *arguments)
+        section.add(heading, *items or [])
+    return section
 
 
 def _texts(run: Run, learnt: Learnt, failures: Failures) -> dict[str, Any]:

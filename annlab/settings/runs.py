@@ -18,6 +18,7 @@ ANSWERS = "optimum.json"  # of `optimize`, for the report
 RESULTS = (
     "model.safetensors", "validation.safetensors", "metrics.json", "data.csv", "predictions.csv",
     "importance.csv", "report.html", "figures", "leaderboard.csv", "sweep.csv", "sweep.png",
+    "anova.csv",
 )  # fmt: skip
 OWN = (*RESULTS, ANSWERS, "tensorboard", ERROR, CONFIG)
 
