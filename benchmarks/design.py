@@ -13,6 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from math import log
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -124,7 +125,7 @@ FUNCTIONS = {
 }
 
 
-def fitted(function: Function, x: np.ndarray, y: np.ndarray, seed: int, **model: int) -> Model:
+def fitted(function: Function, x: np.ndarray, y: np.ndarray, seed: int, **model: Any) -> Model:
     """By default the default model. Validation is left out, since it changes no prediction."""
     dataset = dataset_from_frames(
         pd.DataFrame(x, columns=function.names), pd.DataFrame({"y": y}), groups="none"

@@ -56,13 +56,16 @@ def by_annlab(model: Model, points: int, seed: int, inside: bool) -> np.ndarray:
 
 
 def by_nsga2(model: Model, points: int, generations: int, seed: int, inside: bool) -> np.ndarray:
+    domain = model.domain
+    assert domain
+
     class Predicted(Problem):
         def _evaluate(self, x: np.ndarray, out: dict[str, np.ndarray]) -> None:
             out["F"] = model.evaluate(x)
-            if inside:
-                out["G"] = ~model.domain.contains(x) * (model.domain.distance(x) + 1e-9)
+            if inside and domain:
+                out["G"] = ~domain.contains(x) * (domain.distance(x) + 1e-9)
 
-    low, high = model.domain.low, model.domain.high
+    low, high = domain.low, domain.high
     problem = Predicted(
         n_var=len(low), n_obj=len(model.targets), n_ieq_constr=int(inside), xl=low, xu=high
     )

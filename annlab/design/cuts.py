@@ -34,7 +34,7 @@ class Cuts:
     def shown(self) -> list[str]:
         """The targets and formulas that are goals or have limits."""
         question = self.question
-        named = dict.fromkeys(each.name for each in (*question.goals, *question.demands))
+        named = dict.fromkeys([g.name for g in question.goals] + [d.name for d in question.demands])
         results = [name for name in named if name not in question.quantities.inputs]
         return results or list(question.model.targets)
 

@@ -92,7 +92,8 @@ class Front:
     def blends(self) -> np.ndarray:
         """On the lines through neighbours on the front. A quarter have a few inputs changed."""
         rng, merits = self.search.rng, torch.tensor(self.merits)
-        distances = torch.cdist(*[merits / (merits.amax(0) - merits.amin(0) + 1e-12)] * 2)
+        scaled = merits / (merits.amax(0) - merits.amin(0) + 1e-12)
+        distances = torch.cdist(scaled, scaled)
         gaps, nearest = distances.topk(min(4 * merits.shape[1], len(merits)), largest=False)
         room = gaps[:, -1].numpy() + 1e-12
         first = rng.choice(len(merits), BLENDS, p=room / room.sum())

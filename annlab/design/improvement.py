@@ -60,8 +60,8 @@ class Improvement:
             allowed &= shortfall.numpy() <= 0
         points = rows[allowed] if allowed.any() else question.space.sample(100)
         promise = self.promise(*map(torch.tensor, (points, question.model.evaluate(points))))
-        promise = np.where(promise.isfinite(), promise, np.nan)
-        return torch.tensor(np.nanquantile(promise, 1 if allowed.any() else 0.5, axis=0))
+        defined = np.where(promise.isfinite(), promise, np.nan)
+        return torch.tensor(np.nanquantile(defined, 1 if allowed.any() else 0.5, axis=0))
 
     @cached_property
     def _rays(self) -> Tensor:

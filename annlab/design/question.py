@@ -200,6 +200,8 @@ class Question:
     def slacks(self, points: Tensor) -> list[tuple[Tensor, Tensor]]:
         """For each demand, (points,) how far the prediction is within it, and how far the
         interval reaches towards it. Both are in spreads."""
+        if not self.demands:
+            return []
         if self.margin and any(map(self.is_unsure, self.demands)):
             # An outlier's region is a cliff in the band, so the search is given a slope instead.
             band = replace(self, model=replace(self.model, outliers=())).band(points)
@@ -216,7 +218,7 @@ class Question:
     def shortfalls(self, points: Tensor) -> list[Tensor]:
         """For each demand, (points,) by how many spreads it is missed; negative where it is met."""
         shortfalls = []
-        for demand, (slack, reach) in zip(self.demands, self.demands and self.slacks(points)):
+        for demand, (slack, reach) in zip(self.demands, self.slacks(points)):
             shortfall = self.margin * reach - slack
             for outlier in self.breaking(demand):
                 shortfall = torch.maximum(shortfall, outlier.depth(points))

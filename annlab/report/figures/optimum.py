@@ -112,7 +112,7 @@ def region(cuts: Cuts) -> Plot | None:
                 line = panel.contour(*grid, values, [limit.value], colors=[colours[limit.name]],
                                      linewidths=0.9, linestyles="solid")  # fmt: skip
                 panel.clabel(
-                    line, line.levels if y else [], fmt=lambda value: number(value, 5), fontsize=6
+                    line, [limit.value] if y else [], fmt=lambda value: number(value, 5), fontsize=6
                 )
         if not y:
             panel.plot(cuts.best[cuts.question.quantities.inputs[cuts.inputs[0]]], 0.5, **STAR)
@@ -140,12 +140,12 @@ def front(question: Question, table: pd.DataFrame) -> Plot:
     for panel, pair in zip(axes, pairs):
         x, y = (table[_column(table, goal.name)] for goal in pair)
         if len(rows):
-            key = dots(panel, *(usual[goal.name].numpy() for goal in pair), "#B5B5B5")
-            keys["Predictions for the rows"] = key
-        for goal, bars, across in zip(pair, (panel.hlines, panel.vlines), (y, x)):
+            first, second = (usual[goal.name].numpy() for goal in pair)
+            keys["Predictions for the rows"] = dots(panel, first, second, "#B5B5B5")
+        for goal, bars, across in zip(pair, ("hlines", "vlines"), (y, x)):
             if f"{goal.name}_lower" in table:
                 ends = (table[f"{goal.name}_{end}"] for end in ("lower", "upper"))
-                bars(across, *ends, color=SKY, linewidth=0.5, alpha=0.7)
+                getattr(panel, bars)(across, *ends, color=SKY, linewidth=0.5, alpha=0.7)
         (keys["Front"],) = panel.plot(x, y, "o", color=BLUE, markersize=3.4)
         for place, point in enumerate(zip(x, y), 1) if len(x) <= MOST_NUMBERED else ():
             panel.annotate(str(place), point, (2, 2), textcoords="offset points", size=6)
