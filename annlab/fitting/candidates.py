@@ -67,7 +67,7 @@ def candidates_for(settings: Settings, shape: Shape, scorers: int = 0) -> list[C
     names = [settings.model.name]
     if mixes_families(settings) and np.less_equal((shape.rows, shape.features), MOST_MIXED).all():
         determined = shape.features * (shape.features + 3) / 2 < shape.rows and not shape.grouped
-        names += ["gp"] + ["quadratic"] * determined
+        names += ["gp", "bounded_gp"] + ["quadratic"] * determined
     return [each for name in names for each in _of_family(name, settings, shape, scorers)]
 
 

@@ -134,11 +134,7 @@ class GaussianProcess(Basis):
         return [(lengths, sizes.smooth**2), (finer, sizes.fine**2)]
 
     def _kernel(self, sizes: Sizes, a: Tensor, b: Tensor) -> Tensor:
-        smooth, fine = (
-            variance * _Matern.apply(a * (5**0.5 / lengths), b * (5**0.5 / lengths))
-            for lengths, variance in self._scales(sizes)
-        )
-        return smooth + fine
+        return matern_kernel(a, b, [(1 / each, var) for each, var in self._scales(sizes)])
 
     def _widths(self, sizes: Sizes) -> Tensor:
         return sizes.width.maximum(self.gaps[self.owners])
@@ -242,6 +238,15 @@ class GaussianProcess(Basis):
             ),
             (torch.cat(last), constants, "linear"),
         ]
+
+
+def matern_kernel(a: Tensor, b: Tensor, parts: list[tuple[Tensor, Tensor]]) -> Tensor:
+    """(a's rows, b's rows) summed over parts, each with its inverse lengths and its variance."""
+    smooth, fine = (
+        variance * _Matern.apply(a * (5**0.5 * stretch), b * (5**0.5 * stretch))
+        for stretch, variance in parts
+    )
+    return smooth + fine
 
 
 def _knots(levels: Tensor) -> list[float]:

@@ -9,6 +9,7 @@ FAMILIES = {
     "linear": "annlab.nn.polynomial:Linear",
     "quadratic": "annlab.nn.polynomial:Quadratic",
     "gp": "annlab.nn.gaussian_process:GaussianProcess",
+    "bounded_gp": "annlab.nn.bounded_process:BoundedProcess",
     "module": "annlab.nn.user_module:UserModule",
 }
 OPTIMIZERS = {
