@@ -26,6 +26,8 @@ from annlab.settings.training import ModelSettings, OptimizerSettings, Settings,
 from annlab.validation.findings import odd_cells
 from annlab.validation.train import train_run
 
+DECLARED = ("derived", "constraints", "increasing", "decreasing", "known")
+
 
 class Regressor(RegressorMixin, BaseEstimator):
     """A model that is validated as it is fitted. The settings are the command line's.
@@ -65,6 +67,9 @@ class Regressor(RegressorMixin, BaseEstimator):
         bounds: Any = DatasetSettings.bounds,
         empty: Any = DatasetSettings.empty,
         derived: dict[str, str] | None = None,
+        increasing: Any = None,
+        decreasing: Any = None,
+        known: Any = None,
         constraints: Any = DatasetSettings.constraints,
         seed: int = Settings.seed,
         device: str = Settings.device,
@@ -126,7 +131,7 @@ class Regressor(RegressorMixin, BaseEstimator):
             return kind(**{f.name: given[f.name] for f in fields(kind) if f.name in given}, **named)
 
         settings = Settings(
-            dataset=DatasetSettings(derived=given["derived"], constraints=given["constraints"]),
+            dataset=DatasetSettings(**{key: given[key] for key in DECLARED}),
             model=part(ModelSettings, name=given["model"]),
             optimizer=part(OptimizerSettings, name=given["optimizer"]),
             split=part(SplitSettings, name=given["split"]),

@@ -122,7 +122,9 @@ def _on_input(
         ]
         print(f"{target} on {found['n']:,} rows of {rows.source}: {', '.join(shown)}")
     if any(subsets["test"]["r2"] is None for subsets in run.metrics["targets"].values()):
-        print(*verdicts(model, model.predict_table(run.dataset.coded.join(run.dataset.y))), sep="\n")
+        print(
+            *verdicts(model, model.predict_table(run.dataset.coded.join(run.dataset.y))), sep="\n"
+        )
     print(*run.dataset.notes, *run.findings, "", sep="\n")
     metrics = json.dumps(run.metrics, indent=2, ensure_ascii=False).encode()
     return run, dict(zip(SCORES, [metrics, table_bytes(row_predictions(run), Path(SCORES[1]))]))

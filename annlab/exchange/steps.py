@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from annlab.constraints.expression import Expression, parse
+from annlab.constraints.knowledge import base_and_gate
 from annlab.data.donors import LARGEST, powers
 from annlab.data.filling import Filling
 from annlab.model.ensemble import Ensemble
@@ -123,7 +124,19 @@ def steps_of(model: Model) -> list[Step]:
             steps += output_steps(ensemble, name)
             columns = np.array(ensemble.targets)
             steps.append(Share(f"{name}: add its share", "total", "signal", columns, share))
-    return [*steps, *bound_steps(model)]
+    return [*steps, *known_steps(model, source), *bound_steps(model)]
+
+
+def known_steps(model: Model, inputs: str = "features") -> Iterator[Column]:
+    for place, target in enumerate(model.targets):
+        if known := [each for each in model.known if each.target == target]:
+            base, gate = base_and_gate(known)
+            fitted = Expression("name", name=target)
+            formula = Expression("+", (base, Expression("*", (gate, fitted))))
+            reads = {name: (inputs, s.start) for name, s in model.expanded.slices.items()}
+            reads = {name: reads.get(name, ("total", place)) for name in formula.names}
+            title = "Pass through the known values"
+            yield Column(title, "total", "total", place, target, formula, reads)
 
 
 def expansion_steps(model: Model) -> Iterator[Step]:

@@ -14,6 +14,7 @@ from annlab.fitting.choose import optimizer_of
 from annlab.nn.family import Basis, Family
 from annlab.nn.mlp import MLP
 from annlab.optim.autodiff import module_problem
+from annlab.optim.hinges import Falls, straightened
 from annlab.optim.laplace import posterior
 from annlab.optim.optimizers import DIRECT, Start
 from annlab.optim.population import batch_slices, epoch_seconds
@@ -43,6 +44,8 @@ class Member:
     leverage: float = field(init=False)  # the rows' mean
     noise: float = field(init=False)
     draws: np.ndarray = field(init=False)
+    penalty: np.ndarray = field(init=False)
+    falls: Falls | None = None  # if it is to be straightened
 
 
 @dataclass
@@ -102,19 +105,39 @@ class Batch:
         watcher = watch if watched else None
         outcome = train(optimizer.method(start), stopping, problems, watcher, interrupt)
 
-        seeds = [member.seed for member in members]
-        blocks = [_blocks(member.groups) for member in members if member.groups is not None]
-        found = posterior(problem, outcome.weights, outcome.penalty, seeds, self.draws, blocks)
-        weights, noise, draws = outcome.weights.cpu(), found.noise.cpu(), found.draws.float().cpu()
-        leverages = problem.by_row(found.leverages).cpu()
-        left_out = torch.stack([problem.by_row(each) for each in found.left_out], 1).cpu()
         for i, member in enumerate(members):
+            member.stop = outcome.stops[i]
+            member.epochs, member.best_epoch = int(outcome.epochs[i]), int(outcome.best_epochs[i])
+        self._keep(problem, outcome.weights, outcome.penalty)
+
+    def straighten(self, device: torch.device) -> None:
+        """Train networks on against their `falls`."""
+        assert isinstance(self.family, MLP)
+        problem, members = self._problem("train", device), self.members
+        weights = torch.tensor(np.stack([member.weights for member in members]), device=device)
+        penalty = weights.new_tensor(np.stack([member.penalty for member in members]))
+        pools = zip(*(member.falls for member in members if member.falls))
+        padded = (pad_sequence([t.transpose(0, -2) for t in each], True) for each in pools)
+        falls = Falls(*(each.transpose(1, -2).to(device) for each in padded))
+        weights = straightened(problem, self.family.architecture, weights, penalty, falls)
+        self._keep(problem, weights, penalty)
+
+    def _keep(self, problem: Problem, weights: Tensor, penalty: Tensor | None) -> None:
+        """Give each member its weights, and what Laplace's approximation says there."""
+        seeds = [member.seed for member in self.members]
+        groups = {id(m.groups): m.groups for m in self.members if m.groups is not None}
+        sets = {key: _blocks(each) for key, each in groups.items()}
+        blocks = [sets[id(member.groups)] for member in self.members if sets]
+        found = posterior(problem, weights, penalty, seeds, self.draws, blocks)
+        weights, noise, draws = weights.cpu(), found.noise.cpu(), found.draws.float().cpu()
+        leverages, penalty = problem.by_row(found.leverages).cpu(), found.penalty.cpu()
+        left_out = torch.stack([problem.by_row(each) for each in found.left_out], 1).cpu()
+        for i, member in enumerate(self.members):
             _, y, factors = member.subsets["train"]
             member.left_out = y + left_out[i, :, : len(y)] / factors
             member.leverage = float(leverages[i].sum() / factors.count_nonzero())
             member.weights, member.draws = weights[i].numpy(), draws[i].numpy()
-            member.stop, member.noise = outcome.stops[i], float(noise[i])
-            member.epochs, member.best_epoch = int(outcome.epochs[i]), int(outcome.best_epochs[i])
+            member.noise, member.penalty = float(noise[i]), penalty[i].numpy()
 
     def _problem(self, subset: str, device: torch.device) -> Problem:
         """Members with fewer rows are padded, by rows whose residuals count for nothing."""

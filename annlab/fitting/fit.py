@@ -8,6 +8,7 @@ import torch
 
 from annlab.fitting.batches import Batch
 from annlab.fitting.choose import family_of, mixes_families, optimizer_of
+from annlab.fitting.monotone import Monotone
 from annlab.fitting.selection import Selection
 from annlab.fitting.task import Task
 from annlab.model.model import Model
@@ -62,6 +63,26 @@ def fit(tasks: list[Task], settings: Settings, blank: Model, observer: Observer)
         _train(list(groups.values()), settings, observer)
         for selection in selections:
             selection.settle()
+        _keep_directions(selections, list(groups.values()))
+        for selection in selections:
+            selection.task.ensembles += selection.ensembles()
+
+
+def _keep_directions(selections: list[Selection], groups: list[Batch]) -> None:
+    """Even after an interruption, since the model that is saved then must keep them too."""
+    monotones = [Monotone(each) for each in selections if each.directions and each.kept]
+    for monotone in monotones:
+        monotone.set_hinges()
+    cpu = torch.device("cpu")
+    networks = [replace(each, members=[m for m in each.members if m.falls]) for each in groups]
+    batches = [batch for each in networks if each.members for batch in each.cut(cpu, False)]
+
+    def straighten(batch: Batch) -> None:
+        with torch.inference_mode(False), torch.enable_grad():
+            batch.straighten(cpu)
+
+    list(spread(straighten, batches))
+    list(spread(Monotone.project, monotones))
 
 
 def _follow(selection: Selection, observer: Observer) -> None:

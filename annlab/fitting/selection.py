@@ -1,6 +1,6 @@
 """For some targets of a task, the candidates are set up, and afterwards weighed."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -10,67 +10,20 @@ from annlab.fitting.batches import Member
 from annlab.fitting.candidates import PLANE, Candidate, Shape, built, candidates_for
 from annlab.fitting.choose import merges_replicates, optimizer_of
 from annlab.fitting.ensemble_weights import ensemble_weights, family_weights, trusted
-from annlab.fitting.samples import Samples, scalings, skew
+from annlab.fitting.population import Population
+from annlab.fitting.samples import scalings, skew
 from annlab.fitting.task import Task
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
-from annlab.model.scaling import Scaling
-from annlab.nn.family import Basis, Family, Training
+from annlab.nn.family import Basis, Training
 from annlab.nn.initial import nguyen_widrow
 from annlab.nn.mlp import MLP
 from annlab.optim.population import check_memory
 from annlab.settings.errors import UserError
 from annlab.settings.training import Settings
 
-GROUPS = 0.5  # the errors on whole groups count for this much, being larger and less certain
 MOST_GROUPED_ROWS = 20_000  # up to which whole groups are left out; that holds all of J at once
-PROBES, WILD = 100, 5  # points, and the targets' ranges by which a prediction there explodes
-
-
-@dataclass
-class Population:
-    """The members of one candidate."""
-
-    candidate: Candidate
-    family: Family
-    inputs: Scaling
-    outputs: Scaling
-    members: list[Member]
-
-    def errors(self, rows: Samples, factors: np.ndarray) -> np.ndarray:
-        """(members, values) on rows left out, and then on groups."""
-        found = self.outputs.invert(torch.stack([member.left_out for member in self.members]))
-        errors = (found.numpy() - rows.y)[:, :, np.isfinite(rows.y)] * factors
-        errors[:, 1:] *= GROUPS
-        return errors.reshape(len(errors), -1)
-
-    def sound(self, rows: Samples, blank: Model) -> "Population":
-        """Without the members that explode at points crossed from two rows."""
-        rng, raw = np.random.default_rng(0), len(blank.encoding.numeric)
-        a, b = rows.features[rng.integers(len(rows), size=(2, PROBES)), :raw]
-        x = blank.expand(torch.from_numpy(np.where(rng.random(a.shape) < 0.5, a, b)))
-        x = self.inputs.apply(x[x.isfinite().all(dim=1)])
-        linear = isinstance(self.family, Basis)  # then a draw shows the terms that no row fixes
-        weights = torch.tensor(np.stack([m.weights + linear * m.draws[0] for m in self.members]))
-        found = self.outputs.invert(self.family.evaluate(weights, x)).numpy()
-        low, high = np.nanmin(rows.y, axis=0), np.nanmax(rows.y, axis=0)
-        tame = (np.abs(found - (low + high) / 2) <= WILD * (high - low)).all(axis=(1, 2))
-        return replace(self, members=list(compress(self.members, tame)))
-
-    def ensemble(self, targets: tuple[int, ...], weights: np.ndarray) -> Ensemble:
-        """Of the members whose ensemble weight is not zero."""
-        kept = [self.members[number] for number in np.flatnonzero(weights)]
-        variance = np.mean([member.noise**2 * member.error_scale for member in kept])
-        return Ensemble(
-            self.family,
-            np.stack([member.weights for member in kept]),
-            self.inputs,
-            self.outputs,
-            targets,
-            weights[weights > 0],
-            np.full(len(targets), np.sqrt(variance / np.mean(self.outputs.scale**2))),
-            np.stack([member.draws for member in kept]),
-        )
+SHUT = 0.1  # a gate at which a row says next to nothing beyond the known value
 
 
 class Selection:
@@ -87,7 +40,15 @@ class Selection:
         self.blank, self.numeric, self.settings = blank, blank.expanded.numeric, settings
         features = task.model(blank).expansion.array(task.rows.features, blank.encoding)
         self.rows = replace(task.rows, features=features)
-        useful = {key: task.rows.useful(rows, targets) for key, rows in task.subsets.items()}
+        self.bases, self.gates = (each.numpy() for each in blank.gates(torch.from_numpy(features)))
+        names = [blank.targets[place] for place in targets]
+        self.directions = [each for each in blank.directions if each.target in names]
+        if gated := any(each.target in names for each in blank.known):
+            y = (task.rows.y - self.bases) / np.where(abs(self.gates) < SHUT, np.nan, self.gates)
+            weights = task.rows.weights * (self.gates[:, targets] ** 2).mean(axis=1)
+            self.rows = replace(self.rows, y=y, weights=weights)
+        self.kept: list[tuple[Population, np.ndarray]] = []  # with their ensemble weights
+        useful = {key: self.rows.useful(rows, targets) for key, rows in task.subsets.items()}
         self.subsets = {k: self.rows.take(rows, targets) for k, rows in useful.items() if len(rows)}
         if "train" not in self.subsets or np.isnan(self.subsets["train"].y).all(axis=0).any():
             raise UserError(
@@ -99,7 +60,7 @@ class Selection:
             self.subsets["train"], self.indices = self.subsets["train"].merged()
 
         y = self.subsets["train"].y
-        skewed = len(targets) == 1 and y.min() >= 0 and skew(y[:, 0]) > 1
+        skewed = len(targets) == 1 and not gated and y.min() >= 0 and skew(y[:, 0]) > 1
         shape = Shape(
             task.size, len(self.numeric), len(targets), bool(skewed), task.rows.groups is not None
         )
@@ -142,7 +103,7 @@ class Selection:
         return Population(candidate, family, inputs, outputs, members)
 
     def settle(self) -> None:
-        """Weigh the trained members, and give the task those that count."""
+        """Weigh the trained members, and keep those that count."""
         rows, task = self.subsets["train"], self.task
         for each in self.populations:  # an interruption leaves some untrained
             each.members = [member for member in each.members if member.stop]
@@ -167,13 +128,19 @@ class Selection:
 
         average = rows.y.copy()
         average[measured] += (between @ errors)[: len(factors)] / factors
-        task.left_out[self.trained[:, None], self.targets] = average[self.indices]
+        cells = self.trained[:, None], self.targets
+        task.left_out[cells] = self.bases[cells] + self.gates[cells] * average[self.indices]
         for populations, whole, parts in zip(families.values(), between, within):
             for each, own in zip(populations, parts):
                 if whole and own.any():
+                    members = list(compress(each.members, own))
                     if each.candidate.family == trained[0].candidate.family:
-                        task.members += compress(each.members, own)
-                    task.ensembles.append(each.ensemble(self.targets, whole * own))
+                        task.members += members
+                    self.kept.append((replace(each, members=members), whole * own[own > 0]))
+        task.free += self.ensembles()
+
+    def ensembles(self) -> list[Ensemble]:
+        return [each.ensemble(self.targets, weights) for each, weights in self.kept]
 
     def _weighed(
         self, populations: list[Population], factors: np.ndarray

@@ -24,6 +24,7 @@ class Task:
     shifts: np.ndarray | float = 0.0  # (rows, targets) blocks' effects, which `rows.y` is without
 
     ensembles: list[Ensemble] = field(init=False, default_factory=list)
+    free: list[Ensemble] = field(init=False, default_factory=list)  # before any directions
     members: list[Member] = field(init=False, default_factory=list)  # of its first family
     history: dict[str, list[dict[str, float]]] = field(init=False, default_factory=dict)
     left_out: np.ndarray = field(init=False)  # (rows, targets) training rows, each without itself
@@ -46,3 +47,4 @@ class Task:
     def adopt(self, twin: "Task") -> None:
         """Take the networks of a task that was fitted to these rows in another way."""
         self.ensembles, self.members, self.left_out = twin.ensembles, twin.members, twin.left_out
+        self.free = twin.free

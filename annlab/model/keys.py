@@ -9,6 +9,7 @@ from annlab.constraints.domain import Domain
 from annlab.constraints.expression import Expression
 from annlab.constraints.inequalities import Inequality
 from annlab.data.blanks import Blanks
+from annlab.constraints.knowledge import Direction, KnownValue
 from annlab.data.dataset import Dataset, Grouping
 from annlab.data.donors import Donors
 from annlab.data.encoding import Blank, Encoding, Input
@@ -24,7 +25,9 @@ from annlab.model.scaling import Scaling
 
 _KEYS: dict[type, str] = {
     Model: "encoding targets ensembles bounds domain calibration simulated scaled outliers "
-    "target_units expansion blank_weights unmeasured",
+    "target_units expansion blank_weights unmeasured known directions",
+    KnownValue: "target value input at reach",
+    Direction: "target input sign",
     Expansion: "derived filling",
     Filling: "codes estimated knee offset scale limits slopes intercepts donors normal",
     Normal: "mean precision",

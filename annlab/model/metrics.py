@@ -43,6 +43,8 @@ class Metrics(TypedDict):
     interrupted: NotRequired[bool]  # set once training has ended
     outliers: NotRequired[dict[str, list[int]]]  # row numbers by target
     extremes: NotRequired[dict[str, list[int]]]
+    declared: NotRequired[Scores]  # the headline's, as each kind of declaration is added
+    denials: NotRequired[list[str]]  # of declarations, by the rows
     repeats: NotRequired[Repeats]
     scrambled: NotRequired[dict[str, Score]]  # by target, after shuffling it
     standing: NotRequired[SelectionScore]

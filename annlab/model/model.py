@@ -13,6 +13,7 @@ from torch import Tensor
 from annlab.constraints.completion import nearest_completion
 from annlab.constraints.derived import undefined
 from annlab.constraints.domain import Domain
+from annlab.constraints.knowledge import Direction, KnownValue, base_and_gate
 from annlab.data.conform import conform
 from annlab.data.encoding import Encoding
 from annlab.io.labels import as_label
@@ -29,6 +30,7 @@ from annlab.optim.cores import own_threads, spread
 from annlab.settings.errors import UserError
 
 BLOCK_ENTRIES = 2**18  # activations of an ensemble that exist at a time
+CLOSING = 0.1  # the gate at which the noise about a known value has mostly closed
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ class Model:
     expansion: Expansion = field(default_factory=Expansion)
     blank_weights: np.ndarray | None = None  # (features, targets) on `blank_variances`; else 1
     unmeasured: np.ndarray | None = None  # (rows, features) of failed and pending experiments
+    known: tuple[KnownValue, ...] = ()
+    directions: tuple[Direction, ...] = ()  # that the ensembles were made to keep
 
     @property
     def has_moments(self) -> bool:
@@ -83,7 +87,18 @@ class Model:
     def forward(self, features: Tensor) -> Tensor:
         """(rows, targets)"""
         inputs = self.expand(features)
-        return self._bounded(self._average([e.forward(inputs) for e in self.ensembles]))
+        mean = self._average([e.forward(inputs) for e in self.ensembles])
+        return self._bounded(torch.addcmul(*self.gates(inputs), mean) if self.known else mean)
+
+    def gates(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+        """The prediction is base + gate * the ensembles' average. Each is (rows, targets)."""
+        bases = inputs.new_zeros((len(inputs), len(self.targets)))
+        gates = torch.ones_like(bases)
+        for place, target in enumerate(self.targets):
+            if known := [each for each in self.known if each.target == target]:
+                columns = {name: inputs[:, s.start] for name, s in self.expanded.slices.items()}
+                bases[:, place], gates[:, place] = (f.value(columns) for f in base_and_gate(known))
+        return bases, gates
 
     def moments(self, features: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The prediction, the variance of its own error, and the variance of a measurement.
@@ -99,12 +114,13 @@ class Model:
         for ensemble, value, change in zip(self.ensembles, values, changes):
             epistemics.append((value - mean[:, ensemble.targets]) ** 2 + change.square().mean(1))
             noises.append((ensemble.outputs.slope(value) * value.new_tensor(ensemble.noise)) ** 2)
-        noise = self._average(noises)
+        bases, gates = self.gates(inputs)
+        noise = self._average(noises) * ((gates / CLOSING).tanh() ** 2 if self.known else 1)
         if self.expansion.filling:
             rows, places, added = self.blank_variances(features.detach().numpy())
             added *= 1 if self.blank_weights is None else self.blank_weights[places]
             noise = noise.index_add(0, torch.tensor(rows), noise.new_tensor(added))
-        return self._bounded(mean), self._average(epistemics), noise
+        return self._bounded(bases + gates * mean), gates**2 * self._average(epistemics), noise
 
     def blank_variances(self, features: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         assert self.expansion.filling is not None
@@ -125,7 +141,7 @@ class Model:
             own = (own * weights.sqrt()).flatten(0, 1)
             parts.append(own.new_zeros((*own.shape[:2], len(self.targets))))
             parts[-1][:, :, ensemble.targets] = own
-        return torch.cat(parts).permute(1, 2, 0)
+        return (torch.cat(parts) * self.gates(inputs)[1]).permute(1, 2, 0)
 
     def band(
         self, features: Tensor, level: float = 0.95, labels: np.ndarray | None = None

@@ -70,6 +70,10 @@ class BoundedProcess(GaussianProcess):
             (picks / self.widths, -self.middles / self.widths, "tanh"),
             (torch.cat([eye, eye], 1), torch.cat([0 * eye.diag(), eye.diag()]), "square"),
             (sums, torch.cat([-eye.diag(), 0 * variances]), "linear"),  # 2z, and each |z|^2
-            (torch.cat([-pulls, own]), (pulls * centres.T.repeat(1, len(metrics))).sum(0), "matern"),
+            (
+                torch.cat([-pulls, own]),
+                (pulls * centres.T.repeat(1, len(metrics))).sum(0),
+                "matern",
+            ),
             (torch.cat([variance * radial for variance in variances]), constants, "linear"),
         ]

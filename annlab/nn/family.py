@@ -64,6 +64,13 @@ class Family(nn.Module):
         """One member (size,) as a layered network, which is what the exports write."""
         raise UserError(f"A {self.title} has no formula that annlab could write out.")
 
+    def terms(self, weights: Tensor, x: Tensor, groups: np.ndarray | None = None) -> Tensor:
+        """(members, rows, terms) what the last weights multiply, before the constants.
+
+        A family that gives them can be kept monotone.
+        """
+        raise NotImplementedError
+
     def linearised(self, weights: Tensor, draws: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
         """`evaluate`, and its change (members, draws, rows, outputs) along each of the draws."""
         values = self.evaluate(weights, x)
@@ -100,6 +107,9 @@ class Basis(Family):
     def training_basis(self, x: Tensor, groups: np.ndarray | None) -> Tensor:
         """For rows whose experiments are known, which may have terms of their own."""
         return self.basis(x)
+
+    def terms(self, weights: Tensor, x: Tensor, groups: np.ndarray | None = None) -> Tensor:
+        return self.training_basis(x, groups).expand(len(weights), -1, -1)
 
     @property
     def penalty(self) -> float:

@@ -81,6 +81,14 @@ def _pooled(sums: Tensor, above: Tensor | float, strength: float | None) -> Tens
     return (sums[0] + strength * above) / (sums[1] + strength)
 
 
+class FixedPenalty(Evidence):
+    def __init__(self, penalty: Tensor) -> None:
+        self.penalty, self.effective = penalty, np.full(len(penalty), np.nan)
+
+    def due(self, step: int) -> bool:
+        return False
+
+
 class MatlabEvidence(Evidence):
     """`trainbr`: one penalty, updated after every epoch, on beta * MSE + alpha * |weights|^2."""
 

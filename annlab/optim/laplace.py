@@ -17,6 +17,7 @@ class Posterior:
     leverages: Tensor  # (members, residuals)
     noise: Tensor  # (members,) the deviation of a residual
     draws: Tensor  # (members, draws, size) errors of the weights, distributed as the posterior's
+    penalty: Tensor  # (members, size)
 
 
 def posterior(
@@ -51,4 +52,4 @@ def posterior(
     left_out = [residuals / (1 - leverages)]
     if blocks:
         left_out.append(system.held_out(penalty, blocks))
-    return Posterior(left_out, leverages, noise, torch.stack(errors, 1).nan_to_num(0))
+    return Posterior(left_out, leverages, noise, torch.stack(errors, 1).nan_to_num(0), penalty)

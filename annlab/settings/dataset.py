@@ -25,6 +25,9 @@ class DatasetSettings:
     weight: Any = None
     bounds: Any = "auto"  # `auto`, `none`, [low, high] or {target: [low, high]}
     derived: Any = None  # inputs that annlab computes, as {name: formula}
+    increasing: Any = None  # inputs with which the targets never fall, or {target: [inputs]}
+    decreasing: Any = None
+    known: Any = None  # a list of "TARGET = FORMULA where INPUT = VALUE"
     constraints: Any = "auto"  # formulas that the inputs obey, `auto` or `none`
     external: Any = None  # a second file to score: a path, or an entry like those of `files`
 

@@ -12,6 +12,8 @@ from annlab.validation.declared import contradictions
 from annlab.validation.scores import score
 
 RIVALS = {"mean": "The mean alone", "linear": "A linear fit", "quadratic": "A quadratic fit"}
+DECLARED = {"nothing": "with nothing declared", "derived": "with the derived inputs"}
+DECLARED |= {"known": "with the known values", "directions": "with the directions"}
 AS_GOOD = 1.03  # a simpler fit whose RMSE is within this factor
 NEAR_ZERO = 0.1  # an R2 under which the RMSE is within about 5% of the standard deviation
 
@@ -31,7 +33,7 @@ def findings_of(run: Run) -> list[str]:
             "This is MATLAB's protocol: it scales on all rows, and scores on a single split that "
             "ignores replicates and curves. Run without it for a score that can be relied on."
         )
-    found += odd_cells(run)
+    found += [*odd_cells(run), *_declared(metrics)]
     for target in _compared(metrics):
         errors = _errors(metrics, target)
         # The simplest fit that is about as good as the best.
@@ -47,7 +49,16 @@ def odd_cells(run: Run) -> Iterator[str]:
         for target, rows in run.metrics[key].items():
             yield _odd_values(run, target, rows, key == "outliers")
     yield from _wild_inputs(run.dataset)
+    yield from run.metrics.get("denials", [])
     yield from contradictions(run)
+
+
+def _declared(metrics: Metrics) -> Iterator[str]:
+    for target, stages in metrics.get("declared", {}).items():
+        errors = {stage: scores["rmse"] for stage, scores in stages.items()}
+        if None not in errors.values():
+            steps = [f"{error:.3g} {DECLARED[stage]}" for stage, error in errors.items()]
+            yield f"The {metrics['headline']} RMSE of {target} is {', then '.join(steps)}."
 
 
 def no_better_than_mean(metrics: Metrics) -> list[str]:

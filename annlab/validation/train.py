@@ -24,6 +24,7 @@ from annlab.settings.training import Settings
 from annlab.validation.blanks import with_blank_weights
 from annlab.validation.declared import domain_of, with_derived
 from annlab.validation.findings import findings_of
+from annlab.validation.knowledge import declared_scores, denials, with_knowledge
 from annlab.validation.protocol import HELD_OUT, Protocol, protocol_for
 from annlab.validation.scores import score
 from annlab.validation.scoring import (
@@ -50,6 +51,7 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
     blank = with_derived(blank, dataset, settings.dataset)
     weights = np.ones(len(dataset.y)) if dataset.weights is None else dataset.weights
     features, groups = encoding.encode(dataset.coded), dataset.grouping.groups
+    blank = with_knowledge(blank, features, settings)
     y = dataset.y.to_numpy(float, copy=True)
     rows = Samples(features, y, weights, groups, dataset.designed)
 
@@ -78,6 +80,10 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
             main, repeats, scrambled = main.for_saved_model_only(), [], []
         run = _scored(dataset, settings, main, blank, domain)
         run.metrics["interrupted"] = interrupted
+        if not interrupted and (declared := declared_scores(main, blank, settings, observer)):
+            run.metrics["declared"] = declared
+        if denied := list(denials(main.saved, run.model, dataset.row_numbers)):
+            run.metrics["denials"] = denied
         if repeats:
             others = [scores_of(p, predict_subsets(p, blank), blank) for p in repeats]
             spreads = over_repeats([run.metrics["targets"], *others])

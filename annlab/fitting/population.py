@@ -1,0 +1,60 @@
+"""The members of one candidate, with the scaling that they share."""
+
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+import torch
+
+from annlab.fitting.batches import Member
+from annlab.fitting.candidates import Candidate
+from annlab.fitting.samples import Samples
+from annlab.model.ensemble import Ensemble
+from annlab.model.model import Model
+from annlab.model.scaling import Scaling
+from annlab.nn.family import Basis, Family
+
+GROUPS = 0.5  # the errors on whole groups count for this much, being larger and less certain
+PROBES, WILD = 100, 5  # points, and the targets' ranges by which a prediction there explodes
+
+
+@dataclass
+class Population:
+    candidate: Candidate
+    family: Family
+    inputs: Scaling
+    outputs: Scaling
+    members: list[Member]
+
+    def errors(self, rows: Samples, factors: np.ndarray) -> np.ndarray:
+        """(members, values) on rows left out, and then on groups."""
+        found = self.outputs.invert(torch.stack([member.left_out for member in self.members]))
+        errors = (found.numpy() - rows.y)[:, :, np.isfinite(rows.y)] * factors
+        errors[:, 1:] *= GROUPS
+        return errors.reshape(len(errors), -1)
+
+    def sound(self, rows: Samples, blank: Model) -> "Population":
+        """Without the members that explode at points crossed from two rows."""
+        rng, raw = np.random.default_rng(0), len(blank.encoding.numeric)
+        a, b = rows.features[rng.integers(len(rows), size=(2, PROBES)), :raw]
+        x = blank.expand(torch.from_numpy(np.where(rng.random(a.shape) < 0.5, a, b)))
+        x = self.inputs.apply(x[x.isfinite().all(dim=1)])
+        linear = isinstance(self.family, Basis)  # then a draw shows the terms that no row fixes
+        weights = torch.tensor(np.stack([m.weights + linear * m.draws[0] for m in self.members]))
+        found = self.outputs.invert(self.family.evaluate(weights, x)).numpy()
+        low, high = np.nanmin(rows.y, axis=0), np.nanmax(rows.y, axis=0)
+        tame = (np.abs(found - (low + high) / 2) <= WILD * (high - low)).all(axis=(1, 2))
+        return replace(self, members=list(compress(self.members, tame)))
+
+    def ensemble(self, targets: tuple[int, ...], weights: np.ndarray) -> Ensemble:
+        variance = np.mean([member.noise**2 * member.error_scale for member in self.members])
+        return Ensemble(
+            self.family,
+            np.stack([member.weights for member in self.members]),
+            self.inputs,
+            self.outputs,
+            targets,
+            weights,
+            np.full(len(targets), np.sqrt(variance / np.mean(self.outputs.scale**2))),
+            np.stack([member.draws for member in self.members]),
+        )

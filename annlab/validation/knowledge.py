@@ -1,0 +1,126 @@
+"""What the user declared of the targets: what it did to the error, and the rows that deny it."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import torch
+
+from annlab.constraints.knowledge import directions, known_values
+from annlab.fitting.choose import family_of
+from annlab.fitting.fit import Observer, fit
+from annlab.fitting.monotone import TOLERANCE
+from annlab.fitting.pairs import Sampler
+from annlab.fitting.task import Task
+from annlab.io.rows import list_rows
+from annlab.io.wording import listed
+from annlab.model.metrics import Scores
+from annlab.model.model import Model
+from annlab.nn.family import Family
+from annlab.settings.errors import UserError
+from annlab.settings.training import Settings
+from annlab.validation.protocol import HELD_OUT, Protocol
+from annlab.validation.scoring import predict_subsets, scores_of
+
+DEVIATIONS = 3.5  # of the noise, by which a row must miss
+LEAST_MISS = 0.01  # of the target's range
+
+
+def with_knowledge(blank: Model, features: np.ndarray, settings: Settings) -> Model:
+    given, inputs = settings.dataset, blank.expansion.array(features, blank.encoding)
+    places = blank.expanded.slices
+    columns = {
+        c.name: inputs[:, places[c.name].start] for c in blank.expanded.inputs if not c.levels
+    }
+    numbers = [name for name in blank.encoding.names if name in columns]
+    found = directions(given.increasing, given.decreasing, numbers, blank.targets)
+    if found and family_of(settings).terms is Family.terms:
+        raise UserError(
+            f"model={settings.model.name} cannot be kept monotone. Build that into the module, or "
+            "leave out dataset.increasing and dataset.decreasing."
+        )
+    known, bounds = known_values(given.known, columns, blank.targets), blank.bounds.copy()
+    for each in known:  # no bound may cut a known value off
+        values = each.value.value(columns | {each.input: np.full(len(inputs), each.at)})
+        ends = bounds[:, blank.targets.index(each.target)]
+        ends[:] = np.where(
+            [values.min() < ends[0], values.max() > ends[1]], [-np.inf, np.inf], ends
+        )
+    return replace(blank, known=known, directions=found, bounds=bounds)
+
+
+def declared_scores(
+    protocol: Protocol, blank: Model, settings: Settings, observer: Observer
+) -> Scores:
+    """The headline's scores as the declarations are added in turn, on the same folds."""
+    free = replace(blank, directions=())
+    derived = replace(free, known=())
+    stages = {"nothing": replace(derived, expansion=replace(blank.expansion, derived={}))}
+    stages |= {"derived": derived} if blank.expansion.derived else {}
+    stages |= {"known": free} if blank.known else {}
+    subset, scores = protocol.headline, {}
+    if subset not in HELD_OUT or (len(stages) == 1 and not blank.directions):
+        return {}
+    scorers = protocol.scorers[subset]
+
+    def scored(tasks: list[Task], model: Model) -> Scores:
+        own = replace(protocol, scorers={subset: [(t, r) for t, (_, r) in zip(tasks, scorers)]})
+        return scores_of(own, predict_subsets(own, model), model)
+
+    for name, model in stages.items():
+        twins = [replace(task, followed=False) for task, _ in scorers]
+        for twin, (task, _) in zip(twins, scorers):
+            twin.rows = replace(task.rows, y=np.where(task.outliers, np.nan, task.rows.y))
+            twin.ensembles = task.free if name == list(stages)[-1] else []
+        fit([twin for twin in twins if not twin.ensembles], settings, model, observer)
+        if observer.interrupt.is_set():
+            return {}
+        scores[name] = scored(twins, model)
+    if blank.directions:
+        scores["directions"] = scored([task for task, _ in scorers], blank)
+    return {name: {k: each[name][subset] for k, each in scores.items()} for name in blank.targets}
+
+
+def denials(task: Task, model: Model, numbers: np.ndarray) -> Iterator[str]:
+    """A sentence for each declaration that rows contradict, or that could not be kept."""
+    if not (model.known or model.directions):
+        return
+    features, y = task.rows.features, task.rows.y
+    free, spans = replace(model, ensembles=task.free), np.nanmax(y, axis=0) - np.nanmin(y, axis=0)
+    ungated = replace(free, known=()).moments
+    (noise,) = model.in_blocks(lambda rows: ungated(torch.tensor(features[rows]))[2:], features)
+    limits = np.maximum(DEVIATIONS * np.sqrt(noise), LEAST_MISS * spans)
+    misses, free_misses = (y - each.evaluate(features) for each in (model, free))
+    inputs = model.expansion.array(features, model.encoding)
+    for known in model.known:
+        place, column = model.targets.index(known.target), model.expanded.slices[known.input].start
+        there = np.abs(inputs[:, column] - known.at) < 0.02 * known.reach
+        if (rows := there & (np.abs(misses) > limits)[:, place]).any():
+            yield (
+                f"The data contradict '{known}' beyond their noise, by up to "
+                f"{np.abs(misses[rows, place]).max():.3g}, in {list_rows(numbers[rows])}. The "
+                "model keeps to it. Check those rows, and dataset.known."
+            )
+    denied = (misses**2 - free_misses**2 > limits**2) & ~task.outliers
+    for place, target in enumerate(model.targets):
+        own, rows = [each for each in model.directions if each.target == target], denied[:, place]
+        if own and rows.any():
+            sampler, points = Sampler(model, own, features, 0), features[:: len(y) // 500 + 1]
+            falls = np.array([_falls(sampler, free, points, i).mean() for i in range(len(own))])
+            blamed = [str(each) for each, fall in zip(own, falls) if fall >= falls.max() / 4]
+            yield (
+                f"The data contradict that {listed(blamed)} beyond their noise, in "
+                f"{list_rows(numbers[rows])}. The model keeps to it, and fits those rows badly. "
+                "Check them, and the declaration."
+            )
+    for each in model.directions:
+        sampler = Sampler(model, [each], features, 1)
+        falls = _falls(sampler, model, sampler.anywhere(1000).features[0], 0)
+        if falls.mean() > TOLERANCE * spans[model.targets.index(each.target)] / 10:
+            yield f"The model could not be made to obey that {each}. Does dataset.known deny it?"
+
+
+def _falls(sampler: Sampler, model: Model, points: np.ndarray, direction: int) -> np.ndarray:
+    """At each point, how steeply the prediction goes the wrong way, over the input's range."""
+    pairs = sampler.at(points, np.full(len(points), direction))
+    return (np.subtract(*sampler.ends(model, pairs)) / pairs.steps).clip(0)
