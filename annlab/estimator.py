@@ -52,6 +52,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         shared: bool = ModelSettings.shared,
         outliers: str = ModelSettings.outliers,
         replicates: str = ModelSettings.replicates,
+        reduce: Any = ModelSettings.reduce,
         optimizer: str = OptimizerSettings.name,
         max_epochs: int | None = OptimizerSettings.max_epochs,
         max_fail: int = OptimizerSettings.max_fail,
@@ -71,6 +72,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         decreasing: Any = None,
         known: Any = None,
         constraints: Any = DatasetSettings.constraints,
+        block: Any = DatasetSettings.block,
         seed: int = Settings.seed,
         device: str = Settings.device,
     ) -> None:
@@ -117,6 +119,7 @@ class Regressor(RegressorMixin, BaseEstimator):
             inputs=given["inputs"] or (None if named else "all"),
             categorical=given["categorical"],
             bounds=given["bounds"],
+            block=given["block"],
             empty=given["empty"],
         )
         for note in dataset.notes:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from annlab.data.blanks import kept_blanks, weights_with
+from annlab.data.blocking import block_labels, find_block, named_block
 from annlab.data.blocks import carried_down
 from annlab.data.bounds import find_bounds
 from annlab.data.dataset import Dataset
@@ -31,6 +32,7 @@ def dataset_from_frames(
     inputs: Any = None,
     categorical: Any = None,
     bounds: Any = "auto",
+    block: Any = "auto",
     empty: Any = "auto",
 ) -> Dataset:
     """The measured rows, and the `inputs` or else the columns that the command line would take.
@@ -68,6 +70,12 @@ def dataset_from_frames(
     left_out = {name: why for name, why in left_out.items() if not why.startswith(harmless)}
     left_out = left_out if len(left_out) < len(names) else {}
     x = as_inputs(rows, [n for n in given or names if n not in left_out], categorical, chosen)
+    blocked = named_block(block, table, targets)
+    if groups is None:
+        spare = [name for name in names if name not in x]
+        blocked += find_block(block, x[chosen], rows.table.loc[chosen, spare])
+    x, search = x.drop(columns=blocked, errors="ignore"), mode == "auto" and not blocked
+    left_out = {name: why for name, why in left_out.items() if name not in blocked}
     x, merges = merge_spellings(x, y, chosen)
     x, chosen, lost = complete_rows(rows, x, chosen, empty)
     if not chosen.any():
@@ -75,7 +83,8 @@ def dataset_from_frames(
     if weights is not None:
         weights = checked_weights(rows, np.array(weights, float), chosen)[chosen]
     kept, blanks, meant = kept_blanks(x[chosen], y[chosen], empty, carried)
-    rest = rows.table.loc[chosen, [name for name in names if name not in x]]
+    blocks, remarks = block_labels(rows.table.loc[chosen, blocked])
+    rest = rows.table.loc[chosen, [name for name in names if name not in [*x, *blocked]]]
     identifiers, lent = rest[identifiers_among(rest, kept)], blanks.filled(kept, lent=True)
     gaps = blanks.gaps(kept)
     named = None if groups is None else pd.Series(np.asarray(groups), name="groups")[chosen]
@@ -88,12 +97,13 @@ def dataset_from_frames(
         table=table,
         x=kept,
         y=y[chosen],
-        grouping=find_groups(lent, identifiers, named, mode == "auto", y[chosen], rest, gaps),
+        grouping=find_groups(lent, identifiers, named, search, y[chosen], rest, gaps),
         bounds=find_bounds(y, bounds),
         row_numbers=rows.numbers[chosen],
         weights=weights_with(blanks, kept, y[chosen], weights),
-        notes=[*notes, *lost, *merges, *meant],
+        notes=[*notes, *lost, *merges, *meant, *remarks],
         units=units,
+        blocks=blocks,
         blanks=blanks,
     )
     return replace(dataset, unmeasured=unmeasured_rows(x, y, dataset.encoding))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from annlab.data.blanks import Blanks, kept_blanks, weights_with
+from annlab.data.blocking import block_labels, find_block, named_block
 from annlab.data.blocks import carried_down
 from annlab.data.bounds import find_bounds
 from annlab.data.builtin import BUILTIN, Builtin
@@ -65,9 +66,12 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
             "dataset.categorical or dataset.weight. Take it out of there."
         )
 
+    block = named_block(settings.block, table, [*targets, *weight, *group])
+
     y, chosen, notes = measured_rows(rows, targets)
     weights = row_weights(rows, weight, chosen, notes)
     left_out = dict.fromkeys(ignored, "dataset.ignore") | dict.fromkeys(weight, "the weights")
+    left_out |= dict.fromkeys(block, "the blocks")
     others = [name for name in table.columns if name not in targets]
     if given:
         x = as_inputs(rows, [name for name in given if name not in left_out], categorical, chosen)
@@ -78,6 +82,11 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
         free = [name for name in others if name not in left_out]
         x, unused = choose_inputs(rows, free, categorical, y, chosen)
         left_out |= unused
+    if not group and rows.files is None:
+        spare = [name for name in others if name not in [*x, *ignored, *weight]]
+        block += find_block(settings.block, x[chosen], table.loc[chosen, spare])
+    x = x.drop(columns=block, errors="ignore")
+    left_out = {name: why for name, why in left_out.items() if name not in block}
     x, merges = merge_spellings(x, y, chosen)
     x, chosen, lost = complete_rows(rows, x, chosen, settings.empty)
     shown = ", ".join(f"{name!r} ({why})" for name, why in left_out.items() if name not in targets)
@@ -85,7 +94,7 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
     check_trainable(rows, x[chosen], y[chosen], notes)
 
     inputs, blanks, meant = kept_blanks(x[chosen], y[chosen], settings.empty, carried)
-    rest = table.loc[chosen, [name for name in others if name not in x]]
+    rest = table.loc[chosen, [name for name in others if name not in [*x, *block]]]
     identifiers = table[identifiers_among(rest, inputs)]
     named = _named_groups(rows, group) if mode != "none" else None
 
@@ -93,7 +102,7 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
         column = None if named is None else named[chosen]
         unused = table.loc[chosen, list(rest)]
         lent, gaps = blanks.filled(inputs, lent=True), blanks.gaps(inputs)
-        search = mode != "none"
+        search = mode != "none" and not block
         return find_groups(lent, identifiers[chosen], column, search, y[chosen], unused, gaps)
 
     if not given:
@@ -107,7 +116,8 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
         inputs, blanks, meant = kept_blanks(x[chosen], y[chosen], settings.empty, carried)
         grouping = grouped(inputs, blanks)
     units = {name: unit for name, unit in rows.units.items() if name in x or name in y}
-    notes += meant + _read_in(units)
+    blocks, remarks = block_labels(table.loc[chosen, block])
+    notes += meant + _read_in(units) + remarks
     if not given:
         notes += doubtful_inputs(x.drop(columns=categorical, errors="ignore")[chosen], ignored)
         notes += possible_results(x[chosen], y[chosen], ignored)
@@ -127,6 +137,7 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
         notes=[builtin.credit, *notes] if builtin and not own else notes,
         units=units,
         spreadsheet=rows.spreadsheet,
+        blocks=blocks,
         blanks=blanks,
     )
     dataset = replace(dataset, unmeasured=unmeasured_rows(x, y, dataset.encoding))

@@ -8,8 +8,8 @@ from annlab.constraints.constraint import Constraint
 from annlab.constraints.domain import Domain
 from annlab.constraints.expression import Expression
 from annlab.constraints.inequalities import Inequality
-from annlab.data.blanks import Blanks
 from annlab.constraints.knowledge import Direction, KnownValue
+from annlab.data.blanks import Blanks
 from annlab.data.dataset import Dataset, Grouping
 from annlab.data.donors import Donors
 from annlab.data.encoding import Blank, Encoding, Input
@@ -47,9 +47,9 @@ _KEYS: dict[type, str] = {
     Experiments: "places=indices settings column salt hashes",
     Outlier: "target row measured set_aside features reach",
     Run: "settings dataset model split subsets folds predictions metrics history findings command "
-    "answers",
+    "answers rivals",
     Dataset: "table x y grouping bounds row_numbers weights source simulated notes external units "
-    "spreadsheet blanks unmeasured",
+    "spreadsheet blanks unmeasured blocks",
     Blanks: "meanings cells filling carried",
     Grouping: "replicates groups labels column along description",
     Fold: "model train test",

@@ -7,7 +7,7 @@ FAMILIES = {
     "auto": "annlab.nn.mlp:MLP",
     "mlp": "annlab.nn.mlp:MLP",
     "linear": "annlab.nn.polynomial:Linear",
-    "quadratic": "annlab.nn.polynomial:Quadratic",
+    "quadratic": "annlab.nn.polynomial:ChosenQuadratic",
     "gp": "annlab.nn.gaussian_process:GaussianProcess",
     "bounded_gp": "annlab.nn.bounded_process:BoundedProcess",
     "module": "annlab.nn.user_module:UserModule",

@@ -15,12 +15,10 @@ def baselines(
     train: np.ndarray,
     test: np.ndarray,
     weights: np.ndarray | None = None,
-    designed: bool = False,
 ) -> dict[str, np.ndarray]:
     """Predictions for the `test` rows by "mean", "linear" and "quadratic" fits to `train`.
 
     `features` is (rows, features), `numeric_mask` (features,), and `y` and `weights` (rows,).
-    A design's quadratic is plain least squares if it can be, so that its error is that of PRESS.
     """
     weights = np.ones(len(y)) if weights is None else weights
     train = train[~np.isnan(y[train]) & (weights[train] > 0)]
@@ -36,7 +34,7 @@ def baselines(
 
     _, slopes, intercept = ridge(known, y, weights, plain_from=2)
     residual = y - known @ slopes - intercept
-    quadratic = _quadratic(known, new, numeric, y, weights, residual, designed)
+    quadratic = _quadratic(known, new, numeric, y, weights, residual)
     return {"mean": mean, "linear": new @ slopes + intercept, "quadratic": quadratic}
 
 
@@ -47,7 +45,6 @@ def _quadratic(
     y: np.ndarray,
     weights: np.ndarray,
     residual: np.ndarray,
-    designed: bool,
 ) -> np.ndarray:
     """(new rows,) from the features, and the squares and products of the numeric ones."""
     numbers = known[:, numeric]
@@ -56,10 +53,9 @@ def _quadratic(
     rows = np.random.default_rng(0).permutation(len(y))[:size]
     products = numbers[rows][:, left] * numbers[rows][:, right]
     # Scaling the second-order terms down penalises them more, so the fit can fall back to a plane.
-    plain = designed and len(y) > known.shape[1] + len(left)
     fits = {
-        share: ridge(np.hstack([known[rows], share * products]), y[rows], weights[rows], int(plain))
-        for share in ((1.0, 0.2, 0.0) if len(rows) < 20 * len(left) and not plain else (1.0,))
+        share: ridge(np.hstack([known[rows], share * products]), y[rows], weights[rows])
+        for share in ((1.0, 0.2, 0.0) if len(rows) < 20 * len(left) else (1.0,))
     }
     share = min(fits, key=lambda share: (fits[share][0] ** 2).sum())
     _, slopes, intercept = fits[share]

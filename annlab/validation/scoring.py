@@ -1,5 +1,6 @@
 """What a protocol's models predict for the rows that score them, and how well."""
 
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -32,7 +33,15 @@ def predict_subsets(protocol: Protocol, blank: Model) -> Predicted:
 
 def _predicted(model: Model, task: Task, rows: np.ndarray) -> np.ndarray:
     seen = task.rows.features[task.subsets["train"]].any(axis=0)
-    return _over_known_levels(model, task.rows.features[rows], seen)
+    found = _over_known_levels(model, task.rows.features[rows], seen)
+    found[0] = _in_blocks(found[0], task, rows, model)
+    return found
+
+
+def _in_blocks(values: np.ndarray, task: Task, rows: np.ndarray, model: Model) -> np.ndarray:
+    """(rows, targets) predictions for the average block become those for the rows' own."""
+    shifts = np.broadcast_to(task.shifts, task.rows.y.shape)[rows]
+    return (values + shifts).clip(*model.bounds)
 
 
 def _over_known_levels(model: Model, features: np.ndarray, seen: np.ndarray) -> np.ndarray:
@@ -54,7 +63,7 @@ def _over_known_levels(model: Model, features: np.ndarray, seen: np.ndarray) -> 
 
 
 def scores_of(protocol: Protocol, predicted: Predicted, blank: Model) -> Scores:
-    y = protocol.saved.rows.y
+    y = protocol.saved.measured
     scores: Scores = {name: {} for name in blank.targets}
     for subset, scorers in protocol.scorers.items():
         rows = np.concatenate([rows for _, rows in scorers])
@@ -63,44 +72,51 @@ def scores_of(protocol: Protocol, predicted: Predicted, blank: Model) -> Scores:
     return scores
 
 
-def baseline_scores(protocol: Protocol, blank: Model) -> Scores:
-    """The scores of the model's families, the mean, a plane and a quadratic, on the same folds."""
-    rows, scorers = protocol.saved.rows, protocol.scorers[protocol.headline]
-    tested = np.concatenate([test for _, test in scorers])
+def rivals_of(protocol: Protocol, blank: Model, planned: bool) -> dict[str, np.ndarray]:
+    """(rows, targets) held out, by the model's families, the mean, a plane and a quadratic.
+
+    On a `planned` table that is the response surface, whose error is then that of PRESS.
+    """
+    scorers = protocol.scorers[protocol.headline] if protocol.headline in HELD_OUT else []
     models = [task.model(blank) for task, _ in scorers]
     families = {name: family_named(name) for name in ("mlp", "gp")}
     mixed = all(model.weight_of(each).all() for model in models for each in families.values())
-    alone = [
-        {name: _predicted(model.part(each), *scorer)[0] for name, each in families.items() if mixed}
-        for model, scorer in zip(models, scorers)
-    ]
-    # The simple fits get the same estimates and marks for blanks.
-    plain = [replace(model.expansion, derived={}) for model in models]
-    numeric = plain[0].inputs(blank.encoding).numeric
-    scores: Scores = {}
-    for place, name in enumerate(blank.targets):
-        folds = []
-        for (task, test), parts, expansion in zip(scorers, alone, plain):
-            folded = protocol.name == "kfold"
-            train = np.delete(np.arange(len(rows)), test) if folded else task.subsets["train"]
-            y = np.where(task.outliers, np.nan, rows.y)[:, place]
-            features = expansion.array(rows.features, blank.encoding)
-            simple = baselines(features, numeric, y, train, test, rows.weights, rows.designed)
-            folds.append({family: values[:, place] for family, values in parts.items()} | simple)
-        joined = {rival: np.concatenate([fold[rival] for fold in folds]) for rival in folds[0]}
-        scores[name] = {
-            rival: score(rows.y[tested, place], values.clip(*blank.bounds[:, place]))
-            for rival, values in joined.items()
-        }
-    return scores
+    found: dict[str, np.ndarray] = defaultdict(lambda: np.full(protocol.saved.rows.y.shape, np.nan))
+    for model, (task, test) in zip(models, scorers):
+        for name, each in families.items() if mixed else ():
+            found[name][test] = _predicted(model.part(each), task, test)[0]
+        rows, train = task.rows, protocol.fitted_by(task)
+        plain = replace(model.expansion, derived={})  # the same estimates and marks for blanks
+        features, inputs = plain.array(rows.features, blank.encoding), plain.inputs(blank.encoding)
+        simple = [
+            baselines(features, inputs.numeric, y, train, test, rows.weights)
+            for y in np.where(task.outliers, np.nan, rows.y).T
+        ]
+        for fits, surface in zip(simple, task.surfaces if planned else []):
+            expanded = model.expansion.array(rows.features[test], blank.encoding)
+            fits["quadratic"] = surface.predict(expanded)
+        for name in simple[0]:
+            values = np.column_stack([fits[name] for fits in simple])
+            found[name][test] = _in_blocks(values, task, test, blank)
+    return dict(found)
+
+
+def baseline_scores(protocol: Protocol, rivals: dict[str, np.ndarray], blank: Model) -> Scores:
+    tested = np.concatenate([test for _, test in protocol.scorers[protocol.headline]])
+    y = protocol.saved.measured[tested]
+    return {
+        name: {rival: score(y[:, place], found[tested, place]) for rival, found in rivals.items()}
+        for place, name in enumerate(blank.targets)
+        if rivals
+    }
 
 
 def calibration_of(
     protocol: Protocol, predicted: Predicted, dataset: Dataset
 ) -> Calibration | None:
-    rows, grouping = protocol.saved.rows, dataset.grouping
+    saved, grouping = protocol.saved, dataset.grouping
     # Among few rows, one extreme's error would set the width of every interval.
-    y = np.where(protocol.saved.outliers | protocol.saved.extremes, np.nan, rows.y)
+    y = np.where(saved.outliers | saved.extremes, np.nan, saved.measured)
 
     def errors(subsets: list[str], clusters: np.ndarray) -> list[Errors]:
         mean, deviation = np.fmax.reduce([predicted[subset] for subset in subsets])
@@ -115,7 +131,7 @@ def calibration_of(
     if "cv_rows" not in predicted:
         return Calibration(new, new)
     known = errors(["cv_rows"], grouping.replicates)
-    experiments = Experiments.of(dataset.lent, dataset, protocol.seen, protocol.saved.seed)
+    experiments = Experiments.of(dataset.lent, dataset, protocol.seen, saved.seed)
     return Calibration(new, known, experiments)
 
 

@@ -33,8 +33,10 @@ from annlab.validation.scoring import (
     calibration_of,
     over_repeats,
     predict_subsets,
+    rivals_of,
     scores_of,
 )
+from annlab.validation.surfaces import fit_surfaces
 
 
 def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = None) -> Run:
@@ -65,6 +67,7 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
         scrambled = [protocol_for(shuffled, dataset.grouping, settings, seeds[0]).for_scores_only()]
     main.scorers[main.headline][0][0].followed = True
     tasks = [task for protocol in (main, *repeats, *scrambled) for task in protocol.tasks]
+    fit_surfaces([main, *repeats, *scrambled], dataset, settings.model, blank)
 
     with own_threads():
         fit(tasks, settings, blank, observer)
@@ -122,6 +125,7 @@ def _scored(
 
     held = protocol.scorers[protocol.headline] if protocol.headline in HELD_OUT else []
     followed = next((task for task in protocol.tasks if task.followed), saved)
+    rivals = rivals_of(protocol, model, dataset.planned)
     return Run(
         settings,
         dataset,
@@ -130,13 +134,19 @@ def _scored(
         protocol.subsets,
         [Fold(t.model(blank), t.subsets["train"], rows) for t, rows in held],
         predictions,
-        _metrics(dataset, settings, protocol, model, scores),
+        _metrics(dataset, settings, protocol, model, scores, rivals),
         {name: pd.DataFrame(epochs) for name, epochs in followed.history.items() if epochs},
+        rivals=rivals,
     )
 
 
 def _metrics(
-    dataset: Dataset, settings: Settings, protocol: Protocol, model: Model, scores: Scores
+    dataset: Dataset,
+    settings: Settings,
+    protocol: Protocol,
+    model: Model,
+    scores: Scores,
+    rivals: dict[str, np.ndarray],
 ) -> Metrics:
     saved, members = protocol.saved, protocol.saved.members
 
@@ -152,7 +162,7 @@ def _metrics(
         "split": protocol.name,
         "grouping": dataset.grouping.description,
         "targets": scores,
-        "baselines": baseline_scores(protocol, model) if protocol.headline in HELD_OUT else {},
+        "baselines": baseline_scores(protocol, rivals, model),
         "outliers": numbers(saved.outliers),
         "extremes": numbers(saved.extremes),
         "model": {
