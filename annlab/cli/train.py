@@ -7,6 +7,7 @@
   dataset.path, .target      your file, and the column or [columns] to predict
   dataset.inputs, .ignore    by default the inputs are all other columns that can be
   dataset.group              the column that marks rows of one experiment: auto, a name or none
+  dataset.block              the column that marks a design's blocks: auto, a name or none
   dataset.derived            inputs to compute, as "dataset.derived={wc: water / cement}"
   dataset.constraints        auto, none, or what inputs obey: "dataset.constraints=[a + b <= 100]"
   dataset                    built in: concrete, plastic_blends; simulated: pet_concrete,
@@ -14,6 +15,7 @@
   model                      auto, mlp, linear, quadratic, gp, fitnet, or module: your torch class,
                              with model._target_=my_package.MyNet and +model.KEY=VALUE
   model.hidden               of mlp: auto, 19 or [15,10]
+  model.reduce               of a response surface: remove the terms with p above this, as 0.05
   optimizer                  bayes, lm, gauss_newton, scg, adam, trainlm, trainbr
   split                      auto, kfold, holdout
   experiment                 matlab replays fitnet; pyrolysis, phenol, pet_concrete are studies
