@@ -122,6 +122,11 @@ class Encoding:
                 found[:, places[column.name].start] = ~block[:, present].any(axis=1)
         return found
 
+    def needless(self, features: np.ndarray) -> np.ndarray:
+        """(rows,) those with a number that does not apply to them, which no training row had."""
+        given = ~np.isclose(features, self.typical, rtol=1e-8, atol=1e-50)
+        return (self.absent(features) & given).any(axis=1)
+
     def gaps(self, features: np.ndarray) -> np.ndarray:
         """(rows, features) the blanks that hide a number."""
         return (features == self.codes) & ~self.absent(features)

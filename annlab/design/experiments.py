@@ -13,6 +13,7 @@ from annlab.design.improvement import Improvement
 from annlab.design.obstacle import feasible_search
 from annlab.design.question import Question
 from annlab.design.space import GAP, SearchSpace, differences
+from annlab.io.wording import counted
 from annlab.model.model import Model
 from annlab.optim.cores import own_threads
 from annlab.settings.design import DesignSettings, check_count
@@ -20,6 +21,7 @@ from annlab.settings.errors import UserError
 
 NEARBY = 0.2  # spans, within which an experiment speaks for its surroundings
 REPEAT = 0.01  # an experiment this close to a row, in spans, would only repeat it
+MOST_WAITING = 100  # failed and pending experiments that are taken as run
 
 
 def suggest(model: Any, count: int, **settings: Any) -> pd.DataFrame:
@@ -27,6 +29,7 @@ def suggest(model: Any, count: int, **settings: Any) -> pd.DataFrame:
 
     The model and the settings are as for `optimize`; a goal is optional. Experiments are how a
     domain grows, so they need not be near the rows, unless `extrapolate=False`. Constraints hold.
+    Failed and pending experiments, which are training rows with no target, are not offered again.
     """
     check_count("suggest", count)
     question = Question.of(model, DesignSettings(**settings), exploring=True)
@@ -38,36 +41,70 @@ def suggest(model: Any, count: int, **settings: Any) -> pd.DataFrame:
     with own_threads():
         # An input is known exactly, so its expected improvement is simply its improvement.
         unsure = any(question.quantities.targets_in(goal.name) for goal in question.goals)
-        choose = _most_useful if unsure or not question.goals else best_points
-        table = answer(question, choose(question, count))
+        choose = _most_useful if unsure or not question.goals else _best_untried
+        if not len(points := choose(question, count)):
+            raise UserError(
+                "Every experiment that these limits allow is in the table, as failed or pending. "
+                "Widen the limits, or take a row out of the table to have it offered again."
+            )
+        table = answer(question, points)
+    if waiting := len(_unmeasured(question)):
+        rows = counted(waiting, "failed or pending experiment")
+        table.attrs["notes"].append(f"These keep away from the table's {rows}.")
     if len(table) < count:
         table.attrs["notes"].append(f"Only {len(table)} different experiments were found.")
     return table
 
 
+def _unmeasured(question: Question) -> np.ndarray:
+    """(rows, features) of the failed and pending experiments."""
+    model = question.model
+    return question.space.rows[:0] if model.unmeasured is None else model.filled(model.unmeasured)
+
+
+def _unlike(space: SearchSpace, points: np.ndarray, others: np.ndarray, gap: float) -> np.ndarray:
+    """(points,) those that differ by `gap` from all the others or, if none does, repeat none."""
+    shares, apart = space.shares(points), np.full(len(points), np.inf)
+    for other in space.shares(others):
+        apart = np.minimum(apart, np.abs(shares - other).max(axis=1))
+    return apart >= (gap if (apart >= gap).any() else REPEAT)
+
+
+def _best_untried(question: Question, count: int) -> np.ndarray:
+    waiting = _unmeasured(question)
+    points = best_points(question, count + min(2 * len(waiting), MOST_WAITING))
+    return points[_unlike(question.space, points, waiting, GAP)][:count]
+
+
 def _most_useful(question: Question, count: int) -> np.ndarray:
-    """One at a time, each as if those before it had been run and had come out as predicted."""
+    """One at a time, each as if those before it had been run and had come out as predicted.
+
+    So are the failed and pending experiments taken.
+    """
     model, space, improvement = question.model, question.space, Improvement(question)
-    best = improvement.best_so_far()
+    best, waiting = improvement.best_so_far(), _unmeasured(question)
+    tried = np.vstack([space.rows, waiting])
 
     def score(points: Tensor) -> Tensor:
         predicted, epistemic, noise = question.moments(points)
-        doubt = epistemic + noise * _untried(space, points, space.rows)
+        doubt = epistemic + noise * _untried(space, points, tried)
         return improvement.expected(points, predicted, doubt, best)
 
     search = feasible_search(question, score)
     search.climb()
     gap = min(GAP, 0.5 / count)
-    if count > 1:
-        search.climb_apart(search.points[:1])
-    points = search.points
+    if count > 1 or len(waiting):
+        search.climb_apart(np.vstack([search.points[:1], waiting[-MOST_WAITING:]]))
+    points = np.vstack([search.points, waiting[-MOST_WAITING:]])
     predicted, noise, errors = _beliefs(model, points)
     features, new = torch.tensor(points), ~space.repeats(points, REPEAT)
     promise = improvement.promise(features, predicted)
-    shares, open_ = space.shares(points), np.ones(len(points), bool)
+    shares, open_ = space.shares(points), _unlike(space, points, waiting, gap)
+    for place in range(len(search.points), len(points)):
+        errors = after_measuring(errors, place, noise[place])
     chosen: list[int] = []
     while open_.any() and len(chosen) < count:
-        untried = _untried(space, features, np.vstack([space.rows, points[chosen]]))
+        untried = _untried(space, features, np.vstack([tried, points[chosen]]))
         doubt = errors.square().sum(dim=2).T + noise * untried
         use = improvement.expected(features, predicted, doubt, best).numpy()
         allowed = np.flatnonzero(open_ & new if (open_ & new).any() else open_)

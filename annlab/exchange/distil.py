@@ -28,7 +28,12 @@ OF_ERROR, OF_SPREAD = 0.3, 0.01
 
 
 def is_printable(model: Model) -> bool:
-    """Whether each target has only one member, and that no unit for each of many rows."""
+    """Whether each target has only one member, and that no unit for each of many rows.
+
+    Nor may it read marks of blanks, since a printed network is for complete rows.
+    """
+    if model.encoding.with_blanks("own").any():
+        return False
     members = sum(np.count_nonzero(e.ensemble_weights) * len(e.targets) for e in model.ensembles)
     units = [
         len(biases) for e in model.ensembles if not e.is_network for _, biases, _ in e.layers(0)
@@ -47,7 +52,7 @@ def printed(
     model: Model, hidden: int | None, errors: Mapping[str, float]
 ) -> tuple[Model, list[str]]:
     """The model that a paper prints: itself if it is short enough, and else what `distil` gives."""
-    if hidden or not is_printable(model) or model.encoding.with_blanks("own").any():
+    if hidden or not is_printable(model):
         small, notes = distil(model, hidden, errors)
     else:
         small, notes = for_complete_rows(model), []

@@ -43,7 +43,7 @@ def profiles(
 def in_domain(model: Model, moves: Moves, features: np.ndarray) -> np.ndarray:
     """(rows,) by the model's domain or, if it has none, by the ranges of the table."""
     if model.domain is not None:
-        return model.domain.contains(features)
+        return model.domain.contains(features) & ~model.encoding.needless(features)
     return ((features >= moves.limits[0]) & (features <= moves.limits[1])).all(axis=1)
 
 

@@ -76,10 +76,10 @@ def network(shown: Printed) -> Plot:
     heights = [h * min(tallest / len(h), 1.8) for h in heights]
 
     for depth, (weights, _) in enumerate(layers):
-        shown = weights[np.ix_(kept[depth], kept[depth + 1])].ravel()
-        size = np.abs(shown) / (np.abs(shown).max() or 1)
+        drawn = weights[np.ix_(kept[depth], kept[depth + 1])].ravel()
+        size = np.abs(drawn) / (np.abs(drawn).max() or 1)
         lines = [[(depth, a), (depth + 1, b)] for a in heights[depth] for b in heights[depth + 1]]
-        colours = [to_rgba(BLUE if w > 0 else RED, 0.25 + 0.6 * s) for w, s in zip(shown, size)]
+        colours = [to_rgba(BLUE if w > 0 else RED, 0.25 + 0.6 * s) for w, s in zip(drawn, size)]
         panel.add_collection(LineCollection(lines, colors=colours, linewidths=0.2 + 1.3 * size))
     for depth, (size, ys) in enumerate(zip(architecture.sizes, heights)):
         panel.plot(np.full(len(ys), depth), ys, "o", color="white", markeredgecolor=INK,
