@@ -51,6 +51,7 @@ class Shape:
     outputs: int = 1
     skewed: bool = False  # whether the target is non-negative, with a tail of large values
     grouped: bool = False
+    designed: bool = False
 
     def seconds(self, candidate: Candidate) -> float:
         """About how long one member takes on one core."""
@@ -64,11 +65,14 @@ class Shape:
 
 def candidates_for(settings: Settings, shape: Shape, scorers: int = 0) -> list[Candidate]:
     """For the saved model, or for one of several `scorers`, which have fewer members."""
-    names = [settings.model.name]
+    found = _of_family(settings.model.name, settings, shape, scorers)
     if mixes_families(settings) and np.less_equal((shape.rows, shape.features), MOST_MIXED).all():
         determined = shape.features * (shape.features + 3) / 2 < shape.rows and not shape.grouped
-        names += ["gp", "bounded_gp"] + ["quadratic"] * determined
-    return [each for name in names for each in _of_family(name, settings, shape, scorers)]
+        names = ["gp"] + ["bounded_gp"] * (not shape.designed) + ["quadratic"] * determined
+        more = [each for name in names for each in _of_family(name, settings, shape, scorers)]
+        # Beside the bounded process, one on unwarped inputs adds nothing.
+        found += [each for each in more if each.warp != "spaced" or shape.designed]
+    return found
 
 
 def _of_family(name: str, settings: Settings, shape: Shape, scorers: int) -> list[Candidate]:

@@ -3,6 +3,8 @@
 import numpy as np
 
 from annlab.fitting.samples import Samples
+from annlab.nn.family import Family
+from annlab.nn.polynomial import Quadratic
 
 # A weight goes as the error to minus this power. At 6, 12% more error gets half the weight.
 WITHIN_CANDIDATE, BETWEEN_CANDIDATES, BETWEEN_FAMILIES = 2, 6, 3
@@ -10,9 +12,7 @@ WITHIN_CANDIDATE, BETWEEN_CANDIDATES, BETWEEN_FAMILIES = 2, 6, 3
 # this many times its mean leverage: much to rank candidates, less in a test, which is cautious.
 RANKING_CHARGE, TESTING_CHARGE, FAMILY_CHARGE = 3, 1, 0.3
 PROOF = (0.25, 1.75)  # standard errors by which a mixture beats a simple model, as it takes over
-QUADRATIC = 0.3  # its weight at equal error, since the Gaussian process has a quadratic trend too
-# Errors on groups are few, and flatter networks, which take a group's rows as independent.
-BETWEEN_FAMILIES_ON_GROUPS, NETWORKS_ON_GROUPS = 2, 0.6
+ON_GROUPS = 0.4  # of those powers between models, since errors on a few groups are much in doubt
 INTERPOLATING, SATURATED = 0.9999, 0.95  # mean leverages
 NEGLIGIBLE = 0.02  # the least useful members are dropped, up to this much weight in all
 TRACE = 1e-3  # the least weight of a family that stays, so that it can be scored and explained
@@ -37,6 +37,7 @@ def ensemble_weights(
     leverages: list[np.ndarray],
     plane: int | None = None,
     count: int | None = None,
+    grouped: bool = False,
 ) -> list[np.ndarray]:
     """For each candidate of one family, its members' weights. They sum to 1; `count` are not zero.
 
@@ -46,7 +47,7 @@ def ensemble_weights(
     within = [_by_inverse(_losses(e, h), WITHIN_CANDIDATE) for e, h in zip(errors, leverages)]
     error = np.array([w @ e for w, e in zip(within, errors)])
     leverage = np.array([w @ h for w, h in zip(within, leverages)])
-    between = _by_inverse(_losses(error, leverage), BETWEEN_CANDIDATES)
+    between = _by_inverse(_losses(error, leverage), BETWEEN_CANDIDATES * ON_GROUPS**grouped)
     if plane is not None:
         between = _favouring(plane, between, error, TESTING_CHARGE * leverage)
     weights = np.concatenate([candidate * members for candidate, members in zip(between, within)])
@@ -58,7 +59,11 @@ def ensemble_weights(
 
 
 def family_weights(
-    names: list[str], errors: np.ndarray, leverages: np.ndarray, rows: Samples, plane: float
+    families: list[type[Family]],
+    errors: np.ndarray,
+    leverages: np.ndarray,
+    rows: Samples,
+    plane: float,
 ) -> np.ndarray:
     """(families,) from each one's held-out errors (families, values) and mean leverage.
 
@@ -66,11 +71,11 @@ def family_weights(
     cannot tell a dome from a spike at the centre. So a quadratic that halves the mean error of a
     `plane` is tested by its noise, without the error of its own coefficients.
     """
-    quadratic = np.array([name == "quadratic" and len(names) > 1 for name in names])
+    quadratic = np.array([each is Quadratic and len(families) > 1 for each in families])
     losses, grouped = _losses(errors, leverages, FAMILY_CHARGE), rows.groups is not None
-    weights = _by_inverse(losses, BETWEEN_FAMILIES_ON_GROUPS if grouped else BETWEEN_FAMILIES)
-    weights *= np.where(quadratic, QUADRATIC * (leverages < SATURATED), 1)
-    weights *= np.where(np.equal(names, "mlp") & grouped, NETWORKS_ON_GROUPS, 1)
+    weights = _by_inverse(losses, BETWEEN_FAMILIES * ON_GROUPS**grouped)
+    weights *= [each.prior_weights[grouped] for each in families]
+    weights[quadratic & (leverages >= SATURATED)] = 0
     weights /= weights.sum()
     if rows.designed and weights[quadratic].any():
         dome = quadratic & (np.abs(errors).mean(axis=1) < plane / 2)

@@ -61,9 +61,8 @@ class Selection:
 
         y = self.subsets["train"].y
         skewed = len(targets) == 1 and not gated and y.min() >= 0 and skew(y[:, 0]) > 1
-        shape = Shape(
-            task.size, len(self.numeric), len(targets), bool(skewed), task.rows.groups is not None
-        )
+        kinds = bool(skewed), task.rows.groups is not None, task.rows.designed
+        shape = Shape(task.size, len(self.numeric), len(targets), *kinds)
         candidates = enumerate(candidates_for(settings, shape, task.scorers))
         self.populations = [self._population(each, shape, index) for index, each in candidates]
 
@@ -124,7 +123,8 @@ class Selection:
         within, errors, leverages = zip(*weighed)
         planes = (each.errors(rows, factors) for each in trained if each.candidate.prior == PLANE)
         plane = float(np.abs(next(planes, 0)).mean())
-        between = family_weights(list(families), np.array(errors), np.array(leverages), rows, plane)
+        kinds = [type(own[0].family) for own in families.values()]
+        between = family_weights(kinds, np.array(errors), np.array(leverages), rows, plane)
 
         average = rows.y.copy()
         average[measured] += (between @ errors)[: len(factors)] / factors
@@ -156,6 +156,7 @@ class Selection:
         # A linear fit's errors need no charge. Nor do a design's, whose runs lie at its edges.
         exact = rows.designed or isinstance(populations[0].family, Basis)
         charged = [h * (not exact) for h in leverages]
-        weights = ensemble_weights(errors, charged, plane, None if count == "auto" else count)
+        count = None if count == "auto" else count
+        weights = ensemble_weights(errors, charged, plane, count, rows.groups is not None)
         joined = np.concatenate(weights)
         return weights, joined @ np.concatenate(errors), joined @ np.concatenate(leverages)

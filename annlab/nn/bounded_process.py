@@ -20,6 +20,7 @@ class BoundedProcess(GaussianProcess):
     title = "bounded Gaussian process"
     details = ", with two Matérn 5/2 kernels on three tanh ramps of each input"
     warps = ("all",)
+    prior_weights = (0.5, 1.3)
     sources: Tensor  # (ramps,) their inputs
     middles: Tensor
     widths: Tensor

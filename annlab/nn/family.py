@@ -37,6 +37,8 @@ class Family(nn.Module):
     warps: ClassVar[tuple[str, ...]] = ("none",)  # a candidate is fitted for each; see `knees`
     starts: ClassVar[int] = 4  # members of each candidate, from different starting weights
     robust: ClassVar[bool] = True  # whether a fit may be repeated without outliers
+    # In `model=auto`, beside a family with the same error: on independent rows, and on groups.
+    prior_weights: ClassVar[tuple[float, float]] = (1.0, 1.0)
 
     weights: nn.Parameter  # (members, size), once it is `holding` some
 

@@ -57,6 +57,7 @@ class GaussianProcess(Basis):
         "with the hyperparameters that maximise the marginal likelihood under log-normal priors"
     )
     warps = ("spaced", "all")
+    prior_weights = (0.8, 1.0)
     logs: Tensor  # of the Sizes
     centres: Tensor  # (centres, inputs)
     knots: Tensor  # (knots,) values

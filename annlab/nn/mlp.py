@@ -14,6 +14,7 @@ from annlab.nn.jacobian import LayerJacobian
 
 class MLP(Family):
     title = "network"
+    prior_weights = (1.0, 0.6)  # they take a group's rows as independent, which flatters them
 
     def __init__(
         self, inputs: int, outputs: int, hidden: Sequence[int], activations: Sequence[str]

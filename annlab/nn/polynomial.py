@@ -27,6 +27,7 @@ class Quadratic(Basis):
 
     title = "quadratic surface"
     robust = False
+    prior_weights = (0.3, 0.3)  # the Gaussian process has a quadratic trend too
     pairs: Tensor  # (2, products) the inputs that are multiplied
 
     def __init__(self, inputs: int, outputs: int) -> None:
