@@ -129,10 +129,13 @@ def _widths(table: Table) -> list[int]:
         return sum(MILLIMETRES.get(c, 2.3 if c.isupper() else 1.7) for c in text)
 
     whole = [row for row in table.rows if len(row) == len(table.head)]
-    return [
-        Mm(4 + min(max(map(width, [*name.split(), "", *(row[place] for row in whole)])), 40))
-        for place, name in enumerate(table.head)
-    ]
+    widths: list[int] = []
+    for place, name in enumerate(table.head):
+        cells = [row[place] for row in whole]
+        word = max(map(width, " ".join([name, *cells]).split()), default=0)
+        line = min(max(map(width, cells), default=0), 22 if place else 40)
+        widths.append(Mm(4 + min(max(word, line), 40)))
+    return widths
 
 
 def _rule(cell: Any, sides: list[str]) -> None:
