@@ -34,7 +34,7 @@ def test_measurements_get_an_error_and_a_verdict(cli, model):
 @pytest.mark.parametrize(("step", "scored"), [(0, False), (0.002, False), (0.2, True)])
 def test_only_rows_that_span_the_response_get_an_r2(cli, model, step, scored):
     rows = pd.DataFrame({"a": 1.3 + step * np.arange(3), "b": 1.5})
-    rows.assign(y=model.predict(rows) + [0.04, 0.05, 0.03]).to_csv("new.csv", index=False)
+    rows.assign(y=model.predict(rows) + np.r_[0.04, 0.05, 0.03]).to_csv("new.csv", index=False)
     out = cli("explain run=run input=new.csv explain.methods=permutation").out
     found = json.loads(Path("run/on_new/metrics.json").read_text())["targets"]["y"]["test"]
     assert (found["r2"] is not None) == ("R2" in out) == scored
