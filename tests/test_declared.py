@@ -8,7 +8,6 @@ import pytest
 
 import annlab
 from annlab import explain
-from annlab.cli.values import read_value
 from annlab.constraints.domain import Domain
 from annlab.constraints.moves import Moves
 from annlab.constraints.setting import Declared, argument_of
@@ -18,6 +17,7 @@ from annlab.model.file import save_model
 from annlab.model.migrations import stored_constraints
 from annlab.report.methods import methods
 from annlab.settings.errors import UserError
+from annlab.settings.values import read_value
 
 
 def fitted(x, y, **settings):

@@ -5,8 +5,8 @@ from dataclasses import MISSING, dataclass, fields, is_dataclass
 from types import NoneType, UnionType
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
-from annlab.cli.values import read_value, unquoted
 from annlab.settings.errors import UserError, unknown
+from annlab.settings.values import read_value, unquoted
 
 Parsed = TypeVar("Parsed")
 WANTED = {bool: "true or false", int: "a whole number", float: "a number", dict: "{name:value}"}

@@ -20,10 +20,10 @@ from omegaconf.errors import InterpolationResolutionError, OmegaConfBaseExceptio
 
 from annlab.cli.arguments import locate
 from annlab.cli.overrides import literal
-from annlab.cli.values import read_value
 from annlab.settings.choices import FAMILIES, OPTIMIZERS
 from annlab.settings.errors import UserError, unknown
 from annlab.settings.training import ModelSettings, Settings
+from annlab.settings.values import read_value
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel holds the folder inside the package; a checkout holds it beside.

@@ -18,13 +18,13 @@ from annlab.cli.configs import explained, settings_of
 from annlab.cli.folders import reserve, write_config
 from annlab.cli.launchers import threads
 from annlab.cli.overrides import literal, unhexed
-from annlab.cli.values import read_value
 from annlab.io.atomic import write_file
 from annlab.settings.errors import UserError
 from annlab.settings.explain import ExplainSettings
 from annlab.settings.runs import ERROR, TYPED_IN
 from annlab.settings.shell import command_line, typed, words_of
 from annlab.settings.training import Settings
+from annlab.settings.values import read_value
 
 if TYPE_CHECKING:
     from annlab.data.dataset import Dataset

@@ -10,9 +10,9 @@ from hydra.core.override_parser.types import Quote, QuotedString
 from omegaconf import OmegaConf
 
 from annlab.cli.arguments import key_and_text, locate, read_setting
-from annlab.cli.values import pieces, read_value, unquoted
 from annlab.settings.errors import UserError
 from annlab.settings.training import ModelSettings, Settings
+from annlab.settings.values import pieces, read_value, unquoted
 
 FUNCTION = re.compile(r"[a-z_]+\(.*\)")
 GROUPS = ("dataset", "model", "optimizer", "split", "experiment", "sweep")

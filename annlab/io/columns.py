@@ -101,10 +101,14 @@ def match_setting(key: str, value: Any, columns: Iterable[str]) -> list[str]:
 
 def setting_line(key: str, names: list[str]) -> str:
     """What to type in any shell to set `dataset.<key>` to these columns."""
+    return shell.typed(f"dataset.{key}={names_text(names)}")
+
+
+def names_text(names: list[str]) -> str:
+    """What follows `key=` for these names to be read back as they are."""
     plain = r"(?!(?i:true|false|null|inf|auto|none)$)[^\W\d][^,:'\"()\[\]{}]*(\([^,()'\"]*\))?"
     items = [
         n if re.fullmatch(plain, n) and n == n.strip() else "'" + n.replace("'", "\\'") + "'"
         for n in names
     ]
-    value = names[0] if items == names and len(names) == 1 else f"[{','.join(items)}]"
-    return shell.typed(f"dataset.{key}={value}")
+    return names[0] if items == names and len(names) == 1 else f"[{','.join(items)}]"

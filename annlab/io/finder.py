@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from annlab.io.cells import EMPTY, VALUE, WORD, Cells
 from annlab.io.header import combine, is_units
-from annlab.settings.errors import UserError
+from annlab.settings.errors import Ambiguous, UserError
 
 _REMARK = re.compile(r"^# |[:=]$|: |\d[-/.]\d+[-/.]\d")  # a comment, a `key: value` or a date
 
@@ -197,9 +197,11 @@ class Finder:
 
     def _several(self, tables: list[Block]) -> UserError:
         starts = [table.header[0] + 1 for table in tables if table.header]
-        return UserError(
+        return Ambiguous(
             f"{self.cells.source} holds several tables, with different headers in rows "
-            f"{', '.join(map(str, starts[:20]))}. Choose one, as in dataset.header={starts[0]}."
+            f"{', '.join(map(str, starts[:20]))}. Choose one, as in dataset.header={starts[0]}.",
+            "header",
+            starts[:20],
         )
 
     def _with_numeric_names(self, table: Block) -> Block:

@@ -11,7 +11,7 @@ from annlab.io.labels import to_labels
 from annlab.io.numbers import FAILED_FORMULA, Spelling, matches, plain_numbers
 from annlab.io.stored import cell_text
 from annlab.io.units import FRACTIONS, unit_in
-from annlab.settings.errors import UserError
+from annlab.settings.errors import Ambiguous
 
 _DITTO = "[\"“”〃]|''|,,|(?i:ditto|idem|-do-|same as above)|同上"
 
@@ -96,10 +96,12 @@ def _check_doubt(
     doubt = (doubt & spelling.doubtful)[spelling.codes]
     if doubt.any():
         cell = spelling.cells[spelling.codes[doubt.argmax()]].as_py()
-        raise UserError(
+        raise Ambiguous(
             f"{cells.source}, row {rows[doubt.argmax()] + 1}, column {name!r}: {cell!r} could be "
             f"{cell.replace(',', '.')} or {cell.replace(',', '').replace('.', '')}. Say which mark "
-            "the file uses for decimals: dataset.decimal=point or dataset.decimal=comma."
+            "the file uses for decimals: dataset.decimal=point or dataset.decimal=comma.",
+            "decimal",
+            ["point", "comma"],
         )
 
 

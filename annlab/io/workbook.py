@@ -18,7 +18,7 @@ from annlab.io.cells import DURATION, EMPTY, NUMBER, PERCENTAGE, TEXT, UNSAVED, 
 from annlab.io.limits import check_shape
 from annlab.io.markup import Markup, read_markup
 from annlab.io.stored import Percentage, cell_text
-from annlab.settings.errors import UserError, unknown
+from annlab.settings.errors import Ambiguous, UserError, unknown
 
 _DAMAGE = (
     CalamineError,
@@ -67,9 +67,11 @@ def read_workbook(raw: bytes, source: str, sheet: object = None) -> Cells:
         raise UserError(f"{source} is empty. Check that it was saved with its rows.")
     best = [name for name, rank in ranks.items() if rank == max(ranks.values())]
     if len(best) > 1:
-        raise UserError(
+        raise Ambiguous(
             f"{source} has tables on several sheets: {', '.join(map(repr, best))}. Choose one "
-            f'with dataset.sheet="{best[0]}", or list them all under dataset.files.'
+            f'with dataset.sheet="{best[0]}", or list them all under dataset.files.',
+            "sheet",
+            best,
         )
     return found[best[0]]
 

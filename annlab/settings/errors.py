@@ -8,6 +8,14 @@ class UserError(ValueError):
     """A mistake that the user can mend. It says what was found, where, and what to type next."""
 
 
+class Ambiguous(UserError):
+    """A file that can be read in several ways. The setting `key` takes one of the `choices`."""
+
+    def __init__(self, message: str, key: str = "", choices: Iterable[object] = ()) -> None:
+        super().__init__(message)
+        self.key, self.choices = key, [*map(str, choices)]
+
+
 def unknown(what: str, name: object, valid: Iterable[str]) -> UserError:
     """The error for a name that is not among `valid`, with the nearest ones first."""
     choices = list(valid)

@@ -7,9 +7,9 @@ import pytest
 from hydra.core.override_parser.overrides_parser import OverridesParser
 
 from annlab.cli.arguments import parse
-from annlab.cli.values import read_value
 from annlab.io.columns import setting_line
 from annlab.settings.errors import UserError
+from annlab.settings.values import read_value
 
 
 @dataclass

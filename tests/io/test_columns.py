@@ -2,9 +2,9 @@ import shlex
 
 import pytest
 
-from annlab.cli.values import read_value
 from annlab.io.columns import as_list, match_column, match_each, setting_line
 from annlab.settings.errors import UserError
+from annlab.settings.values import read_value
 
 COLUMNS = [
     "Temp./°C",
