@@ -72,7 +72,8 @@ def surface_comparison(source: Any) -> pd.DataFrame:
     if "quadratic" not in run.rivals:
         return pd.DataFrame(columns=["target", "row", "measured", "surface"])
     own, family = run.predictions[run.headline].predicted, run.settings.model.name
-    found = {"surface": own if family == "quadratic" else run.rivals["quadratic"]}
+    apart = run.dataset.planned and (run.model.known or run.model.directions)
+    found = {"surface": own if family == "quadratic" and not apart else run.rivals["quadratic"]}
     if run.model.families == [MLP]:
         found["networks"] = own
     elif "mlp" in run.rivals:

@@ -51,8 +51,10 @@ def response_surfaces(
             y[own],
             experiment.weights[own],
             dataset.row_numbers[own],
+            None if dataset.blocks is None else dataset.blocks.iloc[own, 0].to_numpy(),
             grouped=dataset.grouping.groups is not None,
             derived=bool(model.expansion.derived),
+            declared=bool(model.known or model.directions),
         )
     return found
 

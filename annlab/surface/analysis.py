@@ -28,8 +28,10 @@ class ResponseSurface:
     y: np.ndarray
     weights: np.ndarray
     row_numbers: np.ndarray
+    blocks: np.ndarray | None = None  # labels
     grouped: bool = False  # whether rows of one experiment err together
     derived: bool = False  # whether some inputs are computed from others, and so cannot move alone
+    declared: bool = False  # whether the saved model obeys what the user knows, as this does not
 
     def __repr__(self) -> str:
         from annlab.surface.wording import summary
@@ -53,6 +55,12 @@ class ResponseSurface:
         numeric = coding.encoding.numeric[first]
         table = pd.DataFrame(symbols(coding).items(), columns=["input", "symbol"])
         return table.assign(**{k: np.where(numeric, v, np.nan) for k, v in numbers.items()})
+
+    @property
+    def block_effects(self) -> dict[str, float]:
+        """What each block adds to the equation."""
+        labels = [] if self.blocks is None else self.blocks.tolist()
+        return dict(sorted(dict(zip(labels, self.surface.shifts(self.variables).tolist())).items()))
 
     @cached_property
     def anova(self) -> pd.DataFrame:

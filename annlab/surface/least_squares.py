@@ -26,12 +26,12 @@ class LeastSquares:
     ) -> "LeastSquares":
         both = np.column_stack([model_matrix(terms, coded), y]) * np.sqrt(weights)[:, None]
         square = np.pad(both, [(0, max(both.shape[1] - len(both), 0)), (0, 0)])
-        return cls(terms, np.linalg.qr(square, mode="r"), len(y))
+        return cls(terms, _triangle(square), len(y))
 
     def without(self, term: Term) -> "LeastSquares":
         kept = np.append(owners(self.terms) != self.terms.index(term), True)
         terms = [each for each in self.terms if each is not term]
-        return LeastSquares(terms, np.linalg.qr(self.triangle[:, kept], mode="r"), self.rows)
+        return LeastSquares(terms, _triangle(self.triangle[:, kept]), self.rows)
 
     @cached_property
     def inverse(self) -> np.ndarray:
@@ -88,6 +88,10 @@ class LeastSquares:
     def p_values(self, variance: float, df: float) -> np.ndarray:
         """(terms,) against that error."""
         return f_test(self.sums, self.sizes, variance, df)[1]
+
+
+def _triangle(matrix: np.ndarray) -> np.ndarray:
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def f_test(

@@ -100,7 +100,10 @@ def notes(found: "ResponseSurface") -> Iterator[str]:
             "model leaves them out, and any real effect of theirs biases the rest."
         )
     if any(term.kind == "blocks" for term in surface.fit.terms):
-        yield "Each block shifts the response by its own amount. The equation is for their average."
+        shifts = [f"{shift:+.4g} in {label!r}" for label, shift in found.block_effects.items()]
+        yield f"The equation is for the average block. The blocks add {listed(shifts, 12)}."
+    if found.declared:
+        yield "Unlike the saved model, this fit is free of the declared trends and known values."
     if found.grouped:
         yield "The tests take the rows as independent. They come in groups, so p is too small."
     yield from _tests(found)

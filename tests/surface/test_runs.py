@@ -38,6 +38,7 @@ def test_blocks_are_effects_and_no_input(composite):
     fitted = Regressor(model="quadratic").fit(table.drop(columns="y"), table["y"])
     dataset, found = fitted.run_.dataset, response_surface(fitted)
     assert list(dataset.x) == list(x) and dataset.designed
+    assert found.block_effects == pytest.approx({"1": -10, "2": 0, "3": 10}, abs=0.5)
     assert np.abs(fitted.predict(x) - y).max() < 1.5
     assert fitted.metrics_["targets"]["y"]["cv"]["r2"] == pytest.approx(
         found.statistics["predicted_r2"]
