@@ -58,6 +58,18 @@ def test_the_domain_is_that_of_the_measured_cells(fitted):
     assert not model.predict_table(x.assign(a=0.7, b=np.nan, c=0.6)).in_domain.any()
 
 
+def test_a_number_that_does_not_apply_is_outside_the_domain(fitted):
+    rods = simulated(300, 0)[0].query("shape == 'rod'")
+    assert not fitted.model_.predict_table(rods.assign(width=2.5)).in_domain.any()
+
+
+def test_matlabs_protocol_counts_the_marks():
+    x, y = simulated(40, 0)
+    settings = {"hidden": 2, "members": 1, "optimizer": "trainlm", "max_epochs": 3}
+    model = annlab.Regressor(split="matlab", empty="own", **settings).fit(x, y)
+    assert np.isfinite(model.predict(x)).all()
+
+
 def test_a_fold_is_not_filled_from_the_rows_that_score_it():
     x, y = simulated(30, 0)
     x, y = pd.concat([x.fillna(0.3)] * 4, ignore_index=True), np.tile(y, 4)

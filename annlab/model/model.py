@@ -81,8 +81,8 @@ class Model:
     def in_domain(self, features: np.ndarray) -> np.ndarray:
         """(rows,) whether each is in the domain, or would be for some values of its blanks."""
         assert self.domain is not None
-        gaps = self.encoding.gaps(features)
-        return self.domain.contains(nearest_completion(self.domain, features, gaps))
+        completed = nearest_completion(self.domain, features, self.encoding.gaps(features))
+        return self.domain.contains(completed) & ~self.encoding.needless(features)
 
     def forward(self, features: Tensor) -> Tensor:
         """(rows, targets)"""

@@ -58,8 +58,13 @@ class Protocol:
         return replace(self, scorers={"train": own["all"]} | own)
 
 
-def protocol_for(rows: Samples, grouping: Grouping, settings: Settings, seed: int) -> Protocol:
-    """With `split=auto` or `kfold`, the saved model trains on all rows and others score it."""
+def protocol_for(
+    rows: Samples, grouping: Grouping, settings: Settings, seed: int, inputs: int
+) -> Protocol:
+    """With `split=auto` or `kfold`, the saved model trains on all rows and others score it.
+
+    The families have so many `inputs`.
+    """
     split, everything = settings.split, np.arange(len(rows))
     clusters = grouping.clusters
     name, count, size = split.name, len(np.unique(clusters)), len(np.unique(grouping.replicates))
@@ -92,7 +97,7 @@ def protocol_for(rows: Samples, grouping: Grouping, settings: Settings, seed: in
         labels = np.char.add("fold ", (folds["cv"] + 1).astype(str))
     elif name != "none":
         if name == "matlab":
-            start, labels = _matlab_stream(rows, size, settings, seed)
+            start, labels = _matlab_stream(rows, size, settings, seed, inputs)
         else:
             start, labels = None, holdout(clusters, split.validation, split.test, seed)
         used = [key for key in ("train", "validation", "test") if key in labels]
@@ -104,11 +109,11 @@ def protocol_for(rows: Samples, grouping: Grouping, settings: Settings, seed: in
 
 
 def _matlab_stream(
-    rows: Samples, size: int, settings: Settings, seed: int
+    rows: Samples, size: int, settings: Settings, seed: int, features: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """The starting weights and then the split, from one stream, as after `rng(seed)` in MATLAB."""
     uniform = np.random.RandomState(seed or 5489).random_sample
-    count, features = rows.features.shape
+    count = len(rows)
     shape = Shape(size, features, rows.y.shape[1] if settings.model.shared else 1)
     hidden = candidates_for(settings, shape)[0].hidden
     sizes = features, *hidden, shape.outputs

@@ -58,13 +58,14 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
     rows = Samples(features, y, weights, groups, dataset.designed)
 
     seeds = list(range(settings.seed, settings.seed + settings.repeats))
-    main, *repeats = (protocol_for(rows, dataset.grouping, settings, seed) for seed in seeds)
+    grouping, inputs = dataset.grouping, len(blank.expanded.numeric)
+    main, *repeats = (protocol_for(rows, grouping, settings, seed, inputs) for seed in seeds)
     domain = domain_of(blank, dataset, main.seen, settings.dataset)
     repeats = [protocol.for_scores_only() for protocol in repeats]
     scrambled = []
     if settings.split.scramble:
         shuffled = replace(rows, y=np.random.default_rng(settings.seed).permutation(rows.y))
-        scrambled = [protocol_for(shuffled, dataset.grouping, settings, seeds[0]).for_scores_only()]
+        scrambled = [protocol_for(shuffled, grouping, settings, seeds[0], inputs).for_scores_only()]
     main.scorers[main.headline][0][0].followed = True
     tasks = [task for protocol in (main, *repeats, *scrambled) for task in protocol.tasks]
     fit_surfaces([main, *repeats, *scrambled], dataset, settings.model, blank)
