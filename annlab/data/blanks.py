@@ -46,7 +46,7 @@ class Blanks:
     def filled(self, x: pd.DataFrame, lent: bool = False) -> pd.DataFrame:
         """The training rows, with `Filling.lent` or else `Filling.filled` in their blanks.
 
-        Those that are marked keep their codes, so that the model predicts these rows as it does those given.
+        Without `lent`, marked blanks keep their codes, so that no prediction changes.
         """
         if self.filling is None:
             return x
@@ -76,8 +76,8 @@ def kept_blanks(
     declared, counts = declared_meanings(policy, list(x)), x.isna().sum()
     if void := list(counts.index[counts == len(x)]):
         raise UserError(
-            f"{listed([*map(repr, void)])}: every row is empty (NaN). Fill some in, or leave the column "
-            f"out with {setting_line('ignore', void)}."
+            f"{listed([*map(repr, void)])}: every row is empty (NaN). Fill some in, or leave the "
+            f"column out with {setting_line('ignore', void)}."
         )
     labels = [name for name in x.select_dtypes(exclude=float) if counts[name]]
     x = x.fillna(dict.fromkeys(labels, BLANK))

@@ -154,18 +154,19 @@ def _regressions(z: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndar
     be read back from the estimates that it helped to make.
     """
     width, order = len(wanted), np.random.default_rng(0).permutation(len(z))
+    places: list[int] = np.flatnonzero(wanted).tolist()
     slopes, intercepts = np.zeros((ROUNDS, width, width)), np.zeros((ROUNDS, width))
 
     def without(place: int, rows: Any, rounds: int) -> np.ndarray:
         hidden = np.where(np.arange(width) == place, np.nan, z[rows])
         return _rounds(hidden, slopes[:rounds], intercepts[:rounds])[0]
 
-    for step, place in product(range(ROUNDS), np.flatnonzero(wanted)):
+    for step, place in product(range(ROUNDS), places):
         if len(rows := order[~np.isnan(z[order, place])][:MOST_ROWS]) > 3:
             found = ridge(without(place, rows, step), z[rows, place])
             _, slopes[step, :, place], intercepts[step, place] = found
     lines = np.zeros(z.shape)
-    for place in np.flatnonzero(wanted):
+    for place in places:
         lines[:, place] = without(place, slice(None), ROUNDS)[:, place]
     return slopes, intercepts, lines
 

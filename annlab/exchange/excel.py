@@ -17,8 +17,9 @@ from openpyxl.worksheet.datavalidation import DataValidation
 
 from annlab.constraints.constraint import Constraint, obeyed
 from annlab.constraints.moves import Moves
+from annlab.exchange.operations import Column, Layer, Map, Share
 from annlab.exchange.source import about, blank_of, ranges
-from annlab.exchange.steps import FUNCTIONS, Column, Layer, Map, Share, spell, steps_of
+from annlab.exchange.steps import FUNCTIONS, spell, steps_of
 from annlab.model.model import Model
 
 TITLE, BOLD = Font("Calibri", 14, bold=True), Font("Calibri", 11, bold=True)

@@ -9,7 +9,8 @@ import numpy as np
 
 from annlab.exchange.distil import points_in
 from annlab.exchange.latex_text import escaped
-from annlab.exchange.steps import FUNCTIONS, Column, Layer, Share, spell, steps_of
+from annlab.exchange.operations import Column, Layer, Share
+from annlab.exchange.steps import FUNCTIONS, spell, steps_of
 from annlab.exchange.tables import Table, layer_numbers, networks_of, printed_variables
 from annlab.model.model import Model
 from annlab.model.scaling import Scaling

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from annlab.data.encoding import BLANK, Input
+from annlab.exchange.operations import Column, Layer, Map, Share
 from annlab.exchange.source import about
-from annlab.exchange.steps import Column, Layer, Map, Share, steps_of
+from annlab.exchange.steps import steps_of
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 

@@ -11,8 +11,9 @@ import numpy as np
 from annlab.constraints import expression
 from annlab.constraints.constraint import Constraint
 from annlab.constraints.moves import Moves
+from annlab.exchange.operations import Column, Layer, Map, Step
 from annlab.exchange.source import template
-from annlab.exchange.steps import FUNCTIONS, Column, Layer, Map, Step, spell, steps_of
+from annlab.exchange.steps import FUNCTIONS, spell, steps_of
 from annlab.explain.held import held_row
 from annlab.model.model import Model
 from annlab.settings.errors import UserError

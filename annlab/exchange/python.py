@@ -7,8 +7,9 @@ from string import Template
 import numpy as np
 
 from annlab.constraints import expression
+from annlab.exchange.operations import Column, Layer, Share, Step
 from annlab.exchange.source import about, blank_of, number_lines, ranges, template
-from annlab.exchange.steps import FUNCTIONS, Column, Layer, Share, Step, spell, steps_of
+from annlab.exchange.steps import FUNCTIONS, spell, steps_of
 from annlab.model.model import Model
 
 NAMES = {name: f"np.{name}" for name in FUNCTIONS} | {

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from annlab.data.encoding import Encoding
-from annlab.exchange.steps import Layer, bound_steps, input_steps, layer_steps, output_steps
+from annlab.exchange.operations import Layer
+from annlab.exchange.steps import bound_steps, input_steps, layer_steps, output_steps
 from annlab.model.model import Model
 
 Table = list[list[Any]]  # a header, then rows; None is an empty cell

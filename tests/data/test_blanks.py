@@ -84,7 +84,7 @@ def test_rows_that_lack_what_matters_weigh_less(load):
 def test_a_leak_with_blanks_stops_the_run(load):
     x, y, gaps = simulated()
     table = x.assign(rest=(100 - x.a - y.round(3)).mask(gaps), d=x.d.mask(gaps[::-1]))
-    with pytest.raises(UserError, match="'rest'.* restates? the target"):
+    with pytest.raises(UserError, match=r"'rest'.* restates? the target"):
         load(table.assign(y=y.round(3)))
 
 

@@ -117,7 +117,7 @@ def test_an_emptied_box_of_the_profiler_is_a_blank(case, program):
 
 
 def test_the_printed_network_takes_complete_rows(case):
-    model, rows, _ = case
+    model = case[0]
     small, notes = printed(model, None, {})
     complete = model.encoding.decode(model.domain.anchors)
     gap = small.predict(complete) - model.predict(complete)

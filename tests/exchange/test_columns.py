@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from annlab.constraints.expression import parse
-from annlab.exchange import latex, python, steps
+from annlab.exchange import latex, operations, python, steps
 
 
 def test_a_column_of_the_total_is_replaced(derived, monkeypatch):
     formula = parse("a + tanh(abs(a)) * y", ["a", "y"], "")
     reads = {"a": ("features", 1), "y": ("total", 0)}
-    last = steps.Column("Gate it", "total", "total", 0, "y", formula, reads)
+    last = operations.Column("Gate it", "total", "total", 0, "y", formula, reads)
     for module in (python, latex):
         monkeypatch.setattr(module, "steps_of", lambda model: [*steps.steps_of(model), last])
     names, x = {}, derived.domain.anchors

@@ -1,6 +1,7 @@
 import pytest
 
-from annlab.exchange.steps import ACTIVATION_FORMULAS, Share, steps_of
+from annlab.exchange.operations import Share
+from annlab.exchange.steps import ACTIVATION_FORMULAS, steps_of
 from annlab.nn.architecture import FUNCTIONS
 
 

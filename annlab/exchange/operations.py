@@ -1,0 +1,92 @@
+"""The four kinds of step that an export must be able to write."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from annlab.constraints.expression import Expression, parse
+
+
+@dataclass(frozen=True)
+class Map:
+    """result = source, with `formula` applied to the `columns`."""
+
+    title: str
+    result: str
+    source: str
+    width: int
+    formula: str
+    columns: np.ndarray
+    constants: dict[str, np.ndarray] = field(default_factory=dict)  # each is (columns,)
+
+    @property
+    def whole(self) -> bool:
+        return len(self.columns) == self.width
+
+
+@dataclass(frozen=True)
+class Layer:
+    """result = source @ weights + biases"""
+
+    title: str
+    result: str
+    source: str
+    weights: np.ndarray  # (inputs, units)
+    biases: np.ndarray  # (units,)
+
+
+@dataclass(frozen=True)
+class Share:
+    """result[columns] += share * source"""
+
+    title: str
+    result: str
+    source: str
+    columns: np.ndarray
+    share: float
+
+
+@dataclass(frozen=True)
+class Column:
+    """result = source, with one column computed from columns of any variables.
+
+    The column may be the one after the source's last. A value that is not finite is an error.
+    """
+
+    title: str  # none of the user's text
+    result: str
+    source: str
+    column: int
+    name: str  # the user's name for the column
+    formula: Expression
+    reads: dict[str, tuple[str, int]]  # the variable and the column of each name in the formula
+
+    def written(self, cell: Callable[[str, int], str], forms: Mapping[str, str]) -> str:
+        """The formula in a language that writes a variable's column as `cell` does."""
+        return self.formula.written(lambda name: cell(*self.reads[name]), forms)
+
+
+Step = Map | Layer | Share | Column
+
+
+def mapped(
+    title: str, result: str, source: str, formula: str, where: np.ndarray, **constants: np.ndarray
+) -> Map:
+    chosen = {name: values[where].astype(float) for name, values in constants.items()}
+    return Map(title, result, source, len(where), formula, np.flatnonzero(where), chosen)
+
+
+def computed(
+    title: str,
+    result: str,
+    source: str,
+    column: int,
+    name: str,
+    text: str,
+    **reads: tuple[str, int],
+) -> Column:
+    formula = parse(text, list(reads), title)
+    return Column(
+        title, result, source, column, name, formula, {n: reads[n] for n in formula.names}
+    )
