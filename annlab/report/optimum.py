@@ -54,6 +54,7 @@ def _items(
 ) -> list[Any]:
     question = Question.of(model, DesignSettings(**settings), exploring=False)
     points = model.encoding.encode(pd.DataFrame(inputs))
+    points = np.where(np.isnan(points), model.encoding.typical, points)  # those do not apply
     table = answer(question, points)
     if question.settings.pareto:
         pictures = [gallery.add("front", figures.front, question, table)]
