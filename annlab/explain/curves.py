@@ -82,6 +82,7 @@ def measured_on(model: Model, table: pd.DataFrame, along: str) -> pd.DataFrame |
     if measured.empty or along not in columns_of(model.encoding.names, table):
         return None
     x = conform(table, model.encoding)[0][along]
+    x = x.mask(x == model.encoding.codes[model.encoding.slices[along].start])  # a blank stays one
     return measured.assign(**{along: x, "curve": _starts(model, table, along)[0]})
 
 
