@@ -8,8 +8,10 @@ _HOMES = {
     "Regressor": "annlab.estimator",
     "UserError": "annlab.settings.errors",
     "fit_least_squares": "annlab.optim.modules",
-    "load": "annlab.model.file",
+    "import_model": "annlab.api.trained",
+    "load": "annlab.api.trained",
     "read_table": "annlab.data.table",
+    "train": "annlab.cli.call",
 }
 __all__ = list(_HOMES)
 

@@ -16,10 +16,13 @@ from sklearn.utils.validation import (
     validate_data,
 )
 
+from annlab.api.results import Results
+from annlab.api.trained import TrainedModel
 from annlab.data.checks import leaks
 from annlab.data.dataset import Dataset
 from annlab.data.frames import dataset_from_frames
 from annlab.io.rows import list_rows
+from annlab.report.progress import ProgressBar
 from annlab.settings.dataset import DatasetSettings
 from annlab.settings.errors import UserError
 from annlab.settings.training import ModelSettings, OptimizerSettings, Settings, SplitSettings
@@ -29,7 +32,7 @@ from annlab.validation.train import train_run
 DECLARED = ("derived", "constraints", "increasing", "decreasing", "known")
 
 
-class Regressor(RegressorMixin, BaseEstimator):
+class Regressor(Results, RegressorMixin, BaseEstimator):
     """A model that is validated as it is fitted. The settings are the command line's.
 
     X may be a DataFrame, whose text columns are categories. NaN in X is a blank, and in y an
@@ -74,7 +77,9 @@ class Regressor(RegressorMixin, BaseEstimator):
         constraints: Any = DatasetSettings.constraints,
         block: Any = DatasetSettings.block,
         seed: int = Settings.seed,
+        repeats: int = Settings.repeats,
         device: str = Settings.device,
+        progress: bool = True,  # a bar during a long fit, on a terminal or in a notebook
     ) -> None:
         self.__dict__.update({k: v for k, v in locals().items() if k != "self"})
 
@@ -139,12 +144,17 @@ class Regressor(RegressorMixin, BaseEstimator):
             optimizer=part(OptimizerSettings, name=given["optimizer"]),
             split=part(SplitSettings, name=given["split"]),
             seed=given["seed"],
+            repeats=given["repeats"],
             device=given["device"],
         )
-        self.run_ = train_run(dataset, settings)
+        with ProgressBar(given["progress"]) as bar:
+            self.run_ = train_run(dataset, settings, bar)
         for finding in odd_cells(self.run_):
             warnings.warn(finding, stacklevel=2)
-        self.model_, self.metrics_ = self.run_.model, self.run_.metrics
+        self.model_, self.metrics_ = (
+            TrainedModel.of(self.run_.model, run_=self.run_),
+            self.run_.metrics,
+        )
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -173,6 +183,14 @@ class Regressor(RegressorMixin, BaseEstimator):
 
     def _shaped(self, values: np.ndarray) -> np.ndarray:
         return values if self._flat else values.reshape(len(values), -1)
+
+    def _repr_html_(self) -> str | None:
+        """Until it is fitted, it is displayed as any estimator is."""
+        return super()._repr_html_() if hasattr(self, "model_") else None
+
+    def _repr_mimebundle_(self, **keywords: Any) -> dict[str, str]:
+        page = self._repr_html_()
+        return {"text/html": page} if page else super()._repr_mimebundle_(**keywords)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

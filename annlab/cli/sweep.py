@@ -14,7 +14,8 @@ from annlab.settings.errors import UserError
 from annlab.settings.shell import typed
 
 
-def run_and_rank(run_jobs: Callable[[], None], folder: Path) -> None:
+def run_and_rank(run_jobs: Callable[[], None], folder: Path) -> Path | None:
+    """Returns the best job's folder."""
     unfinished, interrupted = "it left no result", False
     try:
         run_jobs()
@@ -39,6 +40,7 @@ def run_and_rank(run_jobs: Callable[[], None], folder: Path) -> None:
         raise KeyboardInterrupt
     if (board.table["status"] != "done").all():
         raise UserError(f"Every job failed. The first one's cause: {board.table['cause'].iloc[0]}")
+    return None if board.best is None else folder / jobs[board.best]["name"]
 
 
 def _show_winner(board: Leaderboard, folder: Path, job: dict[str, Any], report: bool) -> None:

@@ -78,7 +78,8 @@ class _Stderr:
         return 0 if text.startswith("Error executing job with") else self.stream.write(text)
 
 
-def main(arguments: list[str]) -> None:
+def main(arguments: list[str]) -> Path | None:
+    """Returns the folder of the run, or of a sweep's best."""
     flags = _flags(arguments)
     own = [Path(each).resolve() for each in (flags.config_dir, "configs") if each]
     OwnConfigs.folders = [*filter(Path.is_dir, own), SHIPPED]
@@ -88,7 +89,8 @@ def main(arguments: list[str]) -> None:
     if flags.shell_completion:  # the shell's line has a verb, where Hydra expects none
         line = re.sub(r"^(\S+) +train\b", r"\1", os.environ.get("COMP_LINE", ""))
         with env_override({"COMP_LINE": line}):
-            return _hydra(lambda _: None, flags, [*flags.settings, "--shell-completion"])
+            _hydra(lambda _: None, flags, [*flags.settings, "--shell-completion"])
+        return None
     with explained():
         with hydra.initialize(None, job_name="annlab", **BASE):
             config, overrides, fixed = _read(flags)
@@ -96,7 +98,8 @@ def main(arguments: list[str]) -> None:
                 loader = GlobalHydra.instance().config_loader()
                 batch = combinations(overrides, loader) if flags.multirun else [tuple(overrides)]
         if shown:
-            return _show(flags, batch)
+            _show(flags, batch)
+            return None
         return _train(flags, config, overrides, fixed, arguments)
 
 
@@ -176,7 +179,7 @@ def _show(flags: Namespace, batch: list[tuple[str, ...]]) -> None:
 
 def _train(
     flags: Namespace, config: Any, overrides: list[str], fixed: dict[str, str], arguments: list[str]
-) -> None:
+) -> Path | None:
     """Hydra writes in a folder without asking, so it is claimed first."""
     prefix = ["annlab", "train", *(["--config-dir", flags.config_dir] if flags.config_dir else [])]
     prefix += ["--config-name", flags.config_name] * (flags.config_name != "annlab")
@@ -195,7 +198,8 @@ def _train(
         task = Task(prefix, fixed, folder, flags.multirun)
         words = [*overrides, f"hydra.{mode}.dir={written(path)}", "-m" if task.sweep else "--run"]
         if not task.sweep:
-            return _hydra(task, flags, words)
+            _hydra(task, flags, words)
+            return folder
         from annlab.cli.sweep import run_and_rank
 
         return run_and_rank(

@@ -1,17 +1,17 @@
 """Every importance of a run in one table, each with its 95% interval."""
 
 from collections.abc import Container, Sequence
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from annlab.explain.new_rows import run_on_table
 from annlab.explain.study import Study, importance_named
 from annlab.explain.tables import long_table
 from annlab.explain.weights import garson, olden
-from annlab.model.file import load_run
+from annlab.model.file import model_of, run_of
 from annlab.model.model import Model
-from annlab.model.run import Run
 from annlab.optim.cores import own_threads
 from annlab.settings.choices import IMPORTANCES
 from annlab.settings.explain import ExplainSettings
@@ -19,10 +19,11 @@ from annlab.settings.explain import ExplainSettings
 COLUMNS = ["target", "method", "input", "value", "low", "high"]
 
 
-def importances(run: Run | str | Path, methods: Sequence[str] | None = None) -> pd.DataFrame:
+def importances(run: Any, methods: Sequence[str] | None = None, table: Any = None) -> pd.DataFrame:
     """Columns `target, method, input, value, low, high`, for the methods of `explain.methods`.
 
-    `run` may be a run's folder.
+    `run` is a fitted `Regressor`, what `annlab.load` returns, or a run's folder. A `table` of other
+    rows with measured targets takes the place of the run's own.
 
     pearson: r with the measured target. garson, pad: shares that sum to 1. olden: signed, in
     scaled units. pad_mean: the mean derivative in the user's units. permutation: the rise in RMSE
@@ -30,7 +31,7 @@ def importances(run: Run | str | Path, methods: Sequence[str] | None = None) -> 
     for a category less what its further levels add by chance. garson and olden need networks.
     Joint inputs are one `input`, named "a & b". An end that cannot be estimated is NaN.
     """
-    run = run if isinstance(run, Run) else load_run(Path(run).expanduser())
+    run = run_of(run) if table is None else run_on_table(model_of(run), table)
     chosen = (run.settings.explain if methods is None else ExplainSettings(methods)).chosen
     parts = []
     with own_threads():
@@ -61,8 +62,13 @@ def _joined(parts: list[pd.DataFrame]) -> pd.DataFrame:
     return found.iloc[order].reset_index(drop=True)
 
 
-def ranking(importance: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the most trustworthy method present, each target's largest |value| first."""
+def ranking(importance: Any) -> pd.DataFrame:
+    """The rows of the most trustworthy method present, each target's largest |value| first.
+
+    `importance` is what `importances` returns, or what it takes.
+    """
+    if not isinstance(importance, pd.DataFrame):
+        importance = importances(importance)
     present = [name for name in importance["method"].unique() if importance_named(name).trust >= 0]
     method = max(present, key=lambda name: importance_named(name).trust, default=None)
     rows = importance[importance["method"] == method]

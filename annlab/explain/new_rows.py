@@ -1,6 +1,7 @@
 """A finished model and a table of measurements become a run, which can be reported."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from annlab.data.dataset import Dataset
 from annlab.data.encoding import Input
 from annlab.data.groups import find_groups
 from annlab.data.inputs import identifiers_among
+from annlab.data.sources import rows_of_frame
 from annlab.data.usable import measured_rows
 from annlab.explain.tables import check_scaled
 from annlab.io.columns import match_each
@@ -79,6 +81,13 @@ def run_on(model: Model, rows: Rows, settings: Settings) -> Run:
         metrics=metrics,
         findings=findings,
     )
+
+
+def run_on_table(model: Model, table: Any) -> Run:
+    """`run_on`, for a caller's DataFrame or list of dicts."""
+    frame = model.table(table).rename(columns=str)
+    rows = replace(rows_of_frame(frame, "the table", first=1), units=frame.attrs.get("units", {}))
+    return run_on(model, rows, Settings())
 
 
 def _too_alike(model: Model, dataset: Dataset, found: Predictions) -> list[str]:

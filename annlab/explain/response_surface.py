@@ -1,8 +1,6 @@
 """The classical response surface of a table, and how it compares with networks."""
 
-import os
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,7 @@ from annlab.data.designs import MOST_RUNS
 from annlab.data.frames import dataset_from_frames
 from annlab.explain.tables import measured_rows
 from annlab.io.columns import match_column
-from annlab.model.file import VALIDATION, load_run, model_of
+from annlab.model.file import model_of, run_of
 from annlab.model.run import Run
 from annlab.model.surfaces import response_surfaces, surface_rows
 from annlab.nn.mlp import MLP
@@ -34,7 +32,7 @@ def response_surface(
     """
     model, rows, alpha = model_of(source), None, None
     if table is None:
-        run = _run_of(source)
+        run = run_of(source)
         dataset, rows, alpha = run.dataset, surface_rows(run), run.settings.model.alpha
     else:
         features, y, usable = measured_rows(model, table)
@@ -68,7 +66,7 @@ def surface_comparison(source: Any) -> pd.DataFrame:
     Columns `target, row, measured, surface, networks`, and `model` if that is neither. If the run
     has no networks and is a design or as small, they are trained here, on the same folds.
     """
-    run = _run_of(source)
+    run = run_of(source)
     if "quadratic" not in run.rivals:
         return pd.DataFrame(columns=["target", "row", "measured", "surface"])
     own, family = run.predictions[run.headline].predicted, run.settings.model.name
@@ -103,15 +101,3 @@ def _networks(run: Run) -> np.ndarray:
         repeats=1,
     )
     return train_run(run.dataset, settings).predictions[run.headline].predicted
-
-
-def _run_of(source: Any) -> Run:
-    if isinstance(source, str | os.PathLike) and (Path(source).expanduser() / VALIDATION).exists():
-        return load_run(Path(source).expanduser())
-    if isinstance(run := getattr(source, "run_", source), Run):
-        return run
-    model_of(source)
-    raise UserError(
-        "This model comes without its rows. Give the run's folder, or the fitted Regressor; "
-        "response_surface also takes the model and a table."
-    )

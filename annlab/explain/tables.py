@@ -32,7 +32,7 @@ def usable_rows(model: Model, table: pd.DataFrame | None) -> tuple[np.ndarray, n
         if model.domain is None or len(rows := model.domain.anchors) < 2:  # an imported one has one
             raise UserError("This model keeps no training rows. Give a table of its inputs.")
         return rows, np.arange(len(rows))
-    x, reasons = conform(table, model.encoding)
+    x, reasons = conform(model.table(table), model.encoding)
     reasons = np.where(reasons == "", model.undefined(model.encoding.encode(x)), reasons)
     usable = np.flatnonzero(reasons == "")
     if not len(usable):

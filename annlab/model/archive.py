@@ -34,12 +34,16 @@ Arrays = dict[str, np.ndarray]
 
 
 def write_archive(path: Path, value: Any) -> None:
+    write_file(path, archive_bytes(value))
+
+
+def archive_bytes(value: Any) -> bytes:
     arrays: Arrays = {}
     outline = json.dumps(_pack(value, arrays))
     arrays["outline"] = np.frombuffer(outline.encode(), np.uint8)
     # One entry, as the order of several would differ from run to run.
     header = json.dumps({"format": FORMAT, "sha256": _checksum(arrays)})
-    write_file(path, save(arrays, {"annlab": header}))
+    return save(arrays, {"annlab": header})
 
 
 def read_archive(path: Path, kind: type[Stored], module: type | str | None = None) -> Stored:
@@ -99,7 +103,7 @@ def _keys(kind: Any) -> dict[str, str]:
     """Each stored key's field."""
     if kind.__module__.startswith("annlab.settings"):
         return {field.name: field.name for field in fields(kind)}
-    return KEYS[kind]
+    return next(KEYS[base] for base in kind.__mro__ if base in KEYS)
 
 
 def _pack(value: Any, arrays: Arrays) -> Any:

@@ -17,10 +17,11 @@ from annlab.model.model import Model
 from annlab.model.run import Run
 from annlab.model.surfaces import ANOVA_FILE, anova_table, surfaces_of
 from annlab.settings.errors import UserError
-from annlab.settings.runs import ANSWERS
+from annlab.settings.runs import ANSWERS, folder_of
 
 MODEL = "model.safetensors"
 VALIDATION = "validation.safetensors"  # the rows, folds and settings, for explaining it later
+ROWS = (VALIDATION, "data.csv")  # what a run has beside its model
 
 
 def load(run: str | Path, module: type | str | None = None) -> Model:
@@ -40,6 +41,20 @@ def model_of(source: Any) -> Model:
             f"{type(source).__name__}." + " Call its fit first." * hasattr(source, "fit")
         )
     return model
+
+
+def run_of(source: Any) -> Run:
+    """As `model_of`, for work that needs the rows and the folds too."""
+    if isinstance(source, str | os.PathLike):
+        if (folder := folder_of(os.fspath(source))).joinpath(VALIDATION).exists():
+            return load_run(folder)
+    elif isinstance(run := getattr(source, "run_", source), Run):
+        return run
+    model_of(source)
+    raise UserError(
+        "This model comes without its rows. Give the run's folder, or the fitted Regressor, or add "
+        "a table with the inputs and the target."
+    )
 
 
 def save_model(model: Model, folder: Path) -> None:

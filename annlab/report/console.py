@@ -13,7 +13,7 @@ from annlab.constraints.setting import argument_of
 from annlab.data.dataset import Dataset
 from annlab.io.wording import aligned
 from annlab.settings.shell import typed
-from annlab.validation.held_out import by_groups, by_runs
+from annlab.validation.held_out import by_groups, by_runs, is_rescored
 
 if TYPE_CHECKING:
     from annlab.model.run import Run
@@ -50,13 +50,13 @@ def describe_data(dataset: Dataset) -> str:
 
 def describe_run(run: "Run") -> str:
     model = run.metrics["model"]
-    counts = Counter(model["stops"]).most_common()
-    stops = [why + f" ({count} of them)" * (len(counts) > 1) for why, count in counts]
-    epochs = f"each within {model['epochs']} epochs"
-    if model["networks"] == 1:
-        epochs = f"after {model['epochs']} epochs (the best was {model['best_epoch']})"
     lines = [entry("Model", model["description"])]
     if optimizer := model.get("optimizer"):
+        counts = Counter(model["stops"]).most_common()
+        stops = [why + f" ({count} of them)" * (len(counts) > 1) for why, count in counts]
+        epochs = f"each within {model['epochs']} epochs"
+        if model["networks"] == 1:
+            epochs = f"after {model['epochs']} epochs (the best was {model['best_epoch']})"
         trained = "; the networks were trained" if len(run.model.families) > 1 else ", trained"
         lines = [
             entry("Model", f"{model['description']}{trained} by {optimizer}"),
@@ -65,7 +65,7 @@ def describe_run(run: "Run") -> str:
     lines += _formulas(run)
     for target in run.metrics["targets"]:
         lines += ["", _headline(run, target), *_scores(run, target), *_repeats(run, target)]
-    lines += _surfaces(run)
+    lines += describe_surfaces(run)
     notes = [entry("Note", finding) for finding in run.findings]
     return "\n".join([*lines, "", *notes])
 
@@ -131,7 +131,7 @@ def _formulas(run: "Run") -> list[str]:
     return lines
 
 
-def _surfaces(run: "Run") -> list[str]:
+def describe_surfaces(run: "Run") -> list[str]:
     from annlab.model.surfaces import surfaces_of
 
     if run.settings.model.name != "quadratic":
@@ -144,7 +144,7 @@ def _surfaces(run: "Run") -> list[str]:
 def _source(dataset: Dataset) -> str:
     count, read = len(dataset.x), len(dataset.table)
     rows = f"{count:,} rows" if count == read else f"{count:,} of its {read:,} rows"
-    return f"{dataset.source}: {rows}{', simulated' * dataset.simulated}"
+    return f"{dataset.source}: " * bool(dataset.source) + rows + ", simulated" * dataset.simulated
 
 
 def _headline(run: "Run", target: str) -> str:
@@ -157,7 +157,7 @@ def _headline(run: "Run", target: str) -> str:
     )
     where = {
         "cv": f"unseen {unit} ({folds})",
-        "test": f"unseen test {unit}",
+        "test": "these rows" if is_rescored(run) else f"unseen test {unit}",
         "validation": f"validation {unit}"
         + ", which stopped it" * optimizer_of(run.settings).stops_early,
         "train": "the rows that it was trained on",
@@ -167,7 +167,7 @@ def _headline(run: "Run", target: str) -> str:
 
 def _scores(run: "Run", target: str) -> list[str]:
     subsets, headline = dict(run.metrics["targets"][target]), run.headline
-    if subsets.get("all") == subsets["train"]:
+    if "all" in subsets and subsets["all"] == subsets["train"]:
         del subsets["all"]
     names = {"cv": "cv (new groups)", "cv_rows": "cv_rows (known groups)"} if by_groups(run) else {}
     rows: dict[str, dict[str, Any]] = {f"> {names.get(headline, headline)}": subsets.pop(headline)}

@@ -12,11 +12,13 @@ import pandas as pd
 from PIL import Image
 
 from annlab.io.write import table_bytes
+from annlab.model.model import Model
 from annlab.report.failures import Failures
 from annlab.report.figures.plot import Plot
 from annlab.report.folder import INDEX
-from annlab.report.saving import as_png, figure_files
-from annlab.report.style import COLUMN
+from annlab.report.labels import label
+from annlab.report.saving import as_png, figure_files, file_names
+from annlab.report.style import COLUMN, add_title
 
 PIXELS = 126  # of the page, for an inch of a figure
 
@@ -35,6 +37,7 @@ class Gallery:
     formats: list[str]
     simulated: bool
     failures: Failures
+    titles: dict[str, str] = field(default_factory=dict)  # by what follows the - in a name
     pictures: list[Picture] = field(default_factory=list)
     contents: dict[str, bytes] = field(default_factory=dict)  # by name in the report's folder
 
@@ -44,6 +47,7 @@ class Gallery:
                 warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not")
                 if (plot := draw(*arguments)) is None:
                     return None
+                add_title(plot.figure, title := self.titles.get(name.partition("-")[2], ""))
                 files = figure_files(plot.figure, plot.numbers, self.formats, self.simulated)
         except Exception as error:
             self.failures.add(f"The figure {name}", error)
@@ -51,7 +55,7 @@ class Gallery:
         self.contents |= {f"figures/{name}.{kind}": content for kind, content in files.items()}
         width, height = plot.figure.get_size_inches()
         size = round(PIXELS * width), round(PIXELS * height)
-        caption = "Simulated data. " * self.simulated + plot.caption
+        caption = "Simulated data. " * self.simulated + f"{title}. " * bool(title) + plot.caption
         self.pictures.append(Picture(name, caption, files["png"], size, width <= COLUMN))
         return self.pictures[-1]
 
@@ -70,3 +74,9 @@ class Gallery:
             if len(text := base64.b64encode(png).decode()) <= room:
                 found[picture.name], room = text, room - len(text)
         return found
+
+
+def target_titles(model: Model) -> dict[str, str]:
+    """With several targets, each figure says whose it is."""
+    ends = file_names(model.targets) if len(model.targets) > 1 else {}
+    return {end: label(target) for target, end in ends.items()}

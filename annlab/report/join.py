@@ -16,7 +16,8 @@ from annlab.report.folder import INDEX, PAGE
 from annlab.report.gallery import Gallery
 from annlab.report.optimum import ANCHOR, FIGURES, TITLE, answer_parts, with_answer
 from annlab.report.style import styled
-from annlab.report.write import MOST_BYTES, Section, page_template
+from annlab.report.templates import template
+from annlab.report.write import MOST_BYTES, Section
 from annlab.settings.errors import UserError
 from annlab.settings.explain import FORMATS, ExplainSettings
 from annlab.settings.runs import ANSWERS, folder_of
@@ -66,7 +67,7 @@ def _joined(page: str, section: Section, gallery: Gallery) -> str:
     page = re.sub(f'(?s)<h2 id="{ANCHOR}">.*?(?=<h2 )', "", page, count=1)
     page = re.sub(f'<a href="#{ANCHOR}">.*\n', "", page, count=1)
     images = gallery.embedded(MOST_BYTES - len(page.encode()))
-    parts = page_template().make_module({"images": images, "kinds": gallery.formats})
+    parts = template("page.html").make_module({"images": images, "kinds": gallery.formats})
     for tag, macro in (('<a href="#', "link"), ('<h2 id="', "body")):
         after = re.search(f'{tag}(profiler|methods)"', page)
         assert after

@@ -15,6 +15,7 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.transforms import Affine2D
 
 from annlab.report.scales import LETTER, FewTicks, Numbers
 
@@ -119,6 +120,24 @@ def make_room(figure: Figure) -> None:
     for panel in figure.axes if lack else ():
         x, y, across, up = panel.get_position().bounds
         panel.set_position((lack + x * (1 - lack), y, across * (1 - lack), up))
+
+
+def add_title(figure: Figure, title: str) -> None:
+    """In a strip that is added above all that has been drawn."""
+    if not title:
+        return
+    width, height = figure.get_size_inches()
+    lower = Affine2D().scale(1, height / (height + 0.2))
+    for panel in figure.axes:
+        panel.set_position(panel.get_position(original=True).transformed(lower))
+    for text in figure.texts:
+        text.set_position(tuple(lower.transform(text.get_position())))
+    for legend in figure.legends:
+        anchor = legend.get_bbox_to_anchor().transformed(figure.transFigure.inverted() + lower)
+        legend.set_bbox_to_anchor(anchor)
+    figure.set_size_inches(width, height + 0.2)
+    figure.text(0.06 / width, 1 - 0.05 / (height + 0.2), fitted(title, 0.85 * width, 1), va="top",
+                weight="bold")  # fmt: skip
 
 
 def inches(panel: Axes) -> np.ndarray:

@@ -3,12 +3,10 @@
 import gc
 from contextlib import suppress
 from dataclasses import dataclass, field
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pandas as pd
-from jinja2 import Environment, Template
 
 from annlab.exchange.profiler import profiler_html
 from annlab.explain.response_surface import surface_comparison
@@ -24,7 +22,7 @@ from annlab.report.figures.network import network
 from annlab.report.figures.shapley import shapley_dependence, shapley_swarm
 from annlab.report.figures.surface_3d import surface_3d
 from annlab.report.folder import IMPORTANCE, INDEX, PAGE, replace_report
-from annlab.report.gallery import Gallery
+from annlab.report.gallery import Gallery, target_titles
 from annlab.report.labels import label, plain
 from annlab.report.learnt import Learnt
 from annlab.report.methods import methods
@@ -33,11 +31,23 @@ from annlab.report.private import without_folders
 from annlab.report.saving import file_names
 from annlab.report.style import has_letters, styled
 from annlab.report.subject import Subject
+from annlab.report.templates import template
 from annlab.settings.errors import UserError
 
 MOST_BYTES = 9_000_000  # of the page, so that it can be sent by e-mail
 MAIN = ("regression", "performance", "error_histogram", "curves", "importance", "profiles")
 SHAPLEY = (shapley_swarm, shapley_dependence)
+# The figures that need no explanations, with the section of each.
+OF_SCORES = {
+    agreement.regression: "Accuracy",
+    agreement.by_row: "Accuracy",
+    agreement.curves: "Accuracy",
+    training.performance: "Training",
+    training.training_state: "Training",
+    residuals.error_histogram: "Errors",
+    residuals.residuals: "Errors",
+    residuals.williams: "Errors",
+}
 
 
 @dataclass
@@ -63,11 +73,11 @@ def compose(run: Run, ranked: pd.DataFrame | None = None, hidden: int | None = N
     settings, failures = run.settings.explain, Failures()
     settings.check()
     learnt = Learnt.of(run, failures, ranked, hidden)
-    gallery = Gallery(settings.suffixes, run.dataset.simulated, failures)
+    gallery = Gallery(settings.suffixes, run.dataset.simulated, failures, target_titles(run.model))
     gc.freeze()  # or collecting the figures' garbage would search all of torch's objects, often
     try:
         with styled():
-            sections = _sections(run, learnt, gallery)
+            sections = sections_of(run, learnt, gallery)
             if parts := optimum.answer_parts(run.model, run.answers, gallery):
                 sections.append(Section(optimum.TITLE, parts, optimum.ANCHOR))
     finally:
@@ -94,15 +104,15 @@ def write_report(
     if "importance" in learnt.tables:
         contents[IMPORTANCE] = table_bytes(learnt.tables["importance"], folder / IMPORTANCE)
     contents |= gallery.contents | {INDEX: gallery.index()}
-    contents[PAGE] = _page(run, report).encode()
+    contents[PAGE] = page_of(run, report).encode()
     replace_report(folder, contents, overwrite)
     names = [picture.name for picture in gallery.pictures]
     return {name: folder / f"figures/{name}.png" for name in names if name.split("-")[0] in MAIN}
 
 
-def _sections(run: Run, learnt: Learnt, gallery: Gallery) -> list[Section]:
+def sections_of(run: Run, learnt: Learnt, gallery: Gallery) -> list[Section]:
     titles = ("Data", "Model", "Accuracy", "Training", "Errors", "Importance", "Effects")
-    table, model, accuracy, course, errors, matters, effect = sections = [*map(Section, titles)]
+    table, model, accuracy, _, _, matters, effect = sections = [*map(Section, titles)]
     targets, inputs, attempt = run.model.targets, run.model.encoding.names, gallery.failures.attempt
     table.add(
         "",
@@ -121,17 +131,9 @@ def _sections(run: Run, learnt: Learnt, gallery: Gallery) -> list[Section]:
         order = learnt.order((target,), inputs)
         table.add(heading, gallery.add(f"inputs{end}", data.against_inputs, subject, order))
         accuracy.add(heading, attempt(f"The scores of {target}", tables.scores, subject))
-        for section, draw in (
-            (accuracy, agreement.regression),
-            (accuracy, agreement.by_row),
-            (accuracy, agreement.curves),
-            (course, training.performance),
-            (course, training.training_state),
-            (errors, residuals.error_histogram),
-            (errors, residuals.residuals),
-            (errors, residuals.williams),
-        ):
-            section.add(heading, gallery.add(draw.__name__ + end, draw, subject))
+        for draw, title in OF_SCORES.items():
+            picture = gallery.add(draw.__name__ + end, draw, subject)
+            sections[titles.index(title)].add(heading, picture)
         matters.add(
             heading,
             gallery.add(f"importance{end}", importance, subject, learnt),
@@ -189,12 +191,7 @@ def _texts(run: Run, learnt: Learnt, failures: Failures) -> dict[str, Any]:
     }
 
 
-def page_template() -> Template:
-    source = (files("annlab.report") / "page.html").read_text("utf-8")
-    return Environment(autoescape=True, trim_blocks=True).from_string(source)
-
-
-def _page(run: Run, report: Report) -> str:
+def page_of(run: Run, report: Report) -> str:
     learnt, gallery, failures = report.learnt, report.gallery, report.gallery.failures
     profiler = None
     if run.model.domain is not None:
@@ -205,6 +202,6 @@ def _page(run: Run, report: Report) -> str:
         failures.append("The live profiler is left out: this model would make the page too large.")
     content = report.texts | {"failures": failures, "sections": report.sections}
     content |= {"profiler": profiler, "kinds": gallery.formats}
-    page = page_template()
+    page = template("page.html")
     room = MOST_BYTES - len(page.render(content, images={}).encode())
     return page.render(content, images=gallery.embedded(room))

@@ -35,7 +35,7 @@ def protect(
     """Refuse what is never an output. Only the run's own `report` may go among its files."""
     named = (run, "the model"), (source, "the input file")
     kept = {Path(name): what for name, what in named if name}
-    if run is not None:
+    if run:
         folder = folder_of(run)
         kept |= dict.fromkeys(_training_files(folder), "the run's training data")
         own = OWN if Path(run).expanduser() == folder and not report else RESULTS[:1]

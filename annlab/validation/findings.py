@@ -69,8 +69,9 @@ def no_better_than_mean(metrics: Metrics) -> list[str]:
         if errors["mean"] <= AS_GOOD * errors["model"]:
             found.append(_comparison(target, "mean", errors))
         elif r2 is not None and r2 < NEAR_ZERO:
+            verdict = "hardly" if r2 > 0 else "no"
             found.append(
-                f"The model predicts {target} hardly better than the mean alone (R2 {r2:.2f})."
+                f"The model predicts {target} {verdict} better than the mean alone (R2 {r2:.2f})."
             )
     return found
 

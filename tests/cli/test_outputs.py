@@ -27,7 +27,7 @@ def few_figures(monkeypatch):
         gallery.add("network", network, run)
         return []
 
-    monkeypatch.setattr("annlab.report.write._sections", sections)
+    monkeypatch.setattr("annlab.report.write.sections_of", sections)
 
 
 @pytest.mark.parametrize("verb", VERBS)

@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from annlab.explain.curves import conditions_of, curves, measured_on
 from annlab.io.columns import match_column
 from annlab.model.model import Model
 from annlab.report.confirmation import given_inputs
@@ -16,6 +17,16 @@ from annlab.settings.errors import UserError
 
 MARKERS = "os^DvP"
 MOST_CURVES = len(COLOURS) * len(MARKERS)
+
+
+def curves_for(
+    model: Model, conditions: Any, along: str, span: Any, points: int, level: float
+) -> Plot:
+    """The arguments are those of `annlab.explain.curves`."""
+    table = conditions_of(model, conditions) if isinstance(conditions, dict) else conditions
+    table = model.table(table)
+    found = curves(model, table, along, span, points, level)
+    return predicted_curves(model, found, along, measured_on(model, table, along), level)
 
 
 def predicted_curves(

@@ -1,0 +1,179 @@
+"""The methods that a fitted `Regressor` shares with what `annlab.load` returns.
+
+Each imports what it needs when it is called, so that a program that only predicts starts quickly.
+"""
+
+import os
+import warnings
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from annlab.api.saving import replace_run
+from annlab.io.outputs import output_file, protect
+from annlab.model.file import MODEL, model_of, run_of
+from annlab.model.run import Run
+from annlab.settings.errors import UserError, unknown
+from annlab.settings.exchange import ExportSettings
+from annlab.settings.explain import ExplainSettings
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from annlab.api.trained import TrainedModel
+    from annlab.report.summary import Summary
+
+Place = str | os.PathLike[str]
+
+
+class Results:
+    """Where a method takes them:
+
+    `table` is other rows with measured targets, on which to score and explain the model.
+    `optimum` is what `annlab.design.optimize` returned, to be drawn too.
+    `**explain` are the settings `explain.*`: methods, at, surfaces, formats and extras.
+    """
+
+    @property
+    def _trained(self) -> "TrainedModel":
+        model: Any = model_of(self)
+        return model
+
+    def summary(self, table: Any = None) -> "Summary":
+        """What `annlab train` prints: the data, the model, its scores and the cautions."""
+        from annlab.report.summary import of_model, of_run
+
+        if table is None and not self._trained.has_rows:
+            return of_model(self._trained)
+        return of_run(self._run(table))
+
+    def plot(
+        self,
+        name: str = "regression",
+        target: str | None = None,
+        *,
+        table: Any = None,
+        optimum: pd.DataFrame | None = None,
+        **explain: Any,
+    ) -> "Figure":
+        """A figure of the report, by its name there. Of several targets, the first unless named."""
+        from annlab.report.catalogue import Catalogue
+
+        if table is None and optimum is None and not explain:
+            return self._trained.catalogue.figure(name, target)
+        return Catalogue(self._run(table, optimum, explain)).figure(name, target)
+
+    def plot_curves(
+        self,
+        conditions: Any,
+        along: str,
+        span: Any = None,
+        points: int = 101,
+        level: float = 0.95,
+    ) -> "Figure":
+        """The curves of `annlab.explain.curves`, with any measured points in the `conditions`."""
+        from annlab.report.catalogue import finished
+        from annlab.report.figures.curves import curves_for
+
+        model = self._trained
+        return finished(lambda: curves_for(model, conditions, along, span, points, level), model)
+
+    def save(self, folder: Place, overwrite: bool = False) -> Path:
+        """A run's folder, for `annlab.load` and every verb. `overwrite` replaces another run."""
+        model, path = self._trained, Path(folder).expanduser()
+        if not model.is_stored_in(path):
+            replace_run(model.run_ if model.has_rows else model, path, overwrite)
+        return path
+
+    def report(
+        self,
+        path: Place,
+        *,
+        table: Any = None,
+        optimum: pd.DataFrame | None = None,
+        overwrite: bool = False,
+        **explain: Any,
+    ) -> Path:
+        """Write the page to a `.html` file, or to a folder with its figures. Returns the page."""
+        from annlab.report.folder import PAGE
+        from annlab.report.write import compose, page_of, write_report
+
+        model, path = self._trained, Path(path).expanduser()
+        run, alone = self._run(table, optimum, explain), path.suffix.lower() in (".html", ".htm")
+        page = path if alone else path / PAGE
+        if not alone and (path.is_file() or (path.suffix[1:].isalpha() and not path.is_dir())):
+            raise UserError(
+                f"A report is a .html file or a folder, not {path.name}. Try {path.stem}.html, or "
+                f'for Word, export("{path.stem}.docx").'
+            )
+        at_home = page.name == PAGE and model.is_stored_in(page.parent) and table is None
+        if not (alone or at_home) and (path / MODEL).exists():
+            raise UserError(f"{path} holds other results, which would be lost. Name a new folder.")
+        if alone and not at_home:
+            save = output_file(page, overwrite, model.origin)
+            save(page_of(run, compose(run)).encode())
+        else:
+            protect([page], model.origin, None, report=at_home)
+            write_report(run, page.parent, overwrite=overwrite)
+        return page
+
+    def export(
+        self,
+        path: Place,
+        format: str | None = None,
+        *,
+        hidden: int | None = None,
+        table: Any = None,
+        optimum: pd.DataFrame | None = None,
+        overwrite: bool = False,
+        **explain: Any,
+    ) -> Path:
+        """As `annlab export`, in the `format` that the suffix names. Returns the file.
+
+        For Word, `table` holds confirmation runs. What the command would print is a warning.
+        """
+        settings = ExportSettings(self._trained.origin, format, os.fspath(path), hidden, overwrite)
+        for note in self._export(settings, table, optimum, explain):
+            warnings.warn(note, stacklevel=2)
+        return settings.destination()[1]
+
+    def _export(
+        self, settings: ExportSettings, table: Any, optimum: Any, explain: dict[str, Any]
+    ) -> list[str]:
+        from annlab.exchange.distil import unseen_errors
+        from annlab.exchange.export import export
+
+        model, (kind, path) = self._trained, settings.destination()
+        if kind == "word":
+            from annlab.report.word import write_word
+
+            protect([path], model.origin, None)
+            run = self._run(None, optimum, explain)
+            return write_word(run, path, table, settings.hidden, settings.overwrite)
+        if explain or table is not None or optimum is not None:
+            given = next(iter(explain), "optimum" if table is None else "table")
+            raise UserError(f"{given} is for a Word file. Leave it out for {kind}.")
+        errors = unseen_errors(model.run_.metrics) if model.has_rows else {}
+        return export(model, settings, errors)[1:]
+
+    def _run(self, table: Any, optimum: Any = None, explain: dict[str, Any] | None = None) -> Run:
+        from annlab.explain.new_rows import run_on_table
+        from annlab.explain.surfaces import check_settings
+
+        model, keys = self._trained, [each.name for each in fields(ExplainSettings)]
+        for key in (explain or {}).keys() - keys:
+            raise unknown("keyword", key, keys)
+        run = run_of(model) if table is None else run_on_table(model, table)
+        if explain:
+            check_settings(changed := replace(run.settings.explain, **explain), model.encoding)
+            run = replace(run, settings=replace(run.settings, explain=changed))
+        if optimum is not None:
+            from annlab.report.optimum import with_answer
+
+            run = replace(run, answers=with_answer(run.answers, model, optimum))
+        return run
+
+    def _repr_html_(self) -> str | None:
+        return self.summary()._repr_html_()

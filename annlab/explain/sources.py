@@ -1,0 +1,33 @@
+"""The methods take a model; their callers may hold a `Regressor`, or only a run's folder."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from annlab.model.file import model_of, run_of
+
+Result = TypeVar("Result")
+
+
+def of_any_model(method: Callable[..., Result]) -> Callable[..., Result]:
+    @wraps(method)
+    def public(model: Any, *arguments: Any, **keywords: Any) -> Result:
+        return method(model_of(model), *arguments, **keywords)
+
+    return public
+
+
+def of_any_run(method: Callable[..., Result]) -> Callable[..., Result]:
+    """For a method of measured rows. Without a table, it gets the run's rows and groups."""
+
+    @wraps(method)
+    def public(model: Any, table: pd.DataFrame | None = None, groups: Any = None) -> Result:
+        if table is None:
+            dataset = run_of(model).dataset
+            table = dataset.x.join(dataset.y)
+            groups = dataset.grouping.groups if groups is None else groups
+        return method(model_of(model), table, groups)
+
+    return public
