@@ -5,19 +5,18 @@ Each imports what it needs when it is called, so that a program that only predic
 
 import os
 import warnings
-from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from annlab.api.exporting import write_export
+from annlab.api.runs import run_for
 from annlab.api.saving import replace_run
 from annlab.io.outputs import output_file, protect
-from annlab.model.file import MODEL, model_of, run_of
-from annlab.model.run import Run
-from annlab.settings.errors import UserError, unknown
+from annlab.model.file import MODEL, model_of
+from annlab.settings.errors import UserError
 from annlab.settings.exchange import ExportSettings
-from annlab.settings.explain import ExplainSettings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -47,7 +46,7 @@ class Results:
 
         if table is None and not self._trained.has_rows:
             return of_model(self._trained)
-        return of_run(self._run(table))
+        return of_run(run_for(self._trained, table))
 
     def plot(
         self,
@@ -63,7 +62,7 @@ class Results:
 
         if table is None and optimum is None and not explain:
             return self._trained.catalogue.figure(name, target)
-        return Catalogue(self._run(table, optimum, explain)).figure(name, target)
+        return Catalogue(run_for(self._trained, table, optimum, explain)).figure(name, target)
 
     def plot_curves(
         self,
@@ -101,7 +100,10 @@ class Results:
         from annlab.report.write import compose, page_of, write_report
 
         model, path = self._trained, Path(path).expanduser()
-        run, alone = self._run(table, optimum, explain), path.suffix.lower() in (".html", ".htm")
+        run, alone = (
+            run_for(model, table, optimum, explain),
+            path.suffix.lower() in (".html", ".htm"),
+        )
         page = path if alone else path / PAGE
         if not alone and (path.is_file() or (path.suffix[1:].isalpha() and not path.is_dir())):
             raise UserError(
@@ -135,45 +137,9 @@ class Results:
         For Word, `table` holds confirmation runs. What the command would print is a warning.
         """
         settings = ExportSettings(self._trained.origin, format, os.fspath(path), hidden, overwrite)
-        for note in self._export(settings, table, optimum, explain):
+        for note in write_export(self._trained, settings, table, optimum, explain):
             warnings.warn(note, stacklevel=2)
         return settings.destination()[1]
-
-    def _export(
-        self, settings: ExportSettings, table: Any, optimum: Any, explain: dict[str, Any]
-    ) -> list[str]:
-        from annlab.exchange.distil import unseen_errors
-        from annlab.exchange.export import export
-
-        model, (kind, path) = self._trained, settings.destination()
-        if kind == "word":
-            from annlab.report.word import write_word
-
-            protect([path], model.origin, None)
-            run = self._run(None, optimum, explain)
-            return write_word(run, path, table, settings.hidden, settings.overwrite)
-        if explain or table is not None or optimum is not None:
-            given = next(iter(explain), "optimum" if table is None else "table")
-            raise UserError(f"{given} is for a Word file. Leave it out for {kind}.")
-        errors = unseen_errors(model.run_.metrics) if model.has_rows else {}
-        return export(model, settings, errors)[1:]
-
-    def _run(self, table: Any, optimum: Any = None, explain: dict[str, Any] | None = None) -> Run:
-        from annlab.explain.new_rows import run_on_table
-        from annlab.explain.surfaces import check_settings
-
-        model, keys = self._trained, [each.name for each in fields(ExplainSettings)]
-        for key in (explain or {}).keys() - keys:
-            raise unknown("keyword", key, keys)
-        run = run_of(model) if table is None else run_on_table(model, table)
-        if explain:
-            check_settings(changed := replace(run.settings.explain, **explain), model.encoding)
-            run = replace(run, settings=replace(run.settings, explain=changed))
-        if optimum is not None:
-            from annlab.report.optimum import with_answer
-
-            run = replace(run, answers=with_answer(run.answers, model, optimum))
-        return run
 
     def _repr_html_(self) -> str | None:
         return self.summary()._repr_html_()

@@ -19,9 +19,7 @@ explain.*  for word, the held values, surfaces and methods, as in annlab explain
 model._target_    after model=module, your class again
 """
 
-import json
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from dataclasses import dataclass, field
 
 from annlab.cli.arguments import Module, key_and_text, parse
 from annlab.cli.explain import merged_settings
@@ -29,7 +27,6 @@ from annlab.io.outputs import output_file
 from annlab.settings.errors import UserError
 from annlab.settings.exchange import ExportSettings
 from annlab.settings.explain import ExplainSettings
-from annlab.settings.runs import folder_of
 
 
 @dataclass
@@ -44,52 +41,18 @@ def main(arguments: list[str]) -> None:
     kind, path = settings.destination()
     changes = [a for a in arguments if key_and_text(a)[0].startswith("explain")]
     if kind == "word":
-        _word(settings, changes, path)
+        settings.explain.check()
+        output_file(path, settings.overwrite, settings.run, settings.input)
     elif changes or settings.input:
         raise UserError(f"input and explain.* are for format=word. Leave them out for {kind}.")
-    else:
-        _model(settings, path)
 
-
-def _model(settings: ExportArguments, path: Path) -> None:
-    from annlab.exchange.export import export
-    from annlab.model.file import VALIDATION, load
-
-    model, folder = load(settings.run, module=settings.model._target_), folder_of(settings.run)
-    # An imported model may have been scored on the very rows that it was trained on.
-    errors = _unseen_errors(folder) if (folder / VALIDATION).exists() else {}
-    notes = export(model, settings, errors)
-    print(f"Wrote {path}.", *notes[1:], sep="\n")
-
-
-def _word(given: ExportArguments, changes: list[str], path: Path) -> None:
-    given.explain.check()
-    output_file(path, given.overwrite, given.run, given.input)
-
-    from annlab.explain.surfaces import check_settings
+    from annlab.api.exporting import write_export
+    from annlab.api.trained import load
     from annlab.io.read import read_rows
-    from annlab.model.file import VALIDATION, load, load_run
-    from annlab.report.word import write_word
 
-    model, folder = load(given.run, module=given.model._target_), folder_of(given.run)
-    if not (folder / VALIDATION).exists():
-        raise UserError(
-            f"format=word needs the rows and scores of a run, and {folder} has no {VALIDATION}. "
-            "For a model's equations alone, use format=latex."
-        )
-    run = load_run(folder, given.model._target_)
-    explain = merged_settings(run.settings.explain, given.explain, changes, model)
-    check_settings(explain, model.encoding)
-    run = replace(run, settings=replace(run.settings, explain=explain))
-    measured = read_rows(given.input).frame if given.input else None
-    missing = write_word(run, path, measured, given.hidden, given.overwrite)
-    print(f"Wrote {path}.", *missing, sep="\n")
-
-
-def _unseen_errors(folder: Path) -> dict[str, float]:
-    from annlab.exchange.distil import unseen_errors
-
-    try:
-        return unseen_errors(json.loads((folder / "metrics.json").read_bytes()))
-    except (OSError, ValueError, LookupError, TypeError):
-        return {}
+    model, explain = load(settings.run, settings.model._target_), {}
+    if changes and model.has_rows:
+        old = model.run_.settings.explain
+        explain = vars(merged_settings(old, settings.explain, changes, model))
+    measured = read_rows(settings.input).frame if settings.input else None
+    print(f"Wrote {path}.", *write_export(model, settings, measured, None, explain), sep="\n")
