@@ -8,7 +8,18 @@ import annlab
 LAYERS = [
     *("settings", "io", "data", "constraints", "surface", "nn", "optim", "model", "fitting"),
     "validation",
-    *("explain", "design", "exchange", "report", "api", "estimator", "cli", "__main__", "__init__"),
+    *(
+        "explain",
+        "design",
+        "exchange",
+        "report",
+        "api",
+        "estimator",
+        "app",
+        "cli",
+        "__main__",
+        "__init__",
+    ),
 ]
 ROOT = Path(annlab.__file__).parent
 

@@ -7,6 +7,7 @@
   annlab optimize run=DIR maximize=strength output=best.csv
   annlab export   run=DIR format=python|matlab|excel|onnx|latex|weights output=PATH
   annlab import   input=workspace.mat output=DIR
+  annlab app      (in the browser, without typing)
 
 To try it on a built-in table: annlab train dataset=concrete
 For a verb's settings:         annlab VERB --help
@@ -21,7 +22,7 @@ from importlib import import_module
 
 from annlab.settings.errors import UserError, unknown
 
-VERBS = ("design", "train", "predict", "explain", "optimize", "export", "import")
+VERBS = ("design", "train", "predict", "explain", "optimize", "export", "import", "app")
 HELP = {"--help", "-h", "help"}
 
 

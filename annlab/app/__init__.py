@@ -1,0 +1,1 @@
+"""`annlab app`: pages that write `annlab` commands, run them, and show what they leave."""

@@ -1,0 +1,111 @@
+"""What the user has said about a table. It is the query of the page's address, so Back undoes."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlencode
+
+from annlab.data.sources import READING
+from annlab.io.columns import as_list, names_text
+from annlab.settings.errors import UserError
+from annlab.settings.shell import words_of
+from annlab.settings.values import pieces, read_value
+
+ROLES = ("target", "inputs", "ignore", "group", "categorical", "increasing", "decreasing")
+FORMULAS = {"derived": "{}", "known": "[]", "constraints": "[]"}  # with their brackets
+KEYS = ("name", "path", *READING, *ROLES, "empty", *FORMULAS, "model")
+
+
+@dataclass(frozen=True)
+class Choices:
+    values: dict[str, list[str]]  # by the keys of `dataset.*`, and `model`
+
+    @classmethod
+    def of(cls, pairs: Iterable[tuple[str, str]]) -> "Choices":
+        given = [(key, value) for key, value in pairs if value.strip()]
+        found = {key: [*dict.fromkeys(v for k, v in given if k == key)] for key in KEYS}
+        return cls({key: values for key, values in found.items() if values})
+
+    def __getitem__(self, key: str) -> list[str]:
+        return self.values.get(key, [])
+
+    def text(self, key: str) -> str:
+        return "".join(self[key][-1:])
+
+    def pairs(self, *without: str) -> list[tuple[str, str]]:
+        return [(key, value) for key in KEYS if key not in without for value in self[key]]
+
+    @property
+    def address(self) -> str:
+        return f"table?{urlencode(self.pairs())}"
+
+    def having(self, **changes: list[str]) -> "Choices":
+        return Choices.of([*self.pairs(*changes), *Choices(changes).pairs()])
+
+    def with_role(self, column: str, role: str) -> "Choices":
+        """`role` is one of ROLES. Where the inputs are listed, the list is kept true."""
+        roles = {key: [name for name in self[key] if name != column] for key in ROLES}
+        if role == "group":
+            roles["group"] = []
+            roles["ignore"].append(column)
+        if role != "inputs":
+            roles[role].append(column)
+        if self["inputs"] and role not in ("target", "ignore", "group"):
+            roles["inputs"] = [*self["inputs"], column]
+        return self.having(**roles)
+
+    def dataset(self) -> dict[str, Any]:
+        """The settings that decide how the rows are read, and the columns' roles."""
+        found = self.reading() | {key: self[key] for key in ROLES if self[key]}
+        found |= {"group": "none"} if self["group"] == ["none"] else {}
+        return found | ({"empty": self.text("empty")} if self["empty"] else {})
+
+    def reading(self) -> dict[str, Any]:
+        found: dict[str, Any] = {key: self.text(key) for key in READING if self[key]}
+        if not (header := found.get("header", "0").strip()).isdecimal():
+            raise UserError(f"The row of the names must be a number, but is {header!r}.")
+        readers = {"header": int, "columns": items}
+        return {key: readers.get(key, str)(text) for key, text in found.items()}
+
+    def reading_words(self) -> list[str]:
+        return [f"{key}={_written(value)}" for key, value in self.reading().items()]
+
+    def words(self) -> list[str]:
+        """The arguments of `annlab`."""
+        source = f"dataset.path={self.text('path')}" if self["path"] else ""
+        words = ["train", source or f"dataset={self.text('name')}"]
+        words += [f"dataset.{key}={_written(value)}" for key, value in self.dataset().items()]
+        for key, (opening, closing) in FORMULAS.items():
+            if lines := [line.strip() for line in self.text(key).splitlines() if line.strip()]:
+                lines = (
+                    [re.sub(r"\s*=", ":", x, count=1) for x in lines] if key == "derived" else lines
+                )
+                words.append(f"dataset.{key}={opening}{', '.join(lines)}{closing}")
+        return words + [f"model={self.text('model')}"] * bool(self["model"])
+
+    def offers(self, message: str) -> dict[str, "Choices"]:
+        """The changes of role that a note or an error proposes, by what a button says."""
+        found = {}
+        for key, verb in (("ignore", "Ignore {}"), ("categorical", "Read {} as categories")):
+            for argument in re.findall(rf"[\"']?dataset\.{key}=.*", message):
+                text = words_of(argument)[0].partition("=")[2].rstrip(".,;")
+                names = [n for n in map(str, as_list(read_value(text))) if n not in self[key]]
+                changed = self
+                for name in names:
+                    changed = changed.with_role(name, key)
+                if names and "NAME" not in names:
+                    found[verb.format(", ".join(names))] = changed
+        return found
+
+
+def items(text: str) -> list[str]:
+    """What a box holds between its commas."""
+    return [item.strip() for item in pieces(text, ",") or text.split(",") if item.strip()]
+
+
+def _written(value: Any) -> str:
+    """A name's `${` would refer to a config. A space parts it, and still finds the column."""
+    if isinstance(value, list):
+        return names_text([name.replace("${", "$ {") for name in value])
+    return str(value) if read_value(str(value)) == value else "'" + value.replace("'", "\\'") + "'"

@@ -1,0 +1,115 @@
+"""A table as `annlab train` would read it, with each column's role and every guess."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import pandas as pd
+
+from annlab.app.choices import Choices
+from annlab.app.workspace import UPLOADS, Workspace
+from annlab.data.builtin import BUILTIN
+from annlab.data.dataset import Dataset
+from annlab.data.likely_targets import likely_targets
+from annlab.data.load import load_dataset
+from annlab.data.sources import read_files, rows_of_frame
+from annlab.io.rows import Rows
+from annlab.settings.dataset import DatasetSettings
+from annlab.settings.errors import UserError, unknown
+
+LEFT_OUT = "Left out columns: "
+
+
+class Column(NamedTuple):
+    name: str
+    role: str  # one of the choices' ROLES
+    remark: str
+
+
+@dataclass
+class Preview:
+    choices: Choices
+    rows: Rows | None = None  # None if the file cannot be read yet
+    dataset: Dataset | None = None  # None if it cannot be trained on yet
+    error: UserError | None = None
+    guessed: list[str] = field(default_factory=list)  # the targets, if the user has named none
+
+    @classmethod
+    def of(cls, workspace: Workspace, choices: Choices) -> "Preview":
+        preview, name = cls(choices), choices.text("name")
+        if name and name not in BUILTIN:
+            raise unknown("dataset", name, BUILTIN)
+        path = None if name else str(workspace.find(choices.text("path"), UPLOADS))
+        try:
+            settings = DatasetSettings(name or None, path, **choices.dataset())
+            rows = read_files(settings) if path else rows_of_frame(BUILTIN[name].table(), name)
+            preview.rows = rows
+            if not settings.target:
+                taken = choices["ignore"] + choices["inputs"] + choices["categorical"]
+                taken += choices["increasing"] + choices["decreasing"]
+                free = rows.table.drop(columns=taken, errors="ignore")
+                settings.target = preview.guessed = likely_targets(free)
+            preview.dataset = load_dataset(settings)
+        except UserError as error:
+            preview.error = error
+        return preview
+
+    @property
+    def settled(self) -> Choices:
+        """The choices, with the guessed targets accepted."""
+        return self.choices.having(target=self.choices["target"] or self.guessed)
+
+    @property
+    def notes(self) -> list[str]:
+        """But for the one that the columns' own remarks repeat."""
+        notes = self.dataset.notes if self.dataset else self.rows.notes if self.rows else []
+        return [note for note in notes if not note.startswith(LEFT_OUT)]
+
+    @property
+    def columns(self) -> list[Column]:
+        table = self.rows.table if self.rows else pd.DataFrame()
+        roles = {name: self._role(name) for name in table}
+        return [Column(n, role, self._remark(table[n], role)) for n, role in roles.items()]
+
+    def unused(self, count: int) -> set[int]:
+        """The numbers of those of the first rows that are left out."""
+        if not (self.rows and self.dataset):
+            return set()
+        return set(self.rows.numbers[:count]) - set(self.dataset.row_numbers[:count])
+
+    def changed(self, column: str, role: str) -> Choices:
+        """The choices after a click. Only a list of the inputs brings back one that is left out."""
+        choices, data = self.choices, self.dataset
+        was = self._role(column)
+        if data and role in ("inputs", "increasing", "decreasing") and column not in data.x:
+            undone = column in choices["ignore"] or was == "target"
+            choices = choices if undone else choices.having(inputs=list(data.x))
+        if was == "group" and not choices["group"] and role not in ("group", "target"):
+            choices = choices.having(group=["none"])
+        if column in self.guessed and role == "inputs" and self.rows:
+            return choices.having(target=likely_targets(self.rows.table.drop(columns=column)))
+        return choices.with_role(column, role)
+
+    def _role(self, name: str) -> str:
+        settled, data = self.settled, self.dataset
+        for role in ("target", "group", "ignore", "increasing", "decreasing"):
+            if name in settled[role]:
+                return role
+        if data and name not in data.x:
+            return "group" if name == data.grouping.column else "ignore"
+        assert self.rows is not None
+        column = (data.x if data else self.rows.table)[name]
+        words = data and column.dtype.kind not in "iuf"
+        return "categorical" if words or name in settled["categorical"] else "inputs"
+
+    def _remark(self, column: pd.Series, role: str) -> str:
+        if column.name in self.guessed:
+            return "a guess"
+        if role == "ignore" and column.name not in self.choices["ignore"] and self.dataset:
+            note = "".join(note for note in self.dataset.notes if note.startswith(LEFT_OUT))
+            why = re.search(re.escape(repr(column.name)) + r" \((.*?)\)(, ['\"]|\.$)", note)
+            return why[1] if why else "not among the inputs"
+        blanks = f", {column.isna().sum():,} empty" * column.hasnans
+        if role in ("group", "categorical") or column.dtype.kind not in "iuf":
+            return f"{column.nunique():,} different{blanks}"
+        return f"{column.min():.4g} to {column.max():.4g}{blanks}" if column.count() else "empty"

@@ -1,0 +1,18 @@
+"""The column that a table was most likely made to predict: a proposal, for the user to confirm."""
+
+import pandas as pd
+
+from annlab.data.results import companions
+from annlab.data.roles import why_not_input, why_suspect
+from annlab.data.run_sheet import STANDARD, not_factors
+
+
+def likely_targets(table: pd.DataFrame) -> list[str]:
+    """A run sheet's responses, or else the last measured number that comes from no other column."""
+    names = list(table.columns)
+    numbers = [n for n in table.select_dtypes("number") if not why_not_input(table[n])]
+    if placed := not_factors(table):
+        return [n for n in names[names.index(STANDARD) + 1 :] if n in placed and n in numbers]
+    measured = [name for name in numbers if not why_suspect(table[name])][-20:]
+    derived = companions(names, measured)
+    return [name for name in measured if name not in derived][-1:] or numbers[-1:]
