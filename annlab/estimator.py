@@ -167,6 +167,11 @@ class Regressor(Results, RegressorMixin, BaseEstimator):
         lower, upper = self.model_.predict_interval(self._table(X, reset=False), level)
         return self._shaped(lower), self._shaped(upper)
 
+    def predict_table(self, X: Any, level: float = 0.95) -> pd.DataFrame:
+        """The rows, with the columns that `annlab predict` adds."""
+        check_is_fitted(self)
+        return self.model_.predict_table(X, level)
+
     def _table(self, X: Any, reset: bool) -> pd.DataFrame:
         """Named columns are matched by name, in any order; others by their place."""
         named = isinstance(X, pd.DataFrame) and all(isinstance(name, str) for name in X.columns)

@@ -47,6 +47,7 @@ def surfaces(
     `surface` numbers the pairs from 1. Each has a panel for each of the commonest `level`s of the
     `category` that matters most and is not in `at`; both are "" if there is none. A panel has
     points x points rows, and x changes fastest. `prediction_note` is as in `profiles`.
+    `followers` names any other inputs that change within the panel, as "a & b".
     """
     features, _ = usable_rows(model, table)
     moves = Moves.of(model, features)
@@ -71,10 +72,11 @@ def surfaces(
             labels = [number, across.name, up.name, category.name if category else "", level]
             labels += [x.ravel(), y.ravel(), in_domain(model, moves, grid)]
             columns = dict(zip(COLUMNS[1:], labels))
+            columns["followers"] = " & ".join(_followers(moves, grid, across, up))
             values = {"predicted": model.evaluate(grid), **notes(model, grid)}
             parts.append(long_table(model.targets, columns, **values))
     if not parts:
-        return pd.DataFrame(columns=[*COLUMNS, "predicted"])
+        return pd.DataFrame(columns=[*COLUMNS, "followers", "predicted"])
     return pd.concat(parts, ignore_index=True)
 
 
@@ -83,6 +85,12 @@ def check_settings(settings: ExplainSettings, encoding: Encoding) -> None:
     settings.check()
     given_values(encoding, settings.at)
     _axes(encoding, axis_pairs(settings.surfaces) or [])
+
+
+def _followers(moves: Moves, grid: np.ndarray, *axes: Axis) -> list[str]:
+    moved = np.ptp(grid[np.isfinite(grid).all(axis=1)], axis=0) > 1e-9 * moves.spans
+    moved[[axis.place for axis in axes]] = False
+    return list(dict.fromkeys(moves.input_at[place] for place in np.flatnonzero(moved)))
 
 
 def _choose(swaps: Swaps) -> list[tuple[Axis, Axis]]:

@@ -4,6 +4,7 @@ import shutil
 import sys
 import textwrap
 from collections import Counter
+from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,12 +13,15 @@ import pandas as pd
 from annlab.constraints.setting import argument_of
 from annlab.data.dataset import Dataset
 from annlab.io.wording import aligned
+from annlab.report.digits import decimals_of, error_digits
+from annlab.report.labels import fit_decimals
 from annlab.settings.shell import typed
 from annlab.validation.held_out import by_groups, by_runs, is_rescored
 
 if TYPE_CHECKING:
     from annlab.model.run import Run
 
+# The formats are for MATLAB's protocol, whose scores are compared with MATLAB's digit by digit.
 COLUMNS = {
     "n": ("rows", ","),
     "r": ("R", ".5f"),
@@ -119,6 +123,22 @@ def shown(value: float | None, form: str = ".4g") -> str:
     return f"{value:.0f}" if "e+" in (text := format(value, form)) else text
 
 
+def _score(run: "Run", scores: dict[str, Any], key: str) -> str:
+    """With the digits that its rows bear."""
+    value = scores[key]
+    if run.split == "matlab" or key == "n" or value is None or not isfinite(value):
+        return shown(value, COLUMNS[key][1])
+    if key in ("r", "r2") and value > -10:
+        return f"{value:.{fit_decimals(value)}f}"
+    digits = error_digits(scores["n"])
+    decimals = decimals_of(value, digits)
+    if key == "mbe":  # it is known no better than the RMSE
+        decimals = decimals_of(scores["rmse"], digits)
+    if not -3 < decimals < 7:
+        return f"{value:.{digits - 1}e}"
+    return f"{round(value, decimals) + 0.0:.{max(decimals, 0)}f}"
+
+
 def _formulas(run: "Run") -> list[str]:
     """The constraints are never wrapped, so that they can be pasted."""
     derived, domain = run.model.expansion.derived, run.model.domain
@@ -162,7 +182,9 @@ def _headline(run: "Run", target: str) -> str:
         + ", which stopped it" * optimizer_of(run.settings).stops_early,
         "train": "the rows that it was trained on",
     }[run.headline]
-    return f"{target}: RMSE {shown(scores['rmse'])}, R2 {shown(scores['r2'], '.4f')} on {where}"
+    return (
+        f"{target}: RMSE {_score(run, scores, 'rmse')}, R2 {_score(run, scores, 'r2')} on {where}"
+    )
 
 
 def _scores(run: "Run", target: str) -> list[str]:
@@ -181,8 +203,7 @@ def _scores(run: "Run", target: str) -> list[str]:
         if scores["mbe"] and abs(scores["mbe"]) < 1e-9 * scores["rmse"]:  # only rounding
             rows[label] = scores | {"mbe": 0}
     cells = [
-        [label, *(shown(scores[key], form) for key, (_, form) in COLUMNS.items())]
-        for label, scores in rows.items()
+        [label, *(_score(run, scores, key) for key in COLUMNS)] for label, scores in rows.items()
     ]
     return aligned([["", *(title for title, _ in COLUMNS.values())], *cells])
 
@@ -191,12 +212,14 @@ def _repeats(run: "Run", target: str) -> list[str]:
     if "repeats" not in run.metrics:
         return []
     seeds, subsets = run.metrics["repeats"]["seeds"], run.metrics["repeats"]["targets"][target]
+    count = run.metrics["targets"][target][run.headline]["n"]
+
+    def spread(name: str, found: dict[str, Any]) -> str:
+        mean = _score(run, {name: found["mean"], "n": count}, name)
+        return f"{name.upper()} {mean} +/- {shown(found['std'], '.2g')}"
+
     rows = [
-        [f"  {subset}"]
-        + [
-            f"{name.upper()} {shown(scores[name]['mean'])} +/- {shown(scores[name]['std'], '.2g')}"
-            for name in ("rmse", "r2")
-        ]
+        [f"  {subset}", *(spread(name, scores[name]) for name in ("rmse", "r2"))]
         for subset, scores in sorted(subsets.items(), key=lambda item: item[0] != run.headline)
     ]
     title = f"Mean and standard deviation of {len(seeds)} seeds (the first is above, and saved):"

@@ -3,7 +3,7 @@
 import base64
 import io
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Sized
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from annlab.report.saving import as_png, figure_files, file_names
 from annlab.report.style import COLUMN, add_title
 
 PIXELS = 126  # of the page, for an inch of a figure
+TAG_BYTES = 300  # at most, around a file in the page
 
 
 @dataclass(frozen=True)
@@ -63,17 +64,36 @@ class Gallery:
         rows = [*before, *((picture.name, picture.caption) for picture in self.pictures)]
         return table_bytes(pd.DataFrame(rows, columns=["figure", "caption"]), Path(INDEX))
 
-    def embedded(self, room: int) -> dict[str, str]:
-        """The PNGs in base64, within `room` bytes: at half size if need be, and then fewer."""
-        halve = sum(len(picture.png) for picture in self.pictures) * 4 / 3 > room
-        found = {}
-        for picture in self.pictures:
-            png = picture.png
-            if halve:
-                png = as_png(Image.open(io.BytesIO(png)).convert("RGB").reduce(2), 150)
-            if len(text := base64.b64encode(png).decode()) <= room:
-                found[picture.name], room = text, room - len(text)
-        return found
+    def embedded(self, room: int) -> dict[str, dict[str, str]]:
+        """The page's `images` and `numbers` in base64, within `room` bytes.
+
+        The PNGs are at half size if need be, and then fewer. The CSVs, shortest first, get half
+        of what is left, so that an optimum can still join the page.
+        """
+        pngs = {picture.name: picture.png for picture in self.pictures}
+        if sum(map(len, pngs.values())) * 4 / 3 > room:
+            pngs = {name: _halved(png) for name, png in pngs.items()}
+        images = _within(room, pngs.items())
+        csvs = sorted(((n, self.contents[f"figures/{n}.csv"]) for n in images), key=_length)
+        left = room - sum(map(_length, images.items()))
+        return {"images": images, "numbers": _within(left // 2, csvs)}
+
+
+def _halved(png: bytes) -> bytes:
+    return as_png(Image.open(io.BytesIO(png)).convert("RGB").reduce(2), 150)
+
+
+def _length(file: tuple[str, Sized]) -> int:
+    return len(file[1]) + TAG_BYTES
+
+
+def _within(room: int, files: Iterable[tuple[str, bytes]]) -> dict[str, str]:
+    found = {}
+    for name, content in files:
+        text = base64.b64encode(content).decode()
+        if (length := _length((name, text))) <= room:
+            found[name], room = text, room - length
+    return found
 
 
 def target_titles(model: Model) -> dict[str, str]:

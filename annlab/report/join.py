@@ -66,8 +66,8 @@ def _joined(page: str, section: Section, gallery: Gallery) -> str:
     """Users' text is escaped in the page, so these tags can only be the template's own."""
     page = re.sub(f'(?s)<h2 id="{ANCHOR}">.*?(?=<h2 )', "", page, count=1)
     page = re.sub(f'<a href="#{ANCHOR}">.*\n', "", page, count=1)
-    images = gallery.embedded(MOST_BYTES - len(page.encode()))
-    parts = template("page.html").make_module({"images": images, "kinds": gallery.formats})
+    files = gallery.embedded(MOST_BYTES - len(page.encode()))
+    parts = template("page.html").make_module(files)
     for tag, macro in (('<a href="#', "link"), ('<h2 id="', "body")):
         after = re.search(f'{tag}(profiler|methods)"', page)
         assert after

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from math import isfinite
+from math import floor, isfinite, log10
 
 from annlab.io.units import is_unit
 
@@ -107,7 +107,12 @@ def fixed(value: float | None) -> str:
     """A correlation or an R², which is not rounded up to a perfect 1 too readily."""
     if value is None or not isfinite(value) or value <= -10:
         return number(value)
-    return f"{value:.{5 if value > 0.9999 else 4 if value > 0.999 else 3}f}".replace("-", "−")
+    return f"{value:.{fit_decimals(value)}f}".replace("-", "−")
+
+
+def fit_decimals(value: float) -> int:
+    """Three, or as many as show how far an R² is from 1."""
+    return min(max(-floor(log10(1 - value)), 3), 7) if value < 1 - 1e-12 else 3
 
 
 def amount(value: float, name: str, digits: int = 3) -> str:

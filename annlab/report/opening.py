@@ -65,7 +65,8 @@ def _against_a_line(subject: Subject) -> str:
     if not rivals or ours is None or (line := rivals["linear"]["rmse"]) is None:
         return ""
     mean, r2 = rivals["mean"]["rmse"], subject.scores[subject.run.headline]["r2"]
-    if line > AS_GOOD * ours and (mean <= AS_GOOD * ours or (r2 or 0) < 0):
+    line_fails = line > AS_GOOD * ours or (rivals["linear"]["r2"] or 0) < 0
+    if line_fails and (mean <= AS_GOOD * ours or (r2 or 0) < 0):
         return f"It does no better than the mean, whose error on the same test is {number(mean)}."
     if line > AS_GOOD * ours:
         return f"It beats a straight line, whose error on the same test is {number(line)}."

@@ -13,6 +13,7 @@ from annlab.design.answer import answer
 from annlab.design.cuts import Cuts
 from annlab.design.question import Question
 from annlab.model.model import Model
+from annlab.report.digits import decimals_of, even, even_apart
 from annlab.report.figures import optimum as figures
 from annlab.report.gallery import Gallery
 from annlab.report.labels import label, number
@@ -65,24 +66,29 @@ def _items(
     return [f"Asked: {asked}", _table(question, table), " ".join(table.attrs["notes"]), *pictures]
 
 
+def _inputs(values: pd.Series) -> list[str]:
+    """In full, since a recipe may lie on a limit."""
+    if pd.api.types.is_numeric_dtype(values):
+        return even_apart(values.round(decimals_of(np.nan_to_num(values.abs().max()), 6)), 6)
+    return [value if isinstance(value, str) else number(value, 6) for value in values]
+
+
 def _table(question: Question, table: pd.DataFrame) -> Table:
     """A row for each candidate, with each interval beside its value."""
     shown, results = table.head(MOST_ROWS), [*question.model.targets, *question.quantities.formulas]
-    cells = {
-        label(name): [v if isinstance(v, str) else number(v, 6) for v in shown[name]]
-        for name in question.model.encoding.names
-    }
+    cells = {label(name): _inputs(shown[name]) for name in question.model.encoding.names}
     for name in results:
         values = shown[f"{name}_predicted" if name in question.model.targets else name]
         ends = (shown.get(f"{name}_{end}", np.nan * values) for end in ("lower", "upper"))
+        size = values.abs().max()
         cells[label(name)] = [
-            number(value, 4) + f" ({number(low)} to {number(high)})" * bool(np.isfinite(low))
-            for value, low, high in zip(values, *ends)
+            value + f" ({low} to {high})" * (low != "–")
+            for value, low, high in zip(*(even(each, 4, size) for each in (values, *ends)))
         ]
     if "desirability" in shown:
         cells["Desirability"] = [f"{value:.3f}" for value in shown["desirability"]]
     if "chance" in shown:
-        cells["Chance (%)"] = [number(100 * value) for value in shown["chance"]]
+        cells["Chance (%)"] = even(100 * shown["chance"], 3, 10)
     if "limits_met" in shown:
         cells["Limits met"] = list(shown["limits_met"])
     caption = (

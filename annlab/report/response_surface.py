@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from annlab.report.digits import even
 from annlab.report.figures.response_surface import (
     RIVALS,
     half_normal_plot,
@@ -16,7 +17,7 @@ from annlab.report.figures.response_surface import (
 from annlab.report.gallery import Gallery
 from annlab.report.labels import fixed, in_unit_of, label, number
 from annlab.report.subject import Subject
-from annlab.report.tables import Table
+from annlab.report.tables import Table, score_rows
 from annlab.surface import wording
 from annlab.surface.analysis import ResponseSurface
 from annlab.surface.equation import Equation, Monomial
@@ -107,29 +108,31 @@ def _typeset(text: str) -> str:
     return re.sub(r"(?<=\s)-(?=[\d ])", "−", text)
 
 
-def _cell(value: float, digits: int = 4) -> str:
-    return "" if np.isnan(value) else "∞" if np.isinf(value) else number(value, digits)
+def _column(values: Any, digits: int, lead: float | None = None) -> list[str]:
+    cells = zip(values, even(values, digits, lead))
+    return ["" if np.isnan(value) else "∞" if np.isinf(value) else cell for value, cell in cells]
 
 
 def _coefficients(found: ResponseSurface) -> Table:
     from scipy.special import stdtrit
 
     t = stdtrit(found.surface.fit.df, 0.975)
-    rows = [
-        [_product(term) or "Constant", _cell(value), _cell(error, 3)]
-        + [_cell(value + side * t * error) for side in (-1, 1)]
-        for term in found.coded.terms
-        for value, _, error in [term]
-    ]
+    names = [_product(term) or "Constant" for term in found.coded.terms]
+    values, errors = np.array([[value, error] for value, _, error in found.coded.terms]).T
+    columns = values, errors, values - t * errors, values + t * errors
+    cells = _column(np.concatenate(columns), 3, float(errors.min()))
+    rows = [[name, *cells[place :: len(names)]] for place, name in enumerate(names)]
     head = ["Term", "Coefficient", "Standard error", "95% low", "95% high"]
     return Table(head, rows, "The response surface's coefficients, in coded units.")
 
 
 def _anova(found: ResponseSurface) -> Table:
-    rows = [
-        [_typeset(term), str(df), _cell(sum_sq, 5), _cell(mean_sq, 5), _cell(f), wording.p_value(p)]
-        for _, term, df, sum_sq, mean_sq, f, p in found.anova.itertuples(index=False)
-    ]
+    anova = found.anova
+    residual = anova["mean_sq"].iloc[-4]  # against which the terms are tested
+    columns = [map(_typeset, anova["term"]), map(str, anova["df"])]
+    squares = [_column(anova[name], 3, residual) for name in ("sum_sq", "mean_sq")]
+    tests = _column(anova["f"], 3, 1.0), map(wording.p_value, anova["p"])
+    rows = [list(row) for row in zip(*columns, *squares, *tests)]
     for row in (rows[0], *rows[-4:]):
         row[0] = row[0].capitalize()
     caption = (
@@ -148,7 +151,7 @@ def _statistics(found: ResponseSurface) -> Table:
         "The response surface's fit. Predicted R² and PRESS leave out each row in turn. Adequate "
         "precision is the range of the fitted values over their average error; above 4 is usual."
     )
-    return Table([*names.values()], [row], caption)
+    return Table(["Model", *names.values()], [["Surface", *row]], caption)
 
 
 def _comparison(subject: Subject, held_out: pd.DataFrame) -> Table:
@@ -156,11 +159,8 @@ def _comparison(subject: Subject, held_out: pd.DataFrame) -> Table:
     scores = {
         name: score(measured, held_out[name].to_numpy()) for name in RIVALS if name in held_out
     }
-    rows = [
-        [RIVALS[name], f"{found['n']:,}", fixed(found["r2"])]
-        + [number(found[key]) for key in ("rmse", "mae", "mape")]
-        for name, found in scores.items()
-    ]
+    lines = {RIVALS[name]: found for name, found in scores.items()}
+    rows = score_rows(lines, scores["surface"], ("r2", "rmse", "mae", "mape"))
     caption = "The response surface on held-out rows. To compare it with networks, use model=auto."
     best = None
     if "networks" in scores:

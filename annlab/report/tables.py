@@ -1,6 +1,6 @@
 """The report's tables, as text."""
 
-from math import floor, log10
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -9,7 +9,8 @@ from annlab.explain.correlation import band
 from annlab.explain.linear import INTERCEPT
 from annlab.io.wording import listed
 from annlab.model.run import Run
-from annlab.report.labels import amount, fixed, in_unit_of, label, number, plain_names
+from annlab.report.digits import error_digits, even, even_apart, even_fits
+from annlab.report.labels import amount, in_unit_of, label, number, plain_names
 from annlab.report.learnt import Learnt
 from annlab.report.subject import Subject, subset_names
 
@@ -24,45 +25,77 @@ class Table(NamedTuple):
     caption: str
     marked: int | None = None  # the row to stress
 
+    @property
+    def letters(self) -> list[int]:
+        """The least width of each column, in which only the heading and the first column wrap."""
+        whole = [row for row in self.rows if len(row) == len(self.head)]
+        words = [max(map(len, name.split()), default=0) for name in self.head]
+        cells = [max(map(len, column)) for column in zip(*whole)] or words
+        return [min(max(words[0], cells[0]), 16), *map(max, words[1:], cells[1:])]
+
+    def parts(self, most: int) -> list["Table"]:
+        """As tables of at most so many letters across, which each repeat the first column."""
+        widths = [letters + 2 for letters in self.letters]
+        parts = [[0]]
+        for place in range(1, len(self.head)):
+            if parts[-1][1:] and sum(widths[each] for each in [*parts[-1], place]) > most:
+                parts.append([0])
+            parts[-1].append(place)
+        return [
+            Table(
+                [self.head[place] for place in part],
+                [[row[place] for place in part if place < len(row)] for row in self.rows],
+                self.caption if part is parts[0] else "The table above, continued.",
+                self.marked,
+            )
+            for part in parts
+        ]
+
 
 def data_summary(run: Run) -> Table:
-    rows = []
+    rows, numbers = [], {}
     for role, part in (("target", run.dataset.y), ("input", run.dataset.measured)):
         for name, column in part.items():
+            row = [label(name), role, f"{column.count():,}", f"{column.nunique():,}"]
             if pd.api.types.is_numeric_dtype(column):
-                values = (column.min(), column.median(), column.max(), column.mean(), column.std())
-                cells = [number(value, 4) for value in values]
+                numbers[len(rows)] = column.agg(["min", "median", "max", "mean", "std"])
             else:
                 counts = column.value_counts()
-                cells = [listed([f"{level} ({count:,})" for level, count in counts.items()])]
-            rows.append([label(name), role, f"{column.count():,}", f"{column.nunique():,}", *cells])
+                row.append(listed([f"{level} ({count:,})" for level, count in counts.items()]))
+            rows.append(row)
+    for values, digits in zip(zip(*numbers.values()), (3, 3, 3, 3, 2)):
+        for place, cell in zip(numbers, even_apart(values, digits)):
+            rows[place].append(cell)
     head = ["Column", "Role", "Rows", "Distinct", "Minimum", "Median", "Maximum", "Mean", "SD"]
     return Table(head, rows, "The rows that were used. SD is the standard deviation.")
 
 
+def score_rows(
+    found: dict[str, dict[str, Any]], lead: dict[str, Any], keys: Sequence[str]
+) -> list[list[str]]:
+    """Each name, its count of rows and these scores, to the decimals that those of `lead` bear."""
+    digits = error_digits(lead["n"])
+
+    def column(key: str) -> list[str]:
+        values = [scores[key] for scores in found.values()]
+        if key in ("r", "r2"):
+            return even_fits(values, lead[key])
+        return even(values, digits, lead[key if key in ("mse", "mape") else "rmse"])
+
+    counts = [f"{scores['n']:,}" for scores in found.values()]
+    return [list(row) for row in zip(found, counts, *map(column, keys))]
+
+
 def scores(subject: Subject) -> Table:
     run, target, names = subject.run, subject.target, subset_names(subject.run)
-
-    decimals = max(2 - floor(log10(subject.scores[run.headline]["rmse"] or 1)), 0)
-
-    def error(value: float | None) -> str:
-        """All to the same decimal place, so that a column can be read down."""
-        if value is None or decimals > 5 or abs(value) > 1e6:
-            return number(value)
-        return f"{round(value, decimals) + 0.0:.{decimals}f}".replace("-", "−")
-
-    def row(name: str, found: dict[str, Any]) -> list[str]:
-        fits = [fixed(found[key]) for key in ("r", "r2")]
-        errors = [error(found[key]) for key in ("rmse", "mae", "mbe")]
-        errors += [number(found[key]) for key in ("mse", "mape")]
-        return [name, f"{found['n']:,}", *fits, *errors]
-
-    rows = [row(name, subject.scores[subset]) for subset, name in names.items()]
+    lines = {name: subject.scores[subset] for subset, name in names.items()}
     if rivals := run.metrics.get("baselines", {}).get(target):
         rivals = rivals | {"mean": rivals["mean"] | {"r": None}}  # it differs only between folds
-        rows += [row(name, rivals[rival]) for rival, name in RIVALS.items() if rival in rivals]
+        lines |= {name: rivals[rival] for rival, name in RIVALS.items() if rival in rivals}
     if "scrambled" in run.metrics:
-        rows.append(row("Shuffled targets", run.metrics["scrambled"][target]))
+        lines["Shuffled targets"] = run.metrics["scrambled"][target]
+    keys = "r", "r2", "rmse", "mae", "mbe", "mse", "mape"
+    rows = score_rows(lines, subject.scores[run.headline], keys)
     caption = "The model's scores. "
     caption += f"MBE is predicted minus {subject.measured.lower()}; MAPE leaves out values of zero."
     if len(rows) > len(names):
@@ -91,10 +124,10 @@ def linear(subject: Subject, learnt: Learnt) -> Table | None:
     if (found := learnt.about(subject.target, "importance")) is not None:
         by_method = {k: part.set_index("input")["value"] for k, part in found.groupby("method")}
         if "pearson" in by_method:
-            columns["Pearson r"] = dict(by_method["pearson"].map(fixed))
+            columns["Pearson r"] = _cells(by_method["pearson"], even_fits)
             columns["Correlation"] = dict(by_method["pearson"].map(band))
         if "pad_mean" in by_method:
-            columns["Model's mean slope"] = dict(by_method["pad_mean"].map(number))
+            columns["Model's mean slope"] = _cells(by_method["pad_mean"], even_apart)
     caption = "Correlations and slopes. Slopes are in the target's units per unit of the input."
     if not subject.run.model.encoding.numeric.all():
         caption += (
@@ -102,10 +135,8 @@ def linear(subject: Subject, learnt: Learnt) -> Table | None:
         )
     if (found := learnt.about(subject.target, "regression")) is not None:
         tests = found.set_index("input")
-        columns["Linear slope"] = dict(tests["coefficient"].map(number))
-        columns["Standard error"] = dict(
-            tests["standard_error"].map(lambda value: number(value, 2))
-        )
+        columns["Linear slope"] = _cells(tests["coefficient"], even_apart)
+        columns["Standard error"] = _cells(tests["standard_error"], even_apart, 2)
         columns["p"] = dict(tests["p"].map(_p_value))
         caption += " The linear slope, its standard error and p are of one multiple regression."
         if "p_grouped" in tests:
@@ -119,12 +150,16 @@ def linear(subject: Subject, learnt: Learnt) -> Table | None:
     return Table(["Input", *columns], rows, caption) if rows else None
 
 
+def _cells(values: pd.Series, written: Callable[..., list[str]], *digits: int) -> dict[str, str]:
+    return dict(zip(values.index, written(values, *digits)))
+
+
 def _joint(factor: str) -> str:
     return " & ".join(map(label, factor.split(" & ")))
 
 
 def _p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else number(p, 2)
+    return "< 0.001" if p < 0.001 else "–" if pd.isna(p) else f"{p:.3f}"
 
 
 def interactions(subject: Subject, learnt: Learnt) -> Table | None:
@@ -133,10 +168,10 @@ def interactions(subject: Subject, learnt: Learnt) -> Table | None:
     rows = [
         [
             f"{_joint(pair.first)} × {_joint(pair.second)}",
-            number(pair.strength),
+            strength,
             f"{pair.share:.0%}",
         ]
-        for pair in found.head(MOST_PAIRS).itertuples()
+        for pair, strength in zip(found.itertuples(), even(found["strength"][:MOST_PAIRS]))
     ]
     caption = (
         "The pairs of inputs that act together most in the model. A joint effect is the standard "
@@ -154,6 +189,6 @@ def held(run: Run, learnt: Learnt) -> str | None:
         f"{words[name]} {value if isinstance(value, str) else amount(value, name, 4)}"
         for name, value in learnt.held.items()
     ]
-    return (
-        f"In profiles and surfaces, the inputs that do not vary are held at: {', '.join(values)}."
-    )
+    rule = "The inputs that are not on an axis stay there"
+    rule += ", unless they are tied to one that is." if learnt.notes else "."
+    return f"Profiles and surfaces pass through: {', '.join(values)}. {rule}"

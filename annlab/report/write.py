@@ -201,7 +201,7 @@ def page_of(run: Run, report: Report) -> str:
         profiler = None
         failures.append("The live profiler is left out: this model would make the page too large.")
     content = report.texts | {"failures": failures, "sections": report.sections}
-    content |= {"profiler": profiler, "kinds": gallery.formats}
+    content |= {"profiler": profiler}
     page = template("page.html")
-    room = MOST_BYTES - len(page.render(content, images={}).encode())
-    return page.render(content, images=gallery.embedded(room))
+    room = MOST_BYTES - len(page.render(content, images={}, numbers={}).encode())
+    return page.render(content, **gallery.embedded(room))

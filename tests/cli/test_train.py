@@ -32,9 +32,9 @@ def test_the_console_tells_what_was_used_and_how_well_it_predicts(cli, metrics_i
         "linear fit": metrics["baselines"][target]["linear"],
         "scrambled target": metrics["scrambled"][target],
     }.items():
-        assert f"{scores['rmse']:.4g}" in lines[label].split()
-    assert f"{target}: RMSE {metrics['targets'][target]['cv']['rmse']:.4g}" in out
-    assert f"RMSE {metrics['repeats']['targets'][target]['cv']['rmse']['mean']:.4g} +/-" in out
+        assert f"{scores['rmse']:#.3g}" in lines[label].split()
+    assert f"{target}: RMSE {metrics['targets'][target]['cv']['rmse']:#.3g}" in out
+    assert f"RMSE {metrics['repeats']['targets'][target]['cv']['rmse']['mean']:#.3g} +/-" in out
     left_out = "Left out columns: 'phenol_removal_pct' (another result), 'run_id'"
     for fact in ("simulated", "9 groups", left_out, "epochs", "run=run"):
         assert fact in out

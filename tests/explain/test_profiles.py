@@ -116,7 +116,7 @@ def test_auto_takes_the_leading_pair_and_the_interacting_one(make):
         ({"surfaces": ["content", "length/widht"]}, "'widht'"),
         ({"surfaces": ["length"]}, "pairs of axes"),
         ({"methods": ["shap"]}, "Did you mean 'shapley'"),
-        ({"formats": "jpg"}, "png, svg, pdf"),
+        ({"formats": "jpg"}, "png, tiff, svg, pdf"),
     ],
 )
 def test_mistakes_are_named(fibres, settings, message):

@@ -107,8 +107,8 @@ def test_the_console_the_files_and_the_report(composite, tmp_path, capsys):
     np.testing.assert_allclose(drawn["surface"], deleted, rtol=1e-6)
     assert drawn["networks"].corr(drawn["measured"]) > 0.5
     assert (tmp_path / "run/figures/normal_plot.png").exists()
-    with pytest.raises(UserError, match="without its rows"):
-        response_surface(annlab.load(tmp_path / "run"))
+    loaded = response_surface(annlab.load(tmp_path / "run"))
+    assert str(loaded) == str(response_surface(tmp_path / "run"))
 
 
 def test_the_comparison_uses_the_runs_own_networks(composite):

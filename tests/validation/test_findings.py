@@ -16,11 +16,12 @@ from annlab.validation.findings import RIVALS, findings_of
         ((1, 1, 1), -0.01, ["The mean alone predicts y about as well as"]),
         ((0.8, 0.9, 1), -0.6, ["The mean alone predicts y better than"]),
         ((1, 0.5, 0.5), 0, ["A linear fit predicts y better than", "The mean alone"]),
-        ((1.04, 1.1, 1.2), -0.05, ["hardly better than the mean alone (R2 -0.05)"]),
+        ((1.04, 1.1, 1.2), -0.05, ["no better than the mean alone (R2 -0.05)"]),
         ((1.04, 1.1, 1.2), 0.06, ["hardly better than the mean alone (R2 0.06)"]),
     ],
 )
-def test_simpler_fits_against_networks_with_an_error_of_one(rivals, r2, expected):
+def test_simpler_fits_against_networks_with_an_error_of_one(rivals, r2, expected, monkeypatch):
+    monkeypatch.setattr("annlab.validation.findings.odd_cells", lambda run: [])
     metrics = {
         "headline": "cv",
         "interrupted": False,

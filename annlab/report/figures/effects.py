@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 
 from annlab.explain.surfaces import MOST_PANELS as SURFACE_PANELS
 from annlab.explain.tables import sample
+from annlab.io.wording import listed
 from annlab.report.figures.importance import factor_label
 from annlab.report.figures.plot import (
     MOST_PANELS,
@@ -91,8 +92,9 @@ def profiles(subject: Subject, learnt: Learnt) -> Plot | None:
     marked, warning = _outlier_key(subject, pd.concat(parts))
     add_legend(figure, keys | banded | marked)
     caption = (
-        "The prediction along each input, most important first, with the others held. Marks on "
-        "the axis show where the rows lie."
+        "The prediction along each input, most important first, with the others held"
+        + ", but for those that are tied to it" * bool(learnt.notes)
+        + ". Marks on the axis show where the rows lie."
     )
     caption += " The band is for a new experiment." * bool(banded)
     return Plot(figure, table, caption + warning + shown_of(len(names), table["input"].nunique()))
@@ -196,7 +198,11 @@ def surface_caption(table: pd.DataFrame) -> str:
     across, up, category = table[["x_name", "y_name", "category"]].iloc[0]
     caption = f"The prediction over {axis_label(across)} and {axis_label(up)}"
     which = "the commonest levels" if table["level"].nunique() >= SURFACE_PANELS else "each level"
-    return caption + (f", for {which} of {category}." if category else ".")
+    caption += f", for {which} of {category}." if category else "."
+    names = dict.fromkeys(n for text in table["followers"].unique() for n in text.split(" & ") if n)
+    if names:
+        caption += f" {listed([*map(label, names)])} must move with the axes."
+    return caption
 
 
 def axis_label(name: str) -> str:
