@@ -91,7 +91,11 @@ class Regressor(Results, RegressorMixin, BaseEstimator):
         if y is None:
             raise ValueError("Regressor requires y to be passed, but the target y is None")
         x = self._table(X, reset=True)
-        given, named = self.get_params(), hasattr(self, "feature_names_in_")
+        named = hasattr(self, "feature_names_in_")
+        given: dict[str, Any] = {  # as a run stores them
+            key: list(value) if isinstance(value, np.ndarray | pd.Index | range) else value
+            for key, value in self.get_params().items()
+        }
         if np.asarray(y).dtype.kind in "OUS":  # such as `45 MPa`, or labels
             values = np.asarray(y, object)
         else:

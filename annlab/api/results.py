@@ -17,6 +17,7 @@ from annlab.io.outputs import output_file, protect
 from annlab.model.file import MODEL, model_of
 from annlab.settings.errors import UserError
 from annlab.settings.exchange import ExportSettings
+from annlab.settings.runs import ANSWERS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -100,10 +101,7 @@ class Results:
         from annlab.report.write import compose, page_of, write_report
 
         model, path = self._trained, Path(path).expanduser()
-        run, alone = (
-            run_for(model, table, optimum, explain),
-            path.suffix.lower() in (".html", ".htm"),
-        )
+        alone = path.suffix.lower() in (".html", ".htm")
         page = path if alone else path / PAGE
         if not alone and (path.is_file() or (path.suffix[1:].isalpha() and not path.is_dir())):
             raise UserError(
@@ -113,12 +111,16 @@ class Results:
         at_home = page.name == PAGE and model.is_stored_in(page.parent) and table is None
         if not (alone or at_home) and (path / MODEL).exists():
             raise UserError(f"{path} holds other results, which would be lost. Name a new folder.")
+        kept = page.parent / ANSWERS  # `annlab optimize` may have added to it since the fit
+        answers = kept.read_text("utf-8", "replace") if at_home and kept.is_file() else None
+        run = run_for(model, table, optimum, explain, answers)
         if alone and not at_home:
             save = output_file(page, overwrite, model.origin)
             save(page_of(run, compose(run)).encode())
         else:
             protect([page], model.origin, None, report=at_home)
-            write_report(run, page.parent, overwrite=overwrite)
+            beside = {ANSWERS: run.answers.encode()} if at_home and optimum is not None else {}
+            write_report(run, page.parent, None, overwrite, beside)
         return page
 
     def export(

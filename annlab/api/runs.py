@@ -12,8 +12,13 @@ from annlab.settings.explain import ExplainSettings
 
 
 def run_for(
-    model: Model, table: Any, optimum: Any = None, explain: Mapping[str, Any] | None = None
+    model: Model,
+    table: Any,
+    optimum: Any = None,
+    explain: Mapping[str, Any] | None = None,
+    answers: str | None = None,
 ) -> Run:
+    """`answers` stand in for the run's own, before the `optimum` joins them."""
     from annlab.explain.new_rows import run_on_table
     from annlab.explain.surfaces import check_settings
 
@@ -21,6 +26,7 @@ def run_for(
     if others := [key for key in explain or () if key not in keys]:
         raise unknown("keyword", others[0], keys)
     run = run_of(model) if table is None else run_on_table(model, table)
+    run = replace(run, answers=answers or run.answers)
     if explain:
         check_settings(changed := replace(run.settings.explain, **explain), model.encoding)
         run = replace(run, settings=replace(run.settings, explain=changed))

@@ -15,6 +15,7 @@ from annlab.report.failures import Failures
 from annlab.report.figures.plot import Plot
 from annlab.report.gallery import PIXELS, Gallery, target_titles
 from annlab.report.learnt import Learnt
+from annlab.report.optimum import FIGURES
 from annlab.report.saving import figure_files, file_names
 from annlab.report.style import add_title, styled
 from annlab.report.subject import Subject
@@ -51,6 +52,8 @@ class Catalogue:
         draws: dict[str, Draw] = {
             draw.__name__: partial(draw, Subject(self.run, target)) for draw in OF_SCORES
         }
+        if stem in FIGURES and not self.run.answers:
+            raise UserError(f"To draw {stem!r}, add optimum=, with what design.optimize returned.")
         if stem not in draws:  # then it needs the explanations, which take time
             draws = self._all(next((EXTRAS[key] for key in EXTRAS if stem.startswith(key)), ""))
         names = [stem + count + own for count in ("", "_1") for own in (f"-{ends[target]}", "")]

@@ -118,3 +118,10 @@ def fit_decimals(value: float) -> int:
 def amount(value: float, name: str, digits: int = 3) -> str:
     """Such as "28 d", for a value of the column `name`."""
     return f"{number(value, digits)}\N{NO-BREAK SPACE}{unit(name)}".strip()
+
+
+def stated(name: str, value: float | str, words: str) -> str:
+    """Such as "age 28 d". If the `words` for the column hold its unit, it is not said twice."""
+    if isinstance(value, str):
+        return f"{words} {value}"
+    return f"{words} {number(value, 4) if words == name else amount(value, name, 4)}"

@@ -10,7 +10,7 @@ from annlab.explain.linear import INTERCEPT
 from annlab.io.wording import listed
 from annlab.model.run import Run
 from annlab.report.digits import error_digits, even, even_apart, even_fits
-from annlab.report.labels import amount, in_unit_of, label, number, plain_names
+from annlab.report.labels import in_unit_of, label, number, plain_names, stated
 from annlab.report.learnt import Learnt
 from annlab.report.subject import Subject, subset_names
 
@@ -185,10 +185,7 @@ def held(run: Run, learnt: Learnt) -> str | None:
     if len(learnt.held) < 2 or not {"profiles", "surfaces"} & learnt.tables.keys():
         return None
     words = plain_names(run.dataset.x)
-    values = [
-        f"{words[name]} {value if isinstance(value, str) else amount(value, name, 4)}"
-        for name, value in learnt.held.items()
-    ]
+    values = [stated(name, value, words[name]) for name, value in learnt.held.items()]
     rule = "The inputs that are not on an axis stay there"
     rule += ", unless they are tied to one that is." if learnt.notes else "."
     return f"Profiles and surfaces pass through: {', '.join(values)}. {rule}"

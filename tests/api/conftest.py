@@ -16,7 +16,7 @@ def rows():
 
 @pytest.fixture(scope="session")
 def fitted(rows):
-    regressor = annlab.Regressor(hidden=3, members=1, max_epochs=20, folds=2)
+    regressor = annlab.Regressor(hidden=np.array([3]), members=1, max_epochs=20, folds=2)
     return regressor.fit(rows.drop(columns="removal"), rows["removal"])
 
 

@@ -22,6 +22,7 @@ def test_a_saved_model_is_the_same_model(fitted, folder, rows):
     np.testing.assert_array_equal(loaded.predict_interval(rows), fitted.predict_interval(rows))
     assert loaded.summary() == fitted.summary() == repr(fitted.summary())
     assert f"RMSE {fitted.metrics_['targets']['removal']['cv']['rmse']:.2f}" in loaded.summary()
+    assert loaded.run_.settings.model.layers == (3,)
     assert pickle.loads(pickle.dumps(fitted)).summary() == fitted.summary()
 
 
@@ -145,3 +146,10 @@ def test_train_returns_a_sweeps_best(rows, tmp_path, monkeypatch):
     data = "dataset.path=rows.csv", "dataset.target=removal", "report=false"
     assert "quadratic" in annlab.train("-m", *data, "model=linear,quadratic").describe()
     assert "linear" in annlab.train(*data, "model=linear").summary()
+
+
+def test_a_folders_report_keeps_its_optimum(two, tmp_path):
+    two.report(two.save(tmp_path), optimum=design.optimize(two, 1, maximize="removal"), **QUICK)
+    assert "Best inputs" in two.report(tmp_path, **QUICK).read_text("utf-8")
+    with pytest.raises(annlab.UserError, match="add optimum="):
+        two.plot("optimum")

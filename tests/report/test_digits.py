@@ -1,7 +1,7 @@
 import pytest
 
 from annlab.report.digits import even, even_apart, even_fits
-from annlab.report.labels import fixed
+from annlab.report.labels import fixed, stated
 
 
 @pytest.mark.parametrize(
@@ -23,3 +23,8 @@ def test_a_column_has_even_decimals(cells, expected):
 
 def test_a_fit_shows_how_far_it_is_from_one():
     assert [*map(fixed, (0.88903, 0.9994, 0.9999981))] == ["0.889", "0.9994", "0.999998"]
+
+
+def test_a_unit_is_said_once():
+    assert stated("Current (mA/cm2)", 20, "Current (mA/cm2)") == "Current (mA/cm2) 20"
+    assert stated("age_days", 28, "age").split() == ["age", "28", "d"]

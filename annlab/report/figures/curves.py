@@ -11,7 +11,7 @@ from annlab.io.columns import match_column
 from annlab.model.model import Model
 from annlab.report.confirmation import given_inputs
 from annlab.report.figures.plot import Plot
-from annlab.report.labels import amount, label, plain
+from annlab.report.labels import label, plain, stated
 from annlab.report.style import COLOURS, GREY, INK, PAGE, fitted, name_axes, panels
 from annlab.settings.errors import UserError
 
@@ -81,8 +81,7 @@ def _names(curves: Any) -> tuple[dict[Any, str], str]:
     differs = steady.nunique(dropna=False) > 1
 
     def words(row: pd.Series) -> str:
-        values = {n: v if isinstance(v, str) else amount(v, str(n), 4) for n, v in row.items()}
-        return ", ".join(f"{plain(str(name))} {value}" for name, value in values.items())
+        return ", ".join(stated(str(name), value, plain(str(name))) for name, value in row.items())
 
     names = {curve: words(row) for curve, row in steady.loc[:, differs].iterrows()}
     return names, words(steady.loc[:, ~differs].iloc[0])
