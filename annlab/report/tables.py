@@ -53,7 +53,8 @@ class Table(NamedTuple):
 
 
 def data_summary(run: Run) -> Table:
-    rows, numbers = [], {}
+    rows: list[list[str]] = []
+    numbers = {}  # by the place of their row
     for role, part in (("target", run.dataset.y), ("input", run.dataset.measured)):
         for name, column in part.items():
             row = [label(name), role, f"{column.count():,}", f"{column.nunique():,}"]
