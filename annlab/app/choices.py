@@ -14,7 +14,8 @@ from annlab.settings.values import pieces, read_value
 
 ROLES = ("target", "inputs", "ignore", "group", "categorical", "increasing", "decreasing")
 FORMULAS = {"derived": "{}", "known": "[]", "constraints": "[]"}  # with their brackets
-KEYS = ("name", "path", *READING, *ROLES, "empty", *FORMULAS, "model")
+POLICIES = ("empty", "bounds", "block")  # one word each
+KEYS = ("name", "path", *READING, *ROLES, *POLICIES, *FORMULAS, "model")
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,6 @@ class Choices:
         roles = {key: [name for name in self[key] if name != column] for key in ROLES}
         if role == "group":
             roles["group"] = []
-            roles["ignore"].append(column)
         if role != "inputs":
             roles[role].append(column)
         if self["inputs"] and role not in ("target", "ignore", "group"):
@@ -59,7 +59,7 @@ class Choices:
         """The settings that decide how the rows are read, and the columns' roles."""
         found = self.reading() | {key: self[key] for key in ROLES if self[key]}
         found |= {"group": "none"} if self["group"] == ["none"] else {}
-        return found | ({"empty": self.text("empty")} if self["empty"] else {})
+        return found | {key: self.text(key) for key in POLICIES if self[key]}
 
     def reading(self) -> dict[str, Any]:
         found: dict[str, Any] = {key: self.text(key) for key in READING if self[key]}
@@ -85,7 +85,7 @@ class Choices:
         return words + [f"model={self.text('model')}"] * bool(self["model"])
 
     def offers(self, message: str) -> dict[str, "Choices"]:
-        """The changes of role that a note or an error proposes, by what a button says."""
+        """The changes that a note or an error proposes, by what a button says."""
         found = {}
         for key, verb in (("ignore", "Ignore {}"), ("categorical", "Read {} as categories")):
             for argument in re.findall(rf"[\"']?dataset\.{key}=.*", message):
@@ -96,6 +96,8 @@ class Choices:
                     changed = changed.with_role(name, key)
                 if names and "NAME" not in names:
                     found[verb.format(", ".join(names))] = changed
+        if "dataset.empty=drop" in message and self["empty"] != ["drop"]:
+            found["Leave those rows out"] = self.having(empty=["drop"])
         return found
 
 

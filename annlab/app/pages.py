@@ -1,9 +1,11 @@
 """The pages. Each has an address that says all that it shows, so Back and reloading work."""
 
 from contextlib import suppress
+from itertools import count, repeat
 from pathlib import PurePosixPath
 from typing import Any
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -120,9 +122,12 @@ def job(request: Request) -> Response:
     output = found.setting("output") if found.state == "done" else ""
     grid = None
     if output and found.verb != "export":
-        rows = read_rows(state.workspace.find(output, OUTPUTS), header=1, whole=True)
+        file = state.workspace.find(output, OUTPUTS)
+        cells = pd.read_excel(file, engine="calamine", dtype=object, keep_default_na=False)
+        rows = cells.mask(cells == "").infer_objects()
         ends = ("_predicted", "_lower", "_upper", "_error", "chance", "desirability")
-        grid = Grid.of(rows.table, rows.numbers - 1, [n for n in rows.table if n.endswith(ends)])
+        ranks = count(1) if found.words[0] == "optimize" else repeat("")
+        grid = Grid.of(rows, ranks, [name for name in rows if name.endswith(ends)])
     return _page(request, "job", job=found, run=saved, tab=found.verb, output=output, grid=grid)
 
 

@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
+from math import isfinite
 from typing import NamedTuple
 
 import pandas as pd
 
-from annlab.app.choices import Choices
+from annlab.app.choices import ROLES, Choices
 from annlab.app.workspace import UPLOADS, Workspace
 from annlab.data.builtin import BUILTIN
 from annlab.data.dataset import Dataset
@@ -34,25 +36,14 @@ class Preview:
     error: UserError | None = None
     guessed: list[str] = field(default_factory=list)  # the targets, if the user has named none
 
-    @classmethod
-    def of(cls, workspace: Workspace, choices: Choices) -> "Preview":
-        preview, name = cls(choices), choices.text("name")
-        if name and name not in BUILTIN:
-            raise unknown("dataset", name, BUILTIN)
-        path = None if name else str(workspace.find(choices.text("path"), UPLOADS))
-        try:
-            settings = DatasetSettings(name or None, path, **choices.dataset())
-            rows = read_files(settings) if path else rows_of_frame(BUILTIN[name].table(), name)
-            preview.rows = rows
-            if not settings.target:
-                taken = choices["ignore"] + choices["inputs"] + choices["categorical"]
-                taken += choices["increasing"] + choices["decreasing"]
-                free = rows.table.drop(columns=taken, errors="ignore")
-                settings.target = preview.guessed = likely_targets(free)
-            preview.dataset = load_dataset(settings)
-        except UserError as error:
-            preview.error = error
-        return preview
+    @staticmethod
+    def of(workspace: Workspace, choices: Choices) -> "Preview":
+        if name := choices.text("name"):
+            if name not in BUILTIN:
+                raise unknown("dataset", name, BUILTIN)
+            return _preview(None, 0, *choices.pairs())
+        path = workspace.find(choices.text("path"), UPLOADS)
+        return _preview(str(path), path.stat().st_mtime_ns, *choices.pairs())
 
     @property
     def settled(self) -> Choices:
@@ -61,9 +52,16 @@ class Preview:
 
     @property
     def notes(self) -> list[str]:
-        """But for the one that the columns' own remarks repeat."""
-        notes = self.dataset.notes if self.dataset else self.rows.notes if self.rows else []
-        return [note for note in notes if not note.startswith(LEFT_OUT)]
+        return self.dataset.notes if self.dataset else self.rows.notes if self.rows else []
+
+    @property
+    def bounds(self) -> list[str]:
+        """A sentence for each target whose predictions are kept within limits."""
+        found = []
+        for name, ends in self.dataset.bounds.items() if self.dataset else ():
+            limits = [f"{w} {end:g}" for w, end in zip(("below", "above"), ends) if isfinite(end)]
+            found += [f"{name!r} will not be predicted {' or '.join(limits)}."] * bool(limits)
+        return found
 
     @property
     def columns(self) -> list[Column]:
@@ -85,22 +83,25 @@ class Preview:
             undone = column in choices["ignore"] or was == "target"
             choices = choices if undone else choices.having(inputs=list(data.x))
         if was == "group" and not choices["group"] and role not in ("group", "target"):
-            choices = choices.having(group=["none"])
-        if column in self.guessed and role == "inputs" and self.rows:
-            return choices.having(target=likely_targets(self.rows.table.drop(columns=column)))
+            choices = choices.having(**{"block" if self._is_block(column) else "group": ["none"]})
+        if was == "target" and role == "inputs" and self.rows:  # or it would be guessed again
+            others = [name for name in self.settled["target"] if name != column]
+            rest = self.rows.table.drop(columns=[column, *choices["ignore"]], errors="ignore")
+            choices = choices.having(target=others or likely_targets(rest))
         return choices.with_role(column, role)
+
+    def _is_block(self, name: str) -> bool:
+        blocks = self.dataset.blocks if self.dataset else None
+        return blocks is not None and name in blocks
 
     def _role(self, name: str) -> str:
         settled, data = self.settled, self.dataset
-        for role in ("target", "group", "ignore", "increasing", "decreasing"):
+        for role in ("target", "group", "ignore", "increasing", "decreasing", "categorical"):
             if name in settled[role]:
                 return role
         if data and name not in data.x:
-            return "group" if name == data.grouping.column else "ignore"
-        assert self.rows is not None
-        column = (data.x if data else self.rows.table)[name]
-        words = data and column.dtype.kind not in "iuf"
-        return "categorical" if words or name in settled["categorical"] else "inputs"
+            return "group" if name == data.grouping.column or self._is_block(name) else "ignore"
+        return "categorical" if data and data.x[name].dtype.kind not in "iuf" else "inputs"
 
     def _remark(self, column: pd.Series, role: str) -> str:
         if column.name in self.guessed:
@@ -109,7 +110,28 @@ class Preview:
             note = "".join(note for note in self.dataset.notes if note.startswith(LEFT_OUT))
             why = re.search(re.escape(repr(column.name)) + r" \((.*?)\)(, ['\"]|\.$)", note)
             return why[1] if why else "not among the inputs"
+        used = self.dataset.x.get(column.name) if self.dataset else None
+        if role == "group" and (used is not None or self._is_block(column.name)):
+            return "the blocks" if used is None else "and an input"
         blanks = f", {column.isna().sum():,} empty" * column.hasnans
         if role in ("group", "categorical") or column.dtype.kind not in "iuf":
-            return f"{column.nunique():,} different{blanks}"
+            return f"{(column if used is None else used).nunique():,} different{blanks}"
         return f"{column.min():.4g} to {column.max():.4g}{blanks}" if column.count() else "empty"
+
+
+@lru_cache(2)  # a click asks again for the page that it was made on
+def _preview(path: str | None, _modified: int, *pairs: tuple[str, str]) -> Preview:
+    preview = Preview(choices := Choices.of(pairs))
+    name = choices.text("name")
+    try:
+        settings = DatasetSettings(name or None, path, **choices.dataset())
+        rows = read_files(settings) if path else rows_of_frame(BUILTIN[name].table(), name)
+        preview.rows = rows
+        if not settings.target:
+            taken = [column for role in ROLES for column in choices[role]]
+            free = rows.table.drop(columns=taken, errors="ignore")
+            settings.target = preview.guessed = likely_targets(free)
+        preview.dataset = load_dataset(settings)
+    except UserError as error:
+        preview.error = error
+    return preview

@@ -42,12 +42,13 @@ def run(folder: Path) -> None:
 def _stop_when_asked(folder: Path) -> None:
     while not (folder / CANCEL).exists():
         time.sleep(PAUSE)
-    # A training takes the first Ctrl-C as a wish to save what it has, and quits at the second.
-    training = signal.getsignal(signal.SIGINT) is not signal.default_int_handler
-    for _ in range(1 + training):
-        interrupt_main()
+    deadline = time.monotonic() + GRACE
+    interrupt_main()
+    while time.monotonic() < deadline:
         time.sleep(PAUSE)
-    time.sleep(GRACE)
+        # A training takes the first Ctrl-C as a wish to save what it has, and quits at the second.
+        if signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+            interrupt_main()
     os._exit(130)
 
 

@@ -27,7 +27,10 @@ async function post(address, body) {
   }
 }
 
-const go = (address) => location.assign(new URL(address, document.baseURI));
+function go(address) {
+  document.body.ariaBusy = "true";
+  location.assign(new URL(address, document.baseURI));
+}
 
 // Files
 
@@ -66,7 +69,7 @@ on("form[method=post]", "submit", async (form, event) => {
 on("select[data-role]", "change", (select) => {
   const query = new URLSearchParams(new FormData(select.form));
   query.set("role", select.value);
-  sessionStorage.scrolled = one(".roles .scroll").scrollLeft;
+  if (select.closest(".scroll")) sessionStorage.scrolled = select.closest(".scroll").scrollLeft;
   go(`table?${query}`);
 });
 on("select[data-live]", "change", (select) => select.form.submit());
@@ -92,6 +95,7 @@ function refresh() {
 }
 addEventListener("change", refresh);
 addEventListener("pageshow", (event) => {
+  document.body.ariaBusy = null;
   if (event.persisted) all("form[autocomplete=off]").forEach((form) => form.reset());
   setTimeout(refresh);
 });
@@ -113,7 +117,8 @@ on("[data-copy]", "click", async (button) => {
 // A wide table opens where it was last changed, or else at its results.
 for (const sheet of all(".sheet .scroll")) {
   const target = sheet.querySelector("thead .target");
-  const end = target ? target.offsetLeft + target.offsetWidth : 0;
+  const results = sheet.closest(".roles") ? 0 : 2; // the interval's ends follow a prediction
+  const end = target ? target.offsetLeft + target.offsetWidth * (1 + results) : 0;
   sheet.scrollLeft = sessionStorage.scrolled ?? end - sheet.clientWidth;
   delete sessionStorage.scrolled;
 }

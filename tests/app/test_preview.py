@@ -1,0 +1,110 @@
+import json
+import shutil
+
+import pandas as pd
+import pytest
+
+from annlab.app.choices import Choices
+from annlab.app.grid import Grid
+from annlab.app.preview import Preview
+from annlab.app.workspace import Workspace
+from annlab.cli.main import main
+from annlab.data.likely_targets import likely_targets
+
+
+@pytest.fixture
+def preview(tmp_path, monkeypatch):
+    (tmp_path / "uploads").mkdir()
+    monkeypatch.chdir(tmp_path)
+
+    def of(table, *clicks, name="my, table.csv", **given):
+        text = table if isinstance(table, str) else table.to_csv(index=False)
+        (tmp_path / "uploads" / name).write_text(text, "utf-8")
+        choices = Choices.of([("path", f"uploads/{name}"), *given.items()])
+        for click in clicks:
+            choices = Preview.of(Workspace(tmp_path), choices).changed(*click)
+        return Preview.of(Workspace(tmp_path), choices)
+
+    return of
+
+
+def roles(found):
+    return [column.role for column in found.columns]
+
+
+def test_the_likely_target(trials):
+    y = trials["Removal (%)"]
+    assert likely_targets(trials.assign(Predicted=y + 1, Notes="ok", No=range(30))) == [y.name]
+    sheet = trials.assign(Cost=y / 2, Pending=None)
+    sheet.insert(3, "Std order", range(30, 0, -1))
+    assert likely_targets(sheet) == [y.name, "Cost"]
+
+
+def test_each_guess_is_shown(preview, trials):
+    found = preview(trials)
+    assert found.columns[0] == ("Run", "ignore", "an identifier")
+    assert found.columns[3] == ("Removal (%)", "target", "a guess")
+    assert found.bounds == ["'Removal (%)' will not be predicted below 0."]
+
+
+@pytest.mark.parametrize(
+    ("clicks", "expected"),
+    [
+        ([("pH", "target")], "ignore target inputs inputs"),
+        ([("pH", "target"), ("Removal (%)", "target")], "ignore target inputs target"),
+        ([("Removal (%)", "ignore")], "ignore inputs target ignore"),
+        ([("Removal (%)", "inputs")], "ignore inputs target inputs"),
+        ([("Run", "inputs")], "inputs inputs inputs target"),
+        ([("Run", "increasing"), ("pH", "ignore")], "increasing ignore inputs target"),
+        ([("pH", "ignore"), ("pH", "decreasing")], "ignore decreasing inputs target"),
+        ([("Run", "group")], "group inputs inputs target"),
+    ],
+)
+def test_a_click_gives_the_role(preview, trials, clicks, expected):
+    found = preview(trials, *clicks)
+    assert roles(found) == expected.split()
+    used = [c.name for c in found.columns if c.role not in ("ignore", "group", "target")]
+    assert sorted(found.dataset.x) == sorted(used)
+
+
+def test_the_command_trains_on_what_was_shown(preview, trials):
+    names = ["it's [a], b", "${oc.env:HOME}", "2024", 'y: "z" = 1']
+    clicks = [(names[0], "ignore"), (names[1], "increasing"), (names[2], "inputs")]
+    found = preview(trials.set_axis(names, axis=1), *clicks, model="linear")
+    assert main([*found.settled.words(), "report=false", "hydra.run.dir=run"]) == 0
+    assert list(pd.read_csv("run/predictions.csv"))[2:5] == names[1:]
+
+
+def test_formulas_go_one_a_line():
+    choices = Choices.of([("name", "x"), ("derived", "r = a / b\r\n\r\ns=max(a, b)")])
+    assert choices.words()[-1] == "dataset.derived={r: a / b, s:max(a, b)}"
+
+
+def test_a_leak_offers_its_remedy(preview, trials):
+    found = preview(trials.assign(**{"Left (%)": 100 - trials["Removal (%)"]}))
+    assert found.dataset is None
+    ((label, choices),) = found.choices.offers(str(found.error)).items()
+    assert (label, choices["ignore"]) == ("Ignore Removal (%)", ["Removal (%)"])
+
+
+def test_an_ambiguous_file_gives_its_choices(preview):
+    text = "a;b\n" + "".join(f"{n};{n},{n}25\n" for n in range(1, 9)).replace(";", "\t")
+    error = preview(text.replace(";", "\t")).error
+    assert (error.key, error.choices) == ("decimal", ["point", "comma"])
+    assert preview(text.replace(";", "\t"), decimal="comma").rows.table["b"][0] == 1.125
+
+
+def test_untidy_files(reference, tmp_path):
+    shutil.copytree(reference / "lab_files", tmp_path / "uploads")
+    for name, expected in json.loads((tmp_path / "uploads/expected.json").read_bytes()).items():
+        found = Preview.of(Workspace(tmp_path), Choices.of([("path", f"uploads/{name}")]))
+        if "columns" in expected:
+            assert [column.name for column in found.columns] == expected["columns"]
+        else:
+            assert found.error
+
+
+def test_decimal_points_line_up():
+    table = pd.DataFrame({"a": [1.5, 20.25, None], "b": [1 / 3, 0, 2], "c": [True, False, True]})
+    rows = [cells for _, cells in Grid.of(table, range(3), ["b"]).rows]
+    assert rows == [["1.50", "0.333", "yes"], ["20.25", "0.000", "no"], ["", "2.000", "yes"]]
