@@ -40,7 +40,8 @@ async def start(request: Request) -> Response:
         state.workspace.find(path, UPLOADS)
     if "run" in form:
         state.workspace.run(form["run"])
-    job = await run_in_threadpool(state.jobs.start, *command(form))
+    words, output = command(form)
+    job = await run_in_threadpool(state.jobs.start, words, output)
     return JSONResponse({"address": f"job/{job.number}"})
 
 

@@ -1,7 +1,7 @@
 """What the user has said about a table. It is the query of the page's address, so Back undoes."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
@@ -13,7 +13,7 @@ from annlab.settings.shell import words_of
 from annlab.settings.values import pieces, read_value
 
 ROLES = ("target", "inputs", "ignore", "group", "categorical", "increasing", "decreasing")
-FORMULAS = {"derived": "{}", "known": "[]", "constraints": "[]"}  # with their brackets
+FORMULAS = ("derived", "known", "constraints")  # one a line
 POLICIES = ("empty", "bounds", "block")  # one word each
 KEYS = ("name", "path", *READING, *ROLES, *POLICIES, *FORMULAS, "model")
 
@@ -65,7 +65,7 @@ class Choices:
         found: dict[str, Any] = {key: self.text(key) for key in READING if self[key]}
         if not (header := found.get("header", "0").strip()).isdecimal():
             raise UserError(f"The row of the names must be a number, but is {header!r}.")
-        readers = {"header": int, "columns": items}
+        readers: dict[str, Callable[[str], Any]] = {"header": int, "columns": items}
         return {key: readers.get(key, str)(text) for key, text in found.items()}
 
     def reading_words(self) -> list[str]:
@@ -76,12 +76,11 @@ class Choices:
         source = f"dataset.path={self.text('path')}" if self["path"] else ""
         words = ["train", source or f"dataset={self.text('name')}"]
         words += [f"dataset.{key}={_written(value)}" for key, value in self.dataset().items()]
-        for key, (opening, closing) in FORMULAS.items():
-            if lines := [line.strip() for line in self.text(key).splitlines() if line.strip()]:
-                lines = (
-                    [re.sub(r"\s*=", ":", x, count=1) for x in lines] if key == "derived" else lines
-                )
-                words.append(f"dataset.{key}={opening}{', '.join(lines)}{closing}")
+        for key in FORMULAS:
+            if formulas := lines(self.text(key)):
+                named = ", ".join(re.sub(r"\s*=", ":", each, count=1) for each in formulas)
+                value = f"{{{named}}}" if key == "derived" else f"[{', '.join(formulas)}]"
+                words.append(f"dataset.{key}={value}")
         return words + [f"model={self.text('model')}"] * bool(self["model"])
 
     def offers(self, message: str) -> dict[str, "Choices"]:
@@ -99,6 +98,10 @@ class Choices:
         if "dataset.empty=drop" in message and self["empty"] != ["drop"]:
             found["Leave those rows out"] = self.having(empty=["drop"])
         return found
+
+
+def lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
 
 
 def items(text: str) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from starlette.datastructures import ImmutableMultiDict
 
-from annlab.app.choices import Choices, items
+from annlab.app.choices import Choices, items, lines
 from annlab.io.columns import names_text
 from annlab.settings.errors import UserError, unknown
 from annlab.settings.exchange import SUFFIXES
@@ -29,13 +29,11 @@ def predict(form: Form) -> Command:
 
 
 def optimize(form: Form) -> Command:
-    words = [*_given(form, "run"), *_goals(form), *_given(form, "candidates", "pareto")]
-    return ["optimize", *words, *_given(form, "extrapolate")], "best.xlsx"
+    return _search(form, "candidates", "pareto"), "best.xlsx"
 
 
 def suggest(form: Form) -> Command:
-    count = f"suggest={form.get('suggest') or 4}"
-    return ["optimize", *_given(form, "run"), *_goals(form), count], "next_experiments.xlsx"
+    return [*_search(form), f"suggest={form.get('suggest') or 4}"], "next_experiments.xlsx"
 
 
 def export(form: Form) -> Command:
@@ -58,9 +56,14 @@ def design(form: Form) -> Command:
             )
     if responses := items(form.get("responses", "")):
         words.append(f"responses={names_text(responses)}")
-    if rules := [*filter(None, map(str.strip, form.get("constraints", "").splitlines()))]:
+    if rules := lines(form.get("constraints", "")):
         words.append(f"constraints=[{', '.join(rules)}]")
     return [*words, *_given(form, "kind", "runs", "centre")], "plan.xlsx"
+
+
+def _search(form: Form, *keys: str) -> list[str]:
+    options = _given(form, *keys, "continuous", "extrapolate", "cautious")
+    return ["optimize", *_given(form, "run"), *_goals(form), *options]
 
 
 def _goals(form: Form) -> list[str]:

@@ -27,12 +27,12 @@ class Guard:
     hosts: set[str]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        _, token, page, *_ = [*scope["path"].split("/"), "", ""]
+        token, _, path = str(scope["path"])[1:].partition("/")
 
         async def with_policy(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                foreign = page in (OUTPUTS, "profiler")
+                foreign = path.lstrip("/").partition("/")[0] in (OUTPUTS, "profiler")
                 headers["Content-Security-Policy"] = REPORTS if foreign else OWN_PAGES
                 headers["Referrer-Policy"] = "same-origin"
                 headers["X-Content-Type-Options"] = "nosniff"

@@ -75,7 +75,10 @@ def compare(request: Request) -> Response:
     if len(chosen) < 2:
         raise UserError("Tick two or more runs to compare.")
     targets = dict.fromkeys(name for each in chosen for name in each.scores)
-    content = {"settings": differing_settings(chosen), "alike": scored_alike(chosen)}
+    content: dict[str, Any] = {
+        "settings": differing_settings(chosen),
+        "alike": scored_alike(chosen),
+    }
     return _page(request, "compare", runs=chosen, targets=targets, **content)
 
 

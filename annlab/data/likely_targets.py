@@ -10,9 +10,16 @@ from annlab.data.run_sheet import STANDARD, not_factors
 def likely_targets(table: pd.DataFrame) -> list[str]:
     """A run sheet's responses, or else the last measured number that comes from no other column."""
     names = list(table.columns)
-    numbers = [n for n in table.select_dtypes("number") if not why_not_input(table[n])]
+    numbers = [n for n in names if _mostly_numbers(table[n]) and not why_not_input(table[n])]
     if placed := not_factors(table):
-        return [n for n in names[names.index(STANDARD) + 1 :] if n in placed and n in numbers]
+        responses = [n for n in names[names.index(STANDARD) + 1 :] if n in placed]
+        return [name for name in responses if name in numbers] or responses
     measured = [name for name in numbers if not why_suspect(table[name])][-20:]
-    derived = companions(names, measured)
+    derived = {name for each in measured for name in companions(names, [each])}
     return [name for name in measured if name not in derived][-1:] or numbers[-1:]
+
+
+def _mostly_numbers(column: pd.Series) -> bool:
+    """A result may have a stray cell, such as `<0.5`."""
+    first = column.dropna().head(1000)
+    return 2 * pd.to_numeric(first.astype(object), errors="coerce").count() > len(first)

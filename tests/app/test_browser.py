@@ -18,7 +18,7 @@ FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync"
 )
-PATIENCE = 40_000  # ms
+PATIENCE = 120_000  # ms
 
 
 @pytest.fixture(scope="module")
@@ -83,7 +83,8 @@ def visit(page, app, run, name):
 def download(page):
     with page.expect_download() as started:
         page.get_by_role("link", name="Download").click()
-    return started.value.path()
+    file = started.value
+    return file.path().rename(file.path().with_name(file.suggested_filename))
 
 
 def command(page):

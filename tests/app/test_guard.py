@@ -64,7 +64,7 @@ def test_an_upload_replaces_no_other(app, ask):
     [
         ("Données (1), café.xlsx", "Données (1), café.xlsx"),
         ("C:\\Users\\me\\a.csv", "a.csv"),
-        ("a.csv:stream", "a.csv_stream"),
+        ("a.csv:more", "a.csv_more"),
         ("NUL.csv", "_NUL.csv"),
         ("${now:x}<b>.csv. ", "_{now_x}_b_.csv"),
         ("..", "table"),

@@ -35,6 +35,7 @@ def roles(found):
 def test_the_likely_target(trials):
     y = trials["Removal (%)"]
     assert likely_targets(trials.assign(Predicted=y + 1, Notes="ok", No=range(30))) == [y.name]
+    assert likely_targets(trials.assign(Left=["<0.5", *map(str, y[1:])])) == ["Left"]
     sheet = trials.assign(Cost=y / 2, Pending=None)
     sheet.insert(3, "Std order", range(30, 0, -1))
     assert likely_targets(sheet) == [y.name, "Cost"]
@@ -69,7 +70,7 @@ def test_a_click_gives_the_role(preview, trials, clicks, expected):
 
 def test_the_command_trains_on_what_was_shown(preview, trials):
     names = ["it's [a], b", "${oc.env:HOME}", "2024", 'y: "z" = 1']
-    clicks = [(names[0], "ignore"), (names[1], "increasing"), (names[2], "inputs")]
+    clicks = [(names[0], "ignore"), (names[1], "inputs"), (names[2], "increasing")]
     found = preview(trials.set_axis(names, axis=1), *clicks, model="linear")
     assert main([*found.settled.words(), "report=false", "hydra.run.dir=run"]) == 0
     assert list(pd.read_csv("run/predictions.csv"))[2:5] == names[1:]
@@ -88,10 +89,10 @@ def test_a_leak_offers_its_remedy(preview, trials):
 
 
 def test_an_ambiguous_file_gives_its_choices(preview):
-    text = "a;b\n" + "".join(f"{n};{n},{n}25\n" for n in range(1, 9)).replace(";", "\t")
-    error = preview(text.replace(";", "\t")).error
+    text = "a\tb\n" + "".join(f"{n}\t{n},{n}25\n" for n in range(1, 9))
+    error = preview(text).error
     assert (error.key, error.choices) == ("decimal", ["point", "comma"])
-    assert preview(text.replace(";", "\t"), decimal="comma").rows.table["b"][0] == 1.125
+    assert preview(text, decimal="comma").rows.table["b"][0] == 1.125
 
 
 def test_untidy_files(reference, tmp_path):
