@@ -55,6 +55,12 @@ class Preview:
         return self.dataset.notes if self.dataset else self.rows.notes if self.rows else []
 
     @property
+    def groups(self) -> str:
+        """How the rows are grouped, without the advice that a button gives."""
+        said = self.dataset.grouping.description if self.dataset else ""
+        return re.sub(r"(?<=\.) [^.]*dataset\.group=none.*", "", said)
+
+    @property
     def bounds(self) -> list[str]:
         """A sentence for each target whose predictions are kept within limits."""
         found = []

@@ -154,7 +154,7 @@ def test_predict_a_file(page, app, run, workbook, trials):
     visit(page, app, run, "predict")
     page.set_input_files("[type=file]", workbook)
     press(page, "Predict 30 rows")
-    predicted = pd.read_excel(download(page))["Removal (%)_predicted"].to_numpy()
+    predicted = pd.read_excel(download(page), engine="calamine")["Removal (%)_predicted"].to_numpy()
     assert predicted == pytest.approx(annlab.load(run).predict(trials).ravel())
     assert fits_a_phone(page)
 
@@ -166,7 +166,7 @@ def test_optimize_and_back(page, app, run):
     expect(page.get_by_role("alert")).to_contain_text("Give the value")
     page.get_by_label("Dose (g/L): value").fill("1.5")
     press(page, "Find the best inputs")
-    best = pd.read_excel(download(page)).iloc[0]
+    best = pd.read_excel(download(page), engine="calamine").iloc[0]
     assert (best["pH"], best["Dose (g/L)"]) == (pytest.approx(6, abs=0.3), 1.5)
     page.go_back()
     expect(page.get_by_label("Dose (g/L): value")).to_have_value("1.5")
@@ -186,7 +186,7 @@ def test_plan_a_design(page):
         page.get_by_label(label, exact=True).fill(text)
     page.get_by_label("What you will measure").fill("Removal (%), Cost")
     press(page, "Make the run sheet")
-    sheet = pd.read_excel(download(page))
+    sheet = pd.read_excel(download(page), engine="calamine")
     assert list(sheet)[-2:] == ["Removal (%)", "Cost"] and set(sheet["Passes"]) == {1, 2}
 
 

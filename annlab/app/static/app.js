@@ -133,7 +133,7 @@ async function follow(card) {
     if (!job.running) return location.reload();
     one("#line").textContent = job.line;
     one("#printed").textContent = job.printed;
-    if (job.percent === null) one("progress").removeAttribute("value");
+    if (!job.percent) one("progress").removeAttribute("value");
     else one("progress").value = job.percent;
   } catch {
     one("#line").textContent = `${GONE}. The work goes on meanwhile.`;
