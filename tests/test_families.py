@@ -130,6 +130,8 @@ def test_exports_agree(run, table, tmp_path):
     expected, x = run.model.predict(table), table.drop(columns="y")
     exec((tmp_path / "m.py").read_text("utf-8"), exported := {})
     np.testing.assert_allclose(exported["predict"](x), expected, rtol=1e-6)
+    ends = run.model.predict_interval(table)
+    np.testing.assert_allclose(exported["predict_interval"](x), ends, rtol=1e-5)
     session = onnxruntime.InferenceSession(tmp_path / "m.onnx")
     (found,) = session.run(None, {name: column.to_numpy() for name, column in x.items()})
     np.testing.assert_allclose(found, expected, rtol=1e-6)

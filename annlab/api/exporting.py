@@ -40,7 +40,15 @@ def write_export(
     if explain or table is not None or optimum is not None:
         given = next(iter(explain), "optimum" if table is None else "table")
         raise UserError(f"{given} is for a Word file. Leave it out for {kind}.")
-    return export(model, settings, _unseen_errors(model))[1:]
+    warned = _cautions(model) if kind == "excel" and model.has_rows else []
+    return export(model, settings, _unseen_errors(model), warned)[1:]
+
+
+def _cautions(model: "TrainedModel") -> list[str]:
+    from annlab.report.learnt import Learnt
+    from annlab.report.opening import cautions
+
+    return cautions(model.run_, Learnt())
 
 
 def _unseen_errors(model: "TrainedModel") -> dict[str, float]:

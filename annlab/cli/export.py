@@ -3,9 +3,9 @@
 annlab export run=outputs/DIR format=excel output=calculator.xlsx
 
 run        the folder of a run, or its model.safetensors
-format     python    one file that needs only NumPy, with predict(rows)
+format     python    one file that needs only NumPy, with predict(rows) and predict_interval(rows)
            matlab    one function for MATLAB or Octave, which needs no toolbox
-           excel     a calculator with live formulas and no macros
+           excel     a calculator for one row or many, with intervals and no macros
            onnx      a graph with an input for each column
            latex     the equations and tables of one network
            weights   the same tables as .csv or .xlsx, which annlab import reads back

@@ -1,7 +1,7 @@
 """What a user knows of the targets: their directions, and values that they take."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
 
@@ -66,32 +66,40 @@ def _of(kind: str, *operands: Expression | float) -> Expression:
     return reduce(lambda a, b: Expression(kind, (a, b)), nodes)
 
 
+def read_known(
+    text: str, inputs: Collection[str], targets: Sequence[str], where: str, reach: float = 1.0
+) -> KnownValue:
+    parser = Parser(text, targets, where)
+    if "where" not in (token[0] for token in parser.tokens):
+        raise UserError(
+            f"{where}: {text!r} does not say where it holds. Write it as "
+            '"TARGET = FORMULA where INPUT = VALUE".'
+        )
+    target, parser.names = parser.column(), inputs
+    parser.expect("=")
+    value = parser.sum()
+    parser.expect("where")
+    name, parser.names = parser.column(), ()
+    parser.expect("=")
+    at = float(parser.sum().value({}))
+    parser.expect("")
+    return KnownValue(target, value, name, at, reach)
+
+
 def known_values(
     given: Any, columns: Mapping[str, np.ndarray], targets: Sequence[str]
 ) -> tuple[KnownValue, ...]:
     """From `dataset.known`, and the training rows' numeric inputs."""
     found: dict[tuple[str, str, float], KnownValue] = {}
     for text in _listed(given):
-        parser = Parser(text, targets, "dataset.known")
-        if "where" not in (token[0] for token in parser.tokens):
-            raise UserError(
-                f"dataset.known: {text!r} does not say where it holds. Write it as "
-                '"TARGET = FORMULA where INPUT = VALUE".'
-            )
-        target, parser.names = parser.column(), columns
-        parser.expect("=")
-        value = parser.sum()
-        parser.expect("where")
-        name, parser.names = parser.column(), ()
-        parser.expect("=")
-        at = float(parser.sum().value({}))
-        parser.expect("")
+        fresh = read_known(text, columns, targets, "dataset.known")
+        target, value, name, at = fresh.target, fresh.value, fresh.input, fresh.at
         distances = np.abs(columns[name] - at)
         values = value.value({**columns, name: np.full(len(distances), at)})
         if not np.isfinite([distances, values, value.value(columns)]).all():
             raise UserError(f"dataset.known: {text!r} has no finite value for some of the rows.")
         reach = float(f"{np.quantile(distances[distances > 0], REACH):.2g}")
-        fresh = KnownValue(target, value, name, at, reach)
+        fresh = replace(fresh, reach=reach)
         if (earlier := found.setdefault((target, name, at), fresh)) != fresh:
             raise UserError(f"dataset.known has both '{earlier}' and '{fresh}'. Keep one.")
     return tuple(found.values())

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from annlab.data.donors import LARGEST, powers
+from annlab.data.encoding import Encoding
 from annlab.data.filling import Filling
-from annlab.exchange.operations import Column, Layer, Map, Step, computed, mapped
+from annlab.exchange.operations import Column, Layer, Map, Step, computed, each, mapped
 from annlab.model.model import Model
 
 KNOWN = "min(max(x - code, code - x) * steep, 1)"  # 0 for a blank, and 1 for any other number
@@ -24,6 +25,21 @@ def blank_steps(model: Model) -> Iterator[Step]:
         source = "given"
     if (filling := model.expansion.filling) and filling.estimated.any():
         yield from _estimates(filling, encoding.owners.tolist(), source)
+
+
+def causes(encoding: Encoding) -> np.ndarray:
+    """(features, features) in a number's column, those of which one is not 0 where it applies."""
+    width = len(encoding.numeric)
+    return encoding.absent(np.zeros((1, width))) & ~encoding.absent(np.eye(width))
+
+
+def gap_steps(encoding: Encoding) -> Iterator[Step]:
+    """`Encoding.gaps`, as the variable `gaps`."""
+    coded, present = np.isfinite(encoding.codes), causes(encoding).astype(float)
+    codes, width = np.nan_to_num(encoding.codes), len(coded)
+    yield Layer("The numbers that apply", "part", "features", present, 1 - present.max(axis=0))
+    formula = "coded * (1 - sign(x - code) * sign(x - code)) * sign(part * part)"
+    yield each("Blanks that hide one", "gaps", "features", width, formula, coded=coded, code=codes)
 
 
 def mark_steps(model: Model) -> Iterator[Column]:
@@ -67,9 +83,9 @@ def _estimates(filling: Filling, names: list[str], given: str) -> Iterator[Step]
         by_known, by_value, by_square = donors.slopes
         slopes = np.vstack([by_value, by_square, by_known * wanted[:, None]])
         yield Layer("Blanks: compare with rows", "signal", source, slopes, ~wanted @ by_known)
-        source, each = "signal", np.ones(len(donors.rows), bool)
+        source, rows = "signal", np.ones(len(donors.rows), bool)
         formula = f"exp(min(max(x, -{2 * LARGEST:g}), {LARGEST:g}))"
-        yield mapped("Blanks: weigh those rows", source, source, formula, each)
+        yield mapped("Blanks: weigh those rows", source, source, formula, rows)
         offered = np.hstack(list(powers(donors.values)[:2, :, places]))
     doubt = donors.doubt[places]
     yield Layer("Blanks: add up their values", "sums", source, offered, np.append(doubt, 0 * doubt))

@@ -12,6 +12,7 @@ from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
 from annlab.model.scaling import Scaling
 from annlab.nn.architecture import Architecture
+from annlab.nn.gaussian_process import GaussianProcess
 from annlab.nn.initial import random_weights
 from annlab.nn.mlp import MLP
 from annlab.optim.cores import own_threads
@@ -32,11 +33,14 @@ def is_printable(model: Model) -> bool:
 
     Nor may it read marks of blanks, since a printed network is for complete rows.
     """
-    if model.encoding.with_blanks("own").any():
+    if model.encoding.with_blanks("own").any() or model.weight_of(GaussianProcess).any():
         return False
     members = sum(np.count_nonzero(e.ensemble_weights) * len(e.targets) for e in model.ensembles)
     units = [
-        len(biases) for e in model.ensembles if not e.is_network for _, biases, _ in e.layers(0)
+        len(biases)
+        for e in model.ensembles
+        if e.ensemble_weights.any() and not e.is_network
+        for _, biases, _ in e.layers(0)
     ]
     return members == len(model.targets) and max(units, default=0) <= MOST_UNITS
 
@@ -87,10 +91,9 @@ def distil(
         raise UserError("This model does not know its inputs' ranges. Leave out hidden=.")
     rng = np.random.default_rng(0)
     fitting, choosing, measuring = np.split(points_in(model, 3 * POINTS, rng), 3)
-    # The small network gets the same bounds, so it need not learn their corners.
-    smooth = replace(model, bounds=np.full_like(model.bounds, np.inf) * [[-1], [1]]).evaluate(
-        fitting
-    )
+    # The small network gets the same known values and bounds, so it need not learn their corners.
+    free = replace(model, known=(), bounds=np.full_like(model.bounds, np.inf) * [[-1], [1]])
+    smooth = free.evaluate(fitting)
     plain = for_complete_rows(model)
     fitting = plain.expansion.array(fitting, plain.encoding)
     wanted, ensembles = model.evaluate(choosing), []

@@ -1,80 +1,270 @@
-"""A model as a workbook of live formulas.
+"""A model as a workbook of live formulas: a calculator for one case, and a sheet for many.
 
-Every value of every step has a cell of its own, so no formula grows with the model.
+Each case has a row in every band of the sheet of steps, the calculator's first.
+Only the results are stored.
 """
 
 import io
 from collections.abc import Mapping, Sequence
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
-from openpyxl import Workbook
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-from openpyxl.formatting.rule import FormulaRule
-from openpyxl.styles import Alignment, Font, PatternFill
-from openpyxl.utils import get_column_letter
-from openpyxl.worksheet.datavalidation import DataValidation
+from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
+from xlsxwriter.utility import xl_col_to_name
 
-from annlab.constraints.constraint import Constraint, obeyed
+from annlab.constraints.constraint import obeyed
 from annlab.constraints.moves import Moves
-from annlab.exchange.operations import Column, Layer, Map, Share
-from annlab.exchange.source import about, blank_of, ranges
-from annlab.exchange.steps import FUNCTIONS, spell, steps_of
+from annlab.exchange.checks import EXTRAPOLATION, OK, OUTLIER, UNUSABLE, checked, labels_range
+from annlab.exchange.formulas import Cell, Formulas, for_case
+from annlab.exchange.interval import has_interval, interval_steps
+from annlab.exchange.source import about, ranges
 from annlab.model.model import Model
 
-TITLE, BOLD = Font("Calibri", 14, bold=True), Font("Calibri", 11, bold=True)
-WARNING = Font(color="C2410C")
-TYPE_HERE = PatternFill("solid", start_color="FFF8C5")
-HEADING = PatternFill("solid", start_color="E4E9F0")
-FIRST_TARGET = 5  # row of the calculator
-OK, OUTSIDE, BROKEN = '"ok"', '"outside the range"', '"does not hold"'  # what a check may say
+MOST_NUMBERS = 500_000  # in steps that give intervals
+# The sheet for many cases has as many rows as these cells and formulas of the steps allow.
+ROWS, MOST_CELLS, MOST_FORMULAS = (1000, 500, 200, 100, 50, 20), 1_500_000, 60_000
+FIRST = 4  # the row, from 0, of the first target, and of the first of many cases
+MANY = "Many rows"
+TITLE, BOLD, RIGHT = {"bold": True, "font_size": 14}, {"bold": True}, {"align": "right"}
+HEADING, TYPE_HERE = BOLD | {"bg_color": "#E4E9F0"}, {"bg_color": "#FFF8C5"}
+CHECK, WARNING = {"align": "left", "indent": 1}, {"font_color": "#C2410C"}
+WRAPPED = {"text_wrap": True, "valign": "top"}
 
 
-def excel_bytes(model: Model, errors: Mapping[str, float] | None = None) -> bytes:
+def excel_bytes(
+    model: Model, errors: Mapping[str, float] | None = None, cautions: Sequence[str] = ()
+) -> bytes:
     """`errors` has each target's RMSE on unseen rows, if it is known."""
-    steps, book = steps_of(model), Workbook()
-    front, work = book.active, Working(book.create_sheet("Steps"))
-    front.title = "Calculator"
-    first_input = FIRST_TARGET + len(model.targets) + 2
-    variables = {"features": _inputs(model, front, first_input, work)}
-    variables["total"] = work.block("Start the total", [0] * len(model.targets), model.targets)
-    for step in steps:
-        source = variables[step.source]
-        if isinstance(step, Layer):
-            variables[step.result] = work.layer(step, source)
-        elif isinstance(step, Column):
-            variables[step.result] = work.column(step, variables)
-        elif isinstance(step, Share):
-            variables[step.result] = work.share(step, source, variables[step.result])
-        else:
-            variables[step.result] = work.map(step, source)
-    _constraints(model, front, first_input)
-    _results(model, front, first_input, variables["total"], errors or {})
-    _dress(model, front)
     buffer = io.BytesIO()
-    book.save(buffer)
+    # Rows are then written in order, and the cells that an array formula fills are left out.
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        calculator = Calculator(
+            model, Workbook(buffer, {"constant_memory": True, "tmpdir": folder})
+        )
+        calculator.front(errors or {}, cautions)
+        calculator.many()
+        calculator.steps()
+        calculator.constants()
+        try:
+            calculator.book.close()
+        except FileCreateError as error:
+            raise error.args[0] from error  # the system's own error, such as a full disk
     return buffer.getvalue()
 
 
-def _results(
-    model: Model, front: Any, first_input: int, totals: list[str], errors: Mapping[str, float]
-) -> None:
-    checks = f"E{first_input}:E{front.max_row}"
-    front.conditional_formatting.add(checks, FormulaRule([f"E{first_input}<>{OK}"], font=WARNING))
-    doubts = f"COUNTIF({checks},{OUTSIDE})+COUNTIF({checks},{BROKEN})"
-    usable = f"COUNTIF({checks},{OK})+{doubts}=COUNTA({checks})"
-    seen = model.evaluate(model.domain.anchors[:200]) if model.domain else None
-    titles = ["Target", "Prediction", "Test RMSE" if errors else "", "", "Check"]
-    _heading(front, FIRST_TARGET - 1, titles)
-    for place, (name, total) in enumerate(zip(model.targets, totals)):
-        row = FIRST_TARGET + place
-        _put(front, row, [name, None, errors.get(name)])
-        shown = f'IF(AND({usable},ISNUMBER(Steps!{total})),Steps!{total},"check the inputs")'
-        cell = front.cell(row, 2, f"={shown}")
-        cell.font = BOLD
-        if seen is not None:
-            cell.number_format = front.cell(row, 3).number_format = _number_format(seen[:, place])
-        front.cell(row, 5, f'=IF({doubts}>0,"an extrapolation","")')
+class Calculator:
+    def __init__(self, model: Model, book: Any) -> None:
+        self.model, self.book, self.work = model, book, Formulas()
+        self.formats: dict[str, Any] = {}
+        work, steps, inputs = self.work, interval_steps(model, MOST_NUMBERS), model.encoding.inputs
+        work.stored["typed"] = work.gathered("As typed", [("", 1)] * len(inputs))
+        self.checks = checked(model, work)
+        self.ends = ["total", "low", "high"] if has_interval(steps) else ["total"]
+        self.unchecked = len(work.bands)  # the bands from here on need usable inputs
+        work.let(
+            "total", work.table(np.zeros(len(model.targets)), "zero"), len(model.targets), "Start"
+        )
+        work.run(steps, [*self.ends, "unsure"])
+        widths = [width for band in work.bands for _, width in band.parts]
+        room = min(MOST_CELLS / sum(widths), MOST_FORMULAS / len(widths))
+        self.count = next((count for count in ROWS if count <= room), ROWS[-1])
+        self.first_input = FIRST + len(model.targets) + 2
+
+        self.start, self.verdict = [None] * len(inputs), ""
+        self.values: list[list[Any]] = [[UNUSABLE, "", ""] for _ in model.targets]
+        self.numbers: list[dict[str, Any]] = [RIGHT] * len(model.targets)
+        if model.domain:
+            row, seen = _central_row(model), model.evaluate(model.domain.anchors[:200])
+            self.start = model.encoding.decode(row).replace({np.nan: None}).iloc[0].tolist()
+            self.values = np.vstack(model.interval(row)).T.tolist()
+            self.numbers = [RIGHT | {"num_format": _number_format(each)} for each in seen.T]
+            near = OUTLIER * bool(model.outlier_notes(row)[0])
+            self.verdict = near if model.in_domain(row)[0] else EXTRAPOLATION
+
+    def front(self, errors: Mapping[str, float], cautions: Sequence[str]) -> None:
+        model, sheet, top = self.model, self.book.add_worksheet("Calculator"), self.first_input
+        width = min(max(*map(len, [*model.encoding.names, *model.targets]), 20) + 2, 60)
+        for column, size in enumerate((width, 18, 13, 13, 22, 11)):
+            sheet.set_column(column, column, size)
+        self.titles(sheet, "Type the inputs in the yellow cells")
+        ends = ["95% from", "to"] if len(self.ends) > 1 else ["", ""]
+        self.heading(
+            sheet, FIRST - 1, ["Target", "Prediction", *ends, "Check", "Test RMSE" * bool(errors)]
+        )
+        for place, name in enumerate(model.targets):
+            self.put(sheet, FIRST + place, 0, name)
+            self.results(sheet, FIRST + place, 1, place, 0, True)
+            self.formula(
+                sheet, FIRST + place, 4, self.checks.verdict, self.verdict, CHECK | WARNING
+            )
+            self.put(sheet, FIRST + place, 5, errors.get(name), self.numbers[place])
+        self.heading(sheet, top - 1, ["Input", "Value", "Trained from", "to", "Check", ""])
+        for place, limits in enumerate(ranges(model)):
+            self.put(sheet, top + place, 0, model.encoding.names[place])
+            self.entry(sheet, top + place, 1, place, self.start[place], 1)
+            for column, end in enumerate(limits or (), 2):
+                self.put(sheet, top + place, column, end, RIGHT)
+            self.formula(
+                sheet, top + place, 4, self.checks.inputs[place], OK * bool(model.domain), CHECK
+            )
+        row = top + len(self.start)
+        if model.domain and model.domain.constraints:
+            self.heading(sheet, row := row + 1, ["Constraint", *[""] * 5])
+            for constraint, cell in zip(model.domain.constraints, self.checks.constraints):
+                self.paragraph(sheet, row := row + 1, str(constraint), 3, width + 44)
+                self.formula(sheet, row, 4, cell, OK, CHECK | {"valign": "top"})
+            row += 1
+        rule = {"type": "cell", "criteria": "!=", "value": f'"{OK}"', "format": self.look(WARNING)}
+        sheet.conditional_format(top, 4, row - 1, 4, rule)
+        for title, sentences in (("Be careful", cautions), ("The model", about(model))):
+            if sentences:
+                self.heading(sheet, row + 1, [title, *[""] * 5])
+                for offset, sentence in enumerate(sentences):
+                    self.paragraph(sheet, row + 2 + offset, sentence, 5, width + 77)
+                row += len(sentences) + 2
+
+    def many(self) -> None:
+        model, sheet, width = self.model, self.book.add_worksheet(MANY), len(self.start)
+        ends = ["predicted", "95% from", "95% to"][: len(self.ends)]
+        names = [
+            *model.encoding.names,
+            *(f"{t} {end}" for t in model.targets for end in ends),
+            "Check",
+        ]
+        for column, name in enumerate(names):
+            sheet.set_column(column, column, min(max(*map(len, name.split() or [""]), 15) + 2, 40))
+        sheet.freeze_panes(FIRST, 0)
+        self.titles(sheet, f"Paste up to {self.count:,} rows into the yellow cells, in this order")
+        sheet.set_row(FIRST - 1, 32)
+        for column, name in enumerate(names):
+            side = CHECK if column == len(names) - 1 else RIGHT
+            self.put(sheet, FIRST - 1, column, name, HEADING | side | {"text_wrap": True})
+        for case in range(self.count):
+            row, own, filled = FIRST + case, 1 + case, not case and bool(model.domain)
+            for place, value in enumerate(self.start):
+                self.entry(
+                    sheet, row, place, place, None if case else value, self.count * (not case)
+                )
+            used = f"COUNTA(A{row + 1}:{xl_col_to_name(width - 1)}{row + 1})"
+            for place in range(len(model.targets)):
+                self.results(sheet, row, width + place * len(ends), place, own, filled, used)
+            verdict = self.verdict * filled
+            self.formula(
+                sheet, row, len(names) - 1, self.checks.verdict, verdict, CHECK | WARNING, own
+            )
+        self.put(sheet, row + 1, len(names) - 1, "Rows from here down are not worked out.", WARNING)
+
+    def steps(self) -> None:
+        """A case's values are fetched by INDEX, which cutting and pasting its cells cannot bend."""
+        sheet, cases, row = self.protected("Steps"), self.count + 1, 0
+        for number, band in enumerate(self.work.bands):
+            self.put(sheet, row, 0, band.title, BOLD)
+            for case in range(cases):
+                first = 0
+                for formula, width in band.parts:
+                    if not number:
+                        letter = xl_col_to_name(first)
+                        cell = f"INDEX('{MANY}'!${letter}:${letter},{FIRST + case})"
+                        cell = cell if case else f"Calculator!$B${self.first_input + first + 1}"
+                        formula = f'IF(TRIM({cell})="","",{cell})'
+                    elif number >= self.unchecked:
+                        formula = f"IF({self.checks.usable}=0,0,{formula})"
+                    at, formula = row + 1 + case, for_case(formula, case, cases)
+                    sheet.write_array_formula(at, first, at, first + width - 1, formula, None, "")
+                    first += width
+            row += cases + 1
+
+    def constants(self) -> None:
+        sheet = self.protected("Weights")
+        for title, top, values in self.work.tables.values():
+            self.put(sheet, top, 0, title, BOLD)
+            for row, numbers in enumerate(values.tolist(), top + 1):
+                sheet.write_row(row, 0, numbers)
+        columns = [[c.name, *c.levels] for c in self.model.encoding.inputs]
+        if (longest := max(map(len, columns))) > 1:
+            sheet = self.protected("Labels")
+            for row, (place, own) in (
+                (r, pair) for r in range(longest) for pair in enumerate(columns)
+            ):
+                self.put(
+                    sheet, row, place, own[row] if row < len(own) else None, {} if row else BOLD
+                )
+
+    def protected(self, name: str) -> Any:
+        sheet = self.book.add_worksheet(name)
+        sheet.protect()  # against slips of the hand; it has no password
+        return sheet
+
+    def results(
+        self, sheet: Any, row: int, column: int, target: int, own: int, filled: bool, used: str = ""
+    ) -> None:
+        """A target's prediction and interval, for the case `own`."""
+        for offset, (end, value) in enumerate(zip(self.ends, self.values[target])):
+            cell, otherwise = self.work.cells(end)[target], "" if offset else UNUSABLE
+            sure = f",IFERROR({self.work.cells('unsure')[target]}=0,FALSE)" if offset else ""
+            formula = f'IF(AND({self.checks.usable}=1,ISNUMBER({cell}){sure}),{cell},"{otherwise}")'
+            formula = f'IF({used}=0,"",{formula})' if used else formula
+            look = self.numbers[target] | ({} if offset else BOLD)
+            stored = value if filled and value == value else ""
+            self.formula(sheet, row, column + offset, formula, stored, look, own)
+
+    def entry(self, sheet: Any, row: int, column: int, place: int, value: Any, rows: int) -> None:
+        """An input's yellow cell. A category gets a list for that many `rows`, from here down."""
+        levels = self.model.encoding.inputs[place].levels
+        text = {"num_format": "@"} if levels else {}  # so that the label 1-2 does not become a date
+        self.put(sheet, row, column, value, TYPE_HERE | RIGHT | text)
+        if levels and rows:
+            rule = {
+                "validate": "list",
+                "source": labels_range(self.model, place),
+                "show_error": False,
+            }
+            sheet.data_validation(row, column, row + rows - 1, column, rule)
+
+    def formula(
+        self,
+        sheet: Any,
+        row: int,
+        column: int,
+        text: str | Cell,
+        stored: Any,
+        look: dict[str, Any],
+        own: int = 0,
+    ) -> None:
+        formula = for_case(str(text), own, self.count + 1, "Steps!")
+        sheet.write_formula(row, column, formula, self.look(look), stored)
+
+    def put(self, sheet: Any, row: int, column: int, value: Any, look: Any = None) -> None:
+        """Text stays text, even if it starts like a formula."""
+        look = look or {}
+        if isinstance(value, str) and value:
+            quoted = {"quote_prefix": value.startswith(("=", "+", "-", "@", "'"))}
+            sheet.write_string(row, column, value, self.look(look | quoted))
+        else:
+            sheet.write(row, column, value, self.look(look))
+
+    def titles(self, sheet: Any, title: str) -> None:
+        self.put(sheet, 0, 0, title, TITLE)
+        self.put(sheet, 1, 0, "If the results do not follow what you type, click Enable Editing.")
+        sheet.hide_gridlines(2 * (sheet.name != MANY))
+        sheet.set_landscape()
+        sheet.fit_to_pages(1, 0)
+
+    def heading(self, sheet: Any, row: int, titles: Sequence[str]) -> None:
+        for column, title in enumerate(titles):
+            self.put(sheet, row, column, title, HEADING | {0: {}, 4: CHECK}.get(column, RIGHT))
+
+    def paragraph(self, sheet: Any, row: int, text: str, last: int, letters: int) -> None:
+        sheet.set_row(row, 15 * (1 + len(text) // letters))
+        sheet.merge_range(row, 0, row, last, "", self.look(WRAPPED))
+        self.put(sheet, row, 0, text, WRAPPED)
+
+    def look(self, properties: dict[str, Any]) -> Any:
+        if (key := str(properties)) not in self.formats:
+            self.formats[key] = self.book.add_format(properties)
+        return self.formats[key]
 
 
 def _number_format(values: np.ndarray) -> str:
@@ -84,180 +274,11 @@ def _number_format(values: np.ndarray) -> str:
     return "General" if decimals > 8 else "0." + "0" * decimals
 
 
-def _constraints(model: Model, front: Any, first_input: int) -> None:
-    """A check for each constraint that a row must obey, such as a sum of 1 or a ratio."""
-    every = model.domain.constraints if model.domain else ()
-    if checked := [each for each in every if each.is_equality or not each.usual]:
-        _heading(front, front.max_row + 2, ["Constraint", None, None, None, None])
-    cells = {name: f"N(B{at})" for at, name in enumerate(model.encoding.names, first_input)}
-    for row, each in enumerate(checked, front.max_row + 1):
-        _put(front, row, [str(each)])[0].alignment = Alignment(wrap_text=True, vertical="top")
-        front.merge_cells(f"A{row}:D{row}")
-        front.row_dimensions[row].height = 15 * (1 + len(str(each)) // 70)
-        inputs = enumerate(model.encoding.inputs, first_input)
-        open_ = [at for at, c in inputs if c.name in each.inputs and c.blank and c.blank.code]
-        holds = f"IFERROR({_holds(each, cells)},FALSE)"
-        if open_:  # what a blank hides cannot be checked
-            holds = f"OR({holds},COUNT({','.join(f'B{at}' for at in open_)})<{len(open_)})"
-        front.cell(row, 5, f"=IF({holds},{OK},{BROKEN})")
-
-
-def _holds(constraint: Constraint, cells: dict[str, str]) -> str:
-    """Its `holds`, from each input's cell."""
-    sides = (side.written(cells.__getitem__) for side in (constraint.left, constraint.right))
-    form = "IFERROR({},0)" if constraint.is_equality else "({})"
-    left, right = (form.format(side.replace(" ", "").upper()) for side in sides)
-    departure = f"({right}-{left})" if constraint.sign == ">=" else f"({left}-{right})"
-    if constraint.typical:
-        departure += f"/(ABS({right})+{constraint.typical:.15G})"
-    ends = [(sign, end) for sign, end in zip((">=", "<="), constraint.limits) if np.isfinite(end)]
-    return f"AND({','.join(f'{departure}{sign}{end:.15G}' for sign, end in ends)})"
-
-
-def _dress(model: Model, front: Any) -> None:
-    for row in range(FIRST_TARGET - 1, front.max_row + 1):
-        for column in (2, 3, 4):
-            front.cell(row, column).alignment = Alignment(horizontal="right")
-        front.cell(row, 5).alignment = Alignment(indent=1, horizontal="left")
-    _put(front, 1, ["Type the inputs in the yellow cells"])[0].font = TITLE
-    _put(front, 2, ["If no prediction shows, click Enable Editing."])
-    for row, sentence in enumerate(about(model), front.max_row + 2):
-        _put(front, row, [sentence])
-    longest = max(map(len, [*model.encoding.names, *model.targets]))
-    for letter, width in zip("ABCDE", (min(max(longest + 2, 22), 60), 20, 13, 13, 24)):
-        front.column_dimensions[letter].width = width
-    front.sheet_view.showGridLines = False
-    front.page_setup.orientation = "landscape"
-
-
-def _inputs(model: Model, front: Any, first: int, work: "Working") -> list[str]:
-    """Fill the calculator's inputs from its row `first`, and return the features' cells."""
-    _heading(front, first - 1, ["Input", "Value", "Trained from", "to", "Check"])
-    start, names, features = _central_row(model), [], []
-    for row, (column, limits) in enumerate(zip(model.encoding.inputs, ranges(model)), first):
-        value = _put(front, row, [column.name, start.get(column.name), *(limits or ())])[1]
-        value.fill, typed = TYPE_HERE, f"Calculator!B{row}"
-        blank = blank_of(column)
-        if blank is not None:
-            stand_in = f'"{blank}"' if column.levels else repr(blank).upper()
-            typed = f'IF(TRIM({typed})="",{stand_in},{typed})'
-        if column.levels:
-            value.number_format = "@"  # so that the label 1-2 does not become a date
-            cells = work.block(f"Labels of {column.name}", [None] * column.width, column.levels)
-            labels = [f"$A${cell[1:]}" for cell in cells]
-            for cell, label in zip(cells, labels):
-                # Unlike = and MATCH, EXACT tells Co from CO and has no wildcards.
-                work.sheet[cell] = f"=IF(EXACT(TRIM({typed}),TRIM({label})),1,0)"
-            rule = DataValidation("list", formula1=f"Steps!{labels[0]}:{labels[-1]}")
-            rule.add(value)
-            front.add_data_validation(rule)
-            check = f'IF(SUM(Steps!{cells[0]}:{cells[-1]})=1,{OK},"choose from the list")'
-            names += [f"{column.name} = {level}" for level in column.levels]
-            features += [f"={cell}" for cell in cells]
-        else:
-            verdict = f"IF(OR(B{row}<C{row},B{row}>D{row}),{OUTSIDE},{OK})" if limits else OK
-            check = f'IF(ISNUMBER(B{row}),{verdict},"type a number")'
-            check = check if blank is None else f'IF(TRIM(B{row})="",{OK},{check})'
-            names.append(column.name)
-            features.append(f"={typed}")
-        front.cell(row, 5, f"={check}")
-    return work.block("The inputs", features, names)
-
-
-def _central_row(model: Model) -> dict[str, Any]:
-    """The inputs of the training row that is nearest to their mean; none if they are unknown."""
-    if (domain := model.domain) is None:
-        return {}
+def _central_row(model: Model) -> np.ndarray:
+    """(1, features) the training row that is nearest to their mean."""
+    domain = model.domain
+    assert domain is not None
     rows = domain.anchors
     distances = np.linalg.norm((rows - rows.mean(0)) / domain.scale, axis=1)
-    row = rows[np.lexsort([distances, ~obeyed(domain.firm, rows)])[:1]]
-    return model.encoding.decode(Moves.of(model).obeying(row)).to_dict("records")[0]
-
-
-class Working:
-    """The sheet of steps. A step's values run down column B, with its constants to the right.
-
-    Methods take and return a variable as the names of its cells.
-    """
-
-    def __init__(self, sheet: Any) -> None:
-        self.sheet = sheet
-        self.top = 2  # the row for the next step's first value
-        sheet.column_dimensions["A"].width = 44
-        sheet.protection.sheet = True  # against slips of the hand; it has no password
-
-    def block(
-        self,
-        title: str,
-        values: Sequence[Any],
-        names: Sequence[str] = (),
-        constants: dict[str, dict[int, float]] | None = None,
-    ) -> list[str]:
-        """`constants` has a column for each key, with numbers by their place in the block."""
-        constants = constants or {}
-        _heading(self.sheet, self.top - 1, [title, "value", *constants])
-        for row, name in enumerate(names, self.top):
-            _put(self.sheet, row, [name])
-        for column, numbers in enumerate(constants.values(), 3):
-            for place, number in numbers.items():
-                _number(self.sheet.cell(self.top + place, column), number)
-        cells = [
-            self.sheet.cell(self.top + k, 2, value).coordinate for k, value in enumerate(values)
-        ]
-        self.top += max([len(values), *map(len, constants.values())]) + 2
-        return cells
-
-    def layer(self, step: Layer, source: list[str]) -> list[str]:
-        constants = {"bias": dict(enumerate(step.biases))}
-        values, top, bottom = [], self.top, self.top + len(source) - 1
-        for unit, weights in enumerate(step.weights.T):
-            constants[f"to unit {unit + 1}"] = dict(enumerate(weights))
-            letter = get_column_letter(4 + unit)
-            product = f"SUMPRODUCT({source[0]}:{source[-1]},{letter}{top}:{letter}{bottom})"
-            values.append(f"={product}+C{top + unit}")
-        return self.block(step.title, values, constants=constants)
-
-    def map(self, step: Map, source: list[str]) -> list[str]:
-        values, columns = [f"={cell}" for cell in source], step.columns.tolist()
-        for place in columns:
-            names = {name: name.upper() for name in FUNCTIONS} | {"x": source[place]}
-            for column, name in enumerate(step.constants, 3):
-                names[name] = f"{get_column_letter(column)}{self.top + place}"
-            values[place] = "=" + spell(step.formula, names).replace(" ", "")
-        constants = {name: dict(zip(columns, each)) for name, each in step.constants.items()}
-        return self.block(step.title, values, constants=constants)
-
-    def column(self, step: Column, variables: dict[str, list[str]]) -> list[str]:
-        formula = step.written(lambda name, place: variables[name][place], {})
-        cell = self.block(step.title, ["=" + formula.replace(" ", "").upper()], [step.name])
-        source = variables[step.source]
-        return source[: step.column] + cell + source[step.column + 1 :]
-
-    def share(self, step: Share, source: list[str], total: list[str]) -> list[str]:
-        values = [f"={cell}" for cell in total]
-        for place, cell in zip(step.columns, source):
-            values[place] += f"+C{self.top}*{cell}"
-        return self.block(step.title, values, constants={"share": {0: step.share}})
-
-
-def _put(sheet: Any, row: int, values: Sequence[Any]) -> list[Any]:
-    """Write a row from column A. Text stays text, even if it starts like a formula."""
-    cells = [sheet.cell(row, column) for column in range(1, len(values) + 1)]
-    for cell, value in zip(cells, values):
-        if isinstance(value, str):
-            cell.value = ILLEGAL_CHARACTERS_RE.sub(" ", value)
-            cell.data_type = "s"
-            cell.quotePrefix = value.startswith(("=", "+", "-", "@", "'"))
-        elif value is not None:
-            _number(cell, value)
-    return cells
-
-
-def _number(cell: Any, value: float) -> None:
-    cell.value = repr(float(value))  # the library would round it to 16 digits
-    cell.data_type = "n"
-
-
-def _heading(sheet: Any, row: int, titles: Sequence[str | None]) -> None:
-    for cell in _put(sheet, row, titles):
-        cell.font, cell.fill = BOLD, HEADING
+    row = Moves.of(model).obeying(rows[np.lexsort([distances, ~obeyed(domain.firm, rows)])[:1]])
+    return np.where(model.encoding.absent(row), np.nan_to_num(model.encoding.codes), row)

@@ -1,6 +1,6 @@
 """A model becomes a file for another tool."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from annlab.exchange.distil import for_complete_rows, printed
@@ -17,8 +17,16 @@ from annlab.settings.errors import UserError
 from annlab.settings.exchange import PRINTED, ExportSettings
 
 
-def export(model: Model, settings: ExportSettings, errors: Mapping[str, float]) -> list[str]:
-    """Write the file, and return what its reader must know. `errors` is as for `distil`."""
+def export(
+    model: Model,
+    settings: ExportSettings,
+    errors: Mapping[str, float],
+    cautions: Sequence[str] = (),
+) -> list[str]:
+    """Write the file, and return what its reader must know. `errors` is as for `distil`.
+
+    A workbook shows the `cautions`.
+    """
     kind, path = settings.destination()
     if kind == "word":
         raise UserError("A Word file is made from a whole run: use annlab.report.word.write_word.")
@@ -28,13 +36,18 @@ def export(model: Model, settings: ExportSettings, errors: Mapping[str, float]) 
         model, costs = printed(model, settings.hidden, errors)
         notes += costs
     with writing(path):
-        content = _content(model, kind, path, notes, errors)
+        content = _content(model, kind, path, notes, errors, cautions)
     save(content.encode() if isinstance(content, str) else content)
     return notes
 
 
 def _content(
-    model: Model, kind: str, path: Path, notes: list[str], errors: Mapping[str, float]
+    model: Model,
+    kind: str,
+    path: Path,
+    notes: list[str],
+    errors: Mapping[str, float],
+    cautions: Sequence[str],
 ) -> str | bytes:
     match kind:
         case "python":
@@ -46,7 +59,7 @@ def _content(
         case "excel":
             from annlab.exchange.excel import excel_bytes
 
-            return excel_bytes(model, errors)
+            return excel_bytes(model, errors, cautions)
         case "onnx":
             from annlab.exchange.onnx import onnx_bytes
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from annlab.exchange.distil import points_in
 from annlab.exchange.latex_text import escaped
-from annlab.exchange.operations import Column, Layer, Share
-from annlab.exchange.steps import FUNCTIONS, spell, steps_of
+from annlab.exchange.operations import FUNCTIONS, Column, Layer, Map, spell
+from annlab.exchange.steps import steps_of
 from annlab.exchange.tables import Table, layer_numbers, networks_of, printed_variables
 from annlab.model.model import Model
 from annlab.model.scaling import Scaling
@@ -64,7 +64,7 @@ def _rounded(network: Model, digits: int) -> Model:
 
 def equation_steps(network: Model) -> list[tuple[str, str]]:
     """Each step's equation, and what it does in words."""
-    steps = [step for step in steps_of(network) if not isinstance(step, Share)]
+    steps = [step for step in steps_of(network) if isinstance(step, Map | Layer | Column)]
     depth = len(network.ensembles[0].layers(0))
     lines, symbol, layer, spare = [], "x", 0, cycle("uvpqrstz")
     for step in steps:

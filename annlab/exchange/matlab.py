@@ -9,9 +9,9 @@ from string import Template
 import numpy as np
 
 from annlab.constraints import expression
-from annlab.exchange.operations import Column, Layer, Share, Step
-from annlab.exchange.source import about, blank_of, number_lines, ranges, template
-from annlab.exchange.steps import FUNCTIONS, spell, steps_of
+from annlab.exchange.interval import interval_steps
+from annlab.exchange.operations import FUNCTIONS, Column, Distance, Layer, Share, Step, spell
+from annlab.exchange.source import about, blank_of, number_lines, palette, ranges, repeats, template
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
@@ -26,7 +26,8 @@ def matlab_source(model: Model, name: str) -> str:
     """`name` is that of the file, less its .m."""
     source = template("matlab.txt")
     _check_name(name, source)
-    lines = [line for step in steps_of(model) for line in (f"\n% {step.title}", *_lines(step))]
+    steps = repeats(interval_steps(model))
+    lines = [line for step, again in steps for line in (f"\n% {step.title}", *_lines(step, again))]
     inputs = model.encoding.inputs
     allowed = [
         f"{limits[0]:g} to {limits[1]:g}" if limits else " | ".join(column.levels) or "a number"
@@ -64,11 +65,18 @@ def _check_name(name: str, source: str) -> None:
     raise UserError(f"MATLAB could not call {name}.m: {problem}. Try output={better}.m.")
 
 
-def _lines(step: Step) -> Iterator[str]:
+def _lines(step: Step, again: bool) -> Iterator[str]:
     if isinstance(step, Layer):
         yield f"weights = {_matrix(step.weights)};"
         yield f"biases = {_matrix(step.biases)};"
         yield f"{step.result} = {step.source} * weights + biases;"
+    elif isinstance(step, Distance):
+        if not again:
+            distinct, places = palette(step.centres)
+            yield f"centres = {_matrix(distinct)};"
+            yield f"centres = reshape(centres({_matrix(places + 1)}), {len(places)}, []);"
+        yield f"stretch = {_matrix(step.stretch)};"
+        yield f"{step.result} = centre_distances({step.source}, centres, stretch);"
     elif isinstance(step, Column):
         yield f"values = {step.written(lambda name, k: f'{name}(:, {k + 1})', FORMS)};"
         yield "wrong = find(~isfinite(values) | imag(values) ~= 0, 1);"
@@ -93,8 +101,10 @@ def _lines(step: Step) -> Iterator[str]:
 
 
 def _matrix(values: np.ndarray) -> str:
-    rows = (" ...\n      ".join(number_lines(row)) for row in np.atleast_2d(values))
-    return "[" + ";\n    ".join(rows) + "]"
+    if values.ndim > 1 and len(values) > 4 * values.shape[1]:  # to take fewer lines
+        return f"{_matrix(values.T)}'"
+    rows = (" ...\n  ".join(number_lines(row)) for row in np.atleast_2d(values))
+    return "[" + ";\n ".join(rows) + "]"
 
 
 def _text(text: str) -> str:

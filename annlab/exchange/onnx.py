@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from annlab.data.encoding import BLANK, Input
-from annlab.exchange.operations import Column, Layer, Map, Share
+from annlab.exchange.operations import Column, Distance, Layer, Map, Share
 from annlab.exchange.source import about
 from annlab.exchange.steps import steps_of
 from annlab.model.model import Model
@@ -66,8 +66,9 @@ class Graph:
                 operator, operands = OPERATORS[type(part.op)], [part.operand]
         return self.node(operator, *(self.formula(each, names) for each in operands))
 
-    def map(self, step: Map, source: str) -> str:
-        names = {"x": source}
+    def map(self, step: Map, variables: dict[str, str]) -> str:
+        source = variables[step.source]
+        names = variables | {"x": source}
         for name, values in step.constants.items():
             padded = np.ones(step.width)
             padded[step.columns] = values
@@ -77,6 +78,14 @@ class Graph:
             return result
         chosen = self.constant(np.isin(np.arange(step.width), step.columns), bool)
         return self.node("Where", chosen, result, source)
+
+    def distance(self, step: Distance, source: str) -> str:
+        """|p - c|^2 = |p|^2 - 2 p.c + |c|^2 needs no array of rows x inputs x centres."""
+        centres = step.centres * step.stretch[:, None]
+        points = self.node("Mul", source, self.constant(step.stretch))
+        own = self.node("ReduceSumSquare", points, axes=[1])
+        rest = self.node("Gemm", points, *map(self.constant, (-2 * centres, (centres**2).sum(0))))
+        return self.formula("sqrt(max(own + rest, 0))", {"own": own, "rest": rest})
 
     def column(self, step: Column, variables: dict[str, str]) -> tuple[str, str]:
         """The step's result, and the column that it computed."""
@@ -134,6 +143,8 @@ def onnx_bytes(model: Model) -> bytes:
             result = graph.node(
                 "Gemm", source, graph.constant(step.weights), graph.constant(step.biases)
             )
+        elif isinstance(step, Distance):
+            result = graph.distance(step, source)
         elif isinstance(step, Column):
             result, values = graph.column(step, variables)
             spoiled = graph.node("Add", spoiled, graph.node("Sub", values, values))
@@ -143,7 +154,7 @@ def onnx_bytes(model: Model) -> bytes:
             )
             result = graph.node("Add", variables[step.result], part)
         else:
-            result = graph.map(step, source)
+            result = graph.map(step, variables)
         variables[step.result] = result
 
     total = graph.node("Add", variables["total"], spoiled)

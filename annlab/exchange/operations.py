@@ -1,16 +1,24 @@
-"""The four kinds of step that an export must be able to write."""
+"""The five kinds of step that an export must be able to write."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
 from annlab.constraints.expression import Expression, parse
 
+FUNCTIONS = ("tanh", "exp", "sqrt", "asinh", "sinh", "sign", "min", "max")
+NAME = r"\b[a-z]+\b"
+
 
 @dataclass(frozen=True)
 class Map:
-    """result = source, with `formula` applied to the `columns`."""
+    """result = source, with `formula` applied to the `columns`.
+
+    A map of all columns may read `others`, which are variables of the same width.
+    """
 
     title: str
     result: str
@@ -19,6 +27,7 @@ class Map:
     formula: str
     columns: np.ndarray
     constants: dict[str, np.ndarray] = field(default_factory=dict)  # each is (columns,)
+    others: tuple[str, ...] = ()
 
     @property
     def whole(self) -> bool:
@@ -37,8 +46,19 @@ class Layer:
 
 
 @dataclass(frozen=True)
+class Distance:
+    """result[j] = the norm of (source - centres[:, j]) * stretch"""
+
+    title: str
+    result: str
+    source: str
+    centres: np.ndarray  # (inputs, units)
+    stretch: np.ndarray  # (inputs,)
+
+
+@dataclass(frozen=True)
 class Share:
-    """result[columns] += share * source"""
+    """result[columns] += share * source, where the result has a column for each target."""
 
     title: str
     result: str
@@ -67,7 +87,7 @@ class Column:
         return self.formula.written(lambda name: cell(*self.reads[name]), forms)
 
 
-Step = Map | Layer | Share | Column
+Step = Map | Layer | Distance | Share | Column
 
 
 def mapped(
@@ -75,6 +95,23 @@ def mapped(
 ) -> Map:
     chosen = {name: values[where].astype(float) for name, values in constants.items()}
     return Map(title, result, source, len(where), formula, np.flatnonzero(where), chosen)
+
+
+def each(title: str, result: str, source: str, width: int, formula: str, **constants: Any) -> Map:
+    """A map of all columns. Any other name in its formula is a variable."""
+    names = dict.fromkeys(re.findall(NAME, formula))
+    others = tuple(name for name in names if name not in ("x", *FUNCTIONS, *constants))
+    own = {name: np.broadcast_to(values, width).astype(float) for name, values in constants.items()}
+    return Map(title, result, source, width, formula, np.arange(width), own, others)
+
+
+def summed(title: str, result: str, source: str, weights: np.ndarray) -> Layer:
+    return Layer(title, result, source, weights.astype(float), np.zeros(weights.shape[1]))
+
+
+def spell(formula: str, names: Mapping[str, str]) -> str:
+    """`formula` in another language. Names that `names` lacks stay as they are."""
+    return re.sub(NAME, lambda found: names.get(found[0], found[0]), formula)
 
 
 def computed(

@@ -18,6 +18,7 @@ from annlab.io.labels import tidy
 from annlab.io.numbers import to_floats
 from annlab.settings.errors import UserError
 
+KNOWN_ROW = "known value"
 BIAS = re.compile(r"((hidden|output)( layer)? )?bias(es)?( ?\(.*\)| ?b?\d)?", re.IGNORECASE)
 LAYER = re.compile(r"layer \d+")
 CORNER = re.compile(r"|.*\b(neuron|node|unit|input|variable|parameter)s?\b.*")
@@ -63,6 +64,7 @@ class Typed:
 
     header: Row | None = None  # of the variables
     variables: list[Row] = field(default_factory=list)
+    known: list[Row] = field(default_factory=list)
     layers: list[Block] = field(default_factory=list)
 
 
@@ -82,6 +84,8 @@ def networks_in(cells: Cells) -> tuple[list[Typed], list[str]]:
             continue  # a blank row, or a caption
         if key == "note":
             notes.append(" ".join(row.cells))
+        elif key == KNOWN_ROW:
+            network.known.append(row)
         elif key == "role" and not waiting:
             networks += [Typed()] if network.header else []
             networks[-1].header, declaring = row, key

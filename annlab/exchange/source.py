@@ -1,13 +1,14 @@
 """What several exports say about a model, and how they write it down."""
 
 import re
-import textwrap
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from importlib.resources import files
 
 import numpy as np
 
 from annlab.data.encoding import BLANK, Input
+from annlab.exchange.operations import Distance, Step
 from annlab.io.wording import listed
 from annlab.model.model import Model
 
@@ -53,6 +54,23 @@ def ranges(model: Model) -> list[tuple[float, float] | None]:
     return [None if column.levels else ends[column.name] for column in model.encoding.inputs]
 
 
+def palette(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values, and the place of each value among them. Training rows repeat most."""
+    distinct, places = np.unique(values, return_inverse=True)
+    return distinct, places.reshape(values.shape)
+
+
 def number_lines(values: np.ndarray) -> list[str]:
     """The values with all their digits, separated by commas."""
-    return textwrap.wrap(", ".join(map(repr, values.tolist())), 88, break_on_hyphens=False)
+    texts = [repr(value or 0) for value in values.tolist()]
+    count = 88 // (max(map(len, texts), default=0) + 2)
+    lines = [", ".join(texts[start : start + count]) for start in range(0, len(texts), count)]
+    return [f"{line}," for line in lines[:-1]] + lines[-1:]
+
+
+def repeats(steps: Sequence[Step]) -> Iterator[tuple[Step, bool]]:
+    """Each step, and whether it measures distances from the centres that were last written."""
+    last = None
+    for step in steps:
+        yield step, isinstance(step, Distance) and step.centres is last
+        last = step.centres if isinstance(step, Distance) else last

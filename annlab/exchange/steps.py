@@ -4,12 +4,11 @@ Steps read and write variables that hold a vector for each row. `features` holds
 each category one-hot and each blank as its code, and `inputs` their expansion, if the model has
 one. `total` starts at zero and ends as the prediction.
 
-A `Map`'s formula uses + - * /, the functions in FUNCTIONS, the value `x`, and named
-constants. That is valid in each of the languages once its names are replaced.
+A `Map`'s formula uses + - * /, the FUNCTIONS, the value `x`, named constants and other variables.
+That is valid in each of the languages once its names are replaced.
 """
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 
@@ -17,11 +16,12 @@ from annlab.constraints.expression import Expression
 from annlab.constraints.knowledge import base_and_gate
 from annlab.exchange.blanks import blank_steps, mark_steps
 from annlab.exchange.operations import Column, Layer, Map, Share, Step, mapped
+from annlab.exchange.process import process_steps
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
+from annlab.nn.gaussian_process import GaussianProcess
 from annlab.settings.errors import UserError
 
-FUNCTIONS = ("tanh", "exp", "sqrt", "asinh", "sinh", "min", "max")
 ACTIVATION_FORMULAS = {
     "tanh": "tanh(x)",
     "sigmoid": "(1 + tanh(x / 2)) / 2",  # 1 / (1 + exp(-x)), which overflows in a spreadsheet
@@ -31,11 +31,22 @@ ACTIVATION_FORMULAS = {
     "satlins": "min(max(x, -1), 1)",
     "gaussian": "exp(-x * x)",
     "square": "x * x",
-    "matern": "(1 + sqrt(max(x, 0)) + x / 3) * exp(-sqrt(max(x, 0)))",
 }
 
 
 def steps_of(model: Model) -> list[Step]:
+    steps, inputs = average_steps(model)
+    return [*steps, *known_steps(model, inputs), *bound_steps(model)]
+
+
+def average_steps(
+    model: Model, after: Callable[[Ensemble, int, str], Iterable[Step]] = lambda *_: ()
+) -> tuple[list[Step], str]:
+    """Up to the members' average, and the variable that holds the ensembles' inputs.
+
+    A member leaves its scaled output in `signal`, and in `value` that in the user's units. More
+    steps may come `after` it, given its ensemble, its place there and its name.
+    """
     if not model.scaled:
         raise UserError(
             "These weights came without their scaling, so they cannot predict. Import them again "
@@ -53,11 +64,13 @@ def steps_of(model: Model) -> list[Step]:
                 f"{'Network' if ensemble.is_network else 'Member'} {count}",
                 float(ensemble.ensemble_weights[member]),
             )
-            steps += layer_steps(ensemble, member, name)
+            is_process = isinstance(ensemble.family, GaussianProcess)
+            steps += (process_steps if is_process else layer_steps)(ensemble, member, name)
             steps += output_steps(ensemble, name)
             columns = np.array(ensemble.targets)
-            steps.append(Share(f"{name}: add its share", "total", "signal", columns, share))
-    return [*steps, *known_steps(model, source), *bound_steps(model)]
+            steps.append(Share(f"{name}: add its share", "total", "value", columns, share))
+            steps += after(ensemble, member, name)
+    return steps, source
 
 
 def known_steps(model: Model, inputs: str = "features") -> Iterator[Column]:
@@ -94,12 +107,14 @@ def input_steps(ensemble: Ensemble, source: str = "features") -> Iterator[Map]:
     yield mapped("Scale the inputs", "scaled", source, "(x - offset) / unit", every, **constants)
 
 
-def layer_steps(ensemble: Ensemble, member: int, name: str) -> Iterator[Layer | Map]:
+def layer_steps(
+    ensemble: Ensemble, member: int, name: str, result: str = "signal"
+) -> Iterator[Layer | Map]:
     source = "scaled"
     for number, (weights, biases, activation) in enumerate(ensemble.layers(member), 1):
         title = f"{name}, layer {number}"
-        yield Layer(title, "signal", source, weights, biases)
-        source = "signal"
+        yield Layer(title, result, source, weights, biases)
+        source = result
         if (formula := ACTIVATION_FORMULAS[activation]) != "x":
             every = np.ones(len(biases), bool)
             yield mapped(f"{title}: {activation}", source, source, formula, every)
@@ -110,19 +125,14 @@ def output_steps(ensemble: Ensemble, name: str) -> Iterator[Map]:
     warped = scaling.knee > 0
     constants = {"offset": scaling.offset, "unit": scaling.scale}
     title, every = f"{name}: undo the target's", np.ones_like(warped)
-    yield mapped(f"{title} scaling", "signal", "signal", "x * unit + offset", every, **constants)
+    yield mapped(f"{title} scaling", "value", "signal", "x * unit + offset", every, **constants)
     if warped.any():
         formula = "knee * sinh(x)"
-        yield mapped(f"{title} compression", "signal", "signal", formula, warped, knee=scaling.knee)
+        yield mapped(f"{title} compression", "value", "value", formula, warped, knee=scaling.knee)
 
 
-def bound_steps(model: Model) -> Iterator[Map]:
+def bound_steps(model: Model, variable: str = "total") -> Iterator[Map]:
     for name, function, bound in zip(("lowest", "highest"), ("max", "min"), model.bounds):
         if (finite := np.isfinite(bound)).any():
             title, formula = f"Keep to the {name} possible value", f"{function}(x, {name})"
-            yield mapped(title, "total", "total", formula, finite, **{name: bound})
-
-
-def spell(formula: str, names: Mapping[str, str]) -> str:
-    """`formula` in another language. Names that `names` lacks stay as they are."""
-    return re.sub(r"[a-z]+", lambda found: names.get(found[0], found[0]), formula)
+            yield mapped(title, variable, variable, formula, finite, **{name: bound})

@@ -26,9 +26,9 @@ def networks_of(model: Model) -> list[Model]:
                 ensemble_weights=np.ones(1),
             )
             names = tuple(model.targets[place] for place in indices)
-            networks.append(
-                replace(model, targets=names, ensembles=[alone], bounds=model.bounds[:, indices])
-            )
+            known = tuple(each for each in model.known if each.target in names)
+            own = replace(model, targets=names, known=known, bounds=model.bounds[:, indices])
+            networks.append(replace(own, ensembles=[alone]))
     return sorted(networks, key=lambda network: model.targets.index(network.targets[0]))
 
 

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from annlab.exchange.sheet import KNOWN_ROW
 from annlab.exchange.tables import Table, features_of, layer_numbers, networks_of, variables_table
 from annlab.model.model import Model
 
@@ -12,6 +13,11 @@ HOW_TO_READ = (
     "A target is y * unit + offset, then knee * sinh(y) if it has a knee, and is kept between "
     "lowest and highest.",
 )
+KNOWN = (
+    "Before it is kept between those, a target with a known value becomes that value + gate * the "
+    "target. The gate is tanh((the input - where it is known) / the number beside it). Several "
+    "values are averaged with the weights 1 / gate^2, and their gates are multiplied."
+)
 
 
 def weights_table(model: Model, notes: list[str]) -> pd.DataFrame:
@@ -19,6 +25,8 @@ def weights_table(model: Model, notes: list[str]) -> pd.DataFrame:
     rows: Table = [["note", note] for note in (*notes, *HOW_TO_READ[: 3 if model.scaled else 1])]
     if model.expansion.derived:
         rows.append(["note", "An input that has a formula is first computed from those above it."])
+    if model.known:
+        rows += [["note", KNOWN], *([KNOWN_ROW, str(each), each.reach] for each in model.known)]
     for network in networks_of(model):
         rows += [[], *variables_table(network)]
         # The symbol keeps an input that is called "bias" from being read as one.

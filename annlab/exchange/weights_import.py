@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from annlab.constraints.derived import read_derived
+from annlab.constraints.knowledge import KnownValue, read_known
 from annlab.data.encoding import Encoding, Input
 from annlab.exchange.foreign import box, default_names, one_network
 from annlab.exchange.sheet import HELP, Row, Typed, networks_in
@@ -130,6 +131,7 @@ def read_weights(cells: Cells, settings: ImportSettings) -> Model:
     texts = {inputs.names[place]: text for place, text in inputs.formulas.items()}
     derived = read_derived(texts, encoding, names, f"{cells.source}, formula")
     domain = box(inputs.numbers["min"][:count], inputs.numbers["max"][:count], encoding)
+    numbers = [column.name for column in encodings[0].inputs if not column.levels]
     return Model(
         encoding,
         tuple(names),
@@ -139,7 +141,17 @@ def read_weights(cells: Cells, settings: ImportSettings) -> Model:
         simulated=SIMULATED in notes,
         scaled=scaled,
         expansion=Expansion(derived),
+        known=tuple(_known(row, numbers, names) for each in networks for row in each.known),
     )
+
+
+def _known(row: Row, inputs: list[str], targets: list[str]) -> KnownValue:
+    if len(row.cells) != 2 or not 0 < row.numbers[1] < np.inf:
+        raise UserError(
+            f'{row.place} needs "TARGET = FORMULA where INPUT = VALUE", and beside it the '
+            "distance over which its gate opens, above 0."
+        )
+    return read_known(row.cells[0], inputs, targets, row.place, float(row.numbers[1]))
 
 
 def _target_choice(settings: ImportSettings) -> tuple[str, Any]:

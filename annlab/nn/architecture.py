@@ -44,7 +44,6 @@ FUNCTIONS: dict[str, Callable[[Tensor], Tensor]] = {
     "satlins": functional.hardtanh,
     "gaussian": lambda n: torch.exp(-n * n),
     "square": torch.square,
-    "matern": matern,
 }
 
 

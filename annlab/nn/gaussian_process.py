@@ -9,7 +9,7 @@ prior variance. So a ridge fit whose penalty is the noise variance gives the pos
 """
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,11 +17,13 @@ import torch
 from torch import Tensor
 
 from annlab.nn.architecture import matern
-from annlab.nn.family import Basis, Layers, Training
+from annlab.nn.family import Basis, Training
 from annlab.nn.polynomial import Quadratic
 
 MOST_CENTRES, MOST_CELLS = 1000, 3 * 10**7  # the latter are rows x centres
 TUNING_ROWS = 300  # that the hyperparameters are estimated from
+PIVOTS = 64  # centres that `unspanned` conditions on together
+SOFT = 1e-6  # keeps a row on a centre from being infinitely sure
 KNOTS = 8  # of each input's curve
 MOST_CURVED = 20  # inputs; with more, the trend is a plane and there are no curves
 SPREAD = 1.5  # of the priors on the hyperparameters' logarithms
@@ -56,10 +58,11 @@ class GaussianProcess(Basis):
         ", whose kernel sums a quadratic trend, a curve in each input and two Matérn 5/2 kernels, "
         "with the hyperparameters that maximise the marginal likelihood under log-normal priors"
     )
-    warps = ("spaced", "all")
+    warps: ClassVar[tuple[str, ...]] = ("spaced", "all")
     prior_weights = (0.8, 1.0)
     logs: Tensor  # of the Sizes
     centres: Tensor  # (centres, inputs)
+    pivots: Tensor  # the places of some centres; all of them if it is empty
     knots: Tensor  # (knots,) values
     owners: Tensor  # (knots,) their inputs
     gaps: Tensor  # (inputs,) between their values; nothing shorter can be learnt
@@ -69,7 +72,7 @@ class GaussianProcess(Basis):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__(inputs, outputs)
         self.trend = Quadratic(inputs, outputs)
-        for name in ("logs", "centres", "knots", "owners", "gaps", "held", "offsets"):
+        for name in ("logs", "centres", "pivots", "knots", "owners", "gaps", "held", "offsets"):
             self.register_buffer(name, torch.zeros(0))
 
     def prepare(self, rows: Training) -> None:
@@ -94,6 +97,7 @@ class GaussianProcess(Basis):
         a, y = x[order := order[:TUNING_ROWS]], rows.y[order]
         copies = (torch.cdist(a, a) < COPY) & (torch.cdist(y, y) < COPY**2)
         self._tune(rows, order[~copies.tril(-1).any(1).numpy()])
+        self.pivots = _pivots(self._kernel(self.sizes, self.centres, self.centres))
 
     def _tune(self, rows: Training, chosen: np.ndarray) -> None:
         from scipy.optimize import minimize
@@ -134,21 +138,35 @@ class GaussianProcess(Basis):
         finer = torch.where(self.held, lengths * sizes.across, along)
         return [(lengths, sizes.smooth**2), (finer, sizes.fine**2)]
 
-    def _kernel(self, sizes: Sizes, a: Tensor, b: Tensor) -> Tensor:
-        return matern_kernel(a, b, [(1 / each, var) for each, var in self._scales(sizes)])
+    def points(self, x: Tensor) -> Tensor:
+        """The rows, in the space in which the kernels measure distance."""
+        return x
 
-    def _widths(self, sizes: Sizes) -> Tensor:
+    def stretches(self, sizes: Sizes) -> list[tuple[Tensor, Tensor]]:
+        """Each kernel's factors on the `points`, and its variance."""
+        return [(5**0.5 / lengths, variance) for lengths, variance in self._scales(sizes)]
+
+    def _correlations(self, sizes: Sizes, a: Tensor, b: Tensor) -> list[Tensor]:
+        """(a's rows, b's rows) by the smooth kernel, and by the fine one."""
+        a, b = self.points(a), self.points(b)
+        return [_Matern.apply(a * stretch, b * stretch) for stretch, _ in self.stretches(sizes)]
+
+    def _kernel(self, sizes: Sizes, a: Tensor, b: Tensor) -> Tensor:
+        smooth, fine = self._correlations(sizes, a, b)
+        return sizes.smooth**2 * smooth + sizes.fine**2 * fine
+
+    def knot_widths(self, sizes: Sizes) -> Tensor:
         return sizes.width.maximum(self.gaps[self.owners])
 
-    def _amplitudes(self, sizes: Sizes) -> tuple[Tensor, Tensor]:
+    def amplitudes(self, sizes: Sizes) -> tuple[Tensor, Tensor]:
         """Of the trend's terms, and of the knots."""
         linear = (sizes.linear / self.inputs**0.5).expand(self.inputs)
         products = (sizes.quadratic / self.inputs * 2**0.5).expand(self.trend.pairs.shape[1])
         return torch.cat([linear, products]), sizes.curves[self.owners] / 2
 
     def _terms(self, sizes: Sizes, x: Tensor, trend: Tensor) -> Tensor:
-        bumps = matern(5 * ((x[:, self.owners] - self.knots) / self._widths(sizes)).square())
-        return torch.cat([trend, bumps], 1) * torch.cat(self._amplitudes(sizes))
+        bumps = matern(5 * ((x[:, self.owners] - self.knots) / self.knot_widths(sizes)).square())
+        return torch.cat([trend, bumps], 1) * torch.cat(self.amplitudes(sizes))
 
     @cached_property
     def sizes(self) -> Sizes:
@@ -161,10 +179,38 @@ class GaussianProcess(Basis):
     @cached_property
     def whitening(self) -> Tensor:
         """(centres, centres) L'^-1"""
-        identity = torch.eye(len(self.centres), dtype=torch.float64)
-        kernel = self._kernel(self.sizes, self.centres, self.centres)
+        return self._whitening(self.centres)
+
+    def _whitening(self, centres: Tensor) -> Tensor:
+        identity = torch.eye(len(centres), dtype=torch.float64)
+        kernel = self._kernel(self.sizes, centres, centres)
         factor = torch.linalg.cholesky(kernel + JITTER * kernel[0, 0] * identity, upper=True)
         return torch.linalg.solve_triangular(factor, identity, upper=True)
+
+    @cached_property
+    def conditioning(self) -> tuple[Tensor, Tensor, Tensor]:
+        """The pivots, their whitening, and (centres,) the say of each other centre.
+
+        Centres that the fine kernel cannot tell apart share one say.
+        """
+        pivots = self.pivots if len(self.pivots) else torch.arange(len(self.centres))
+        alike = self._correlations(self.sizes, self.centres, self.centres)[1].square().sum(1)
+        chosen = self.centres[pivots]
+        return chosen, self._whitening(chosen), (1 / alike).index_fill(0, pivots, 0)
+
+    def unspanned(self, x: Tensor) -> Tensor:
+        """(rows,) the prior variance that is left once the values at the centres are known.
+
+        It is conditioned on the pivots together, and then on each other centre alone, as a
+        Bayesian committee does (Tresp, 2000). So no export needs a matrix over all the centres.
+        """
+        sizes, (pivots, whitening, says) = self.sizes, self.conditioning
+        spanned = (self._kernel(sizes, x, pivots) @ whitening).square().sum(1)
+        fine = self.stretches(sizes)[1][0]
+        shared = _Matern.apply(self.points(x) * fine, self.points(self.centres) * fine).square()
+        left = (sizes.smooth**2 + sizes.fine**2 - spanned).clamp_min(1e-20)
+        offset = sizes.offset**2 * bool(self.offsets)
+        return left / (1 + (shared / (1 + SOFT - shared)) @ says) + offset
 
     def basis(self, x: Tensor) -> Tensor:
         return self.training_basis(x, None)
@@ -180,7 +226,7 @@ class GaussianProcess(Basis):
     def width(self) -> int:
         return len(self.centres) // 2 + 1
 
-    def _parts(self, weights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def parts(self, weights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The weights of the centres' kernels, of the other terms, and the constants."""
         slopes, constants = self.split(weights)
         count, end = len(self.centres), slopes.shape[-2] - int(self.offsets)
@@ -189,7 +235,7 @@ class GaussianProcess(Basis):
 
     def evaluate(self, weights: Tensor, x: Tensor) -> Tensor:
         """Whitening the weights is cheaper than whitening every row."""
-        *slopes, constants = self._parts(weights)
+        *slopes, constants = self.parts(weights)
         terms = (
             self._kernel(self.sizes, x, self.centres),
             self._terms(self.sizes, x, self.trend.basis(x)),
@@ -202,52 +248,19 @@ class GaussianProcess(Basis):
     def linearised(self, weights: Tensor, draws: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
         """With one more draw, for the prior variance that the centres do not span."""
         values, changes = super().linearised(weights, draws, x)
-        sizes, spanned = self.sizes, self._kernel(self.sizes, x, self.centres) @ self.whitening
-        prior = sizes.smooth**2 + sizes.fine**2 + sizes.offset**2 * bool(self.offsets)
-        rest = (prior - spanned.square().sum(1)).clamp_min(1e-20).sqrt()
+        rest = self.unspanned(x).sqrt()
         count, rest = draws.shape[1], rest[:, None].expand_as(changes[:, :1])
         return values, torch.cat([changes / count**0.5, rest], 1) * (count + 1) ** 0.5
 
-    def layers(self, weights: Tensor) -> Layers:
-        """A squared distance is linear in x^2 and (x + 1)^2.
 
-        Below zero `matern` is 1 + n / 3, so the trend's squares pass through it, by their signs.
-        """
-        radial, others, constants = self._parts(weights)
-        sizes, eye = self.sizes, torch.eye(self.inputs, dtype=weights.dtype)
-        amplitudes = torch.cat(self._amplitudes(sizes))[:, None]
-        trend, bumps = (others * amplitudes).tensor_split([len(others) - len(self.knots)])
-        (axes, shifts, _), (signed, *_) = self.trend.layers(
-            torch.cat([trend.flatten(), 0 * constants])
-        )
-        # For each unit: its centre, and the inverse squares of its lengths.
-        centres = [self.centres, self.centres, eye[self.owners] * self.knots[:, None]]
-        metrics = [(lengths**-2).expand_as(self.centres) for lengths, _ in self._scales(sizes)]
-        c, m = (
-            torch.cat(centres).T,
-            5 * torch.cat([*metrics, eye[self.owners] / self._widths(sizes)[:, None] ** 2]).T,
-        )
-        signs = torch.cat([-signed.relu(), -(-signed).relu()], 1)
-        three = 3 * torch.eye(self.outputs, dtype=weights.dtype)
-        last = [*(variance * radial for _, variance in self._scales(sizes)), bumps, -three, three]
-        return [
-            (torch.cat([eye, eye, axes], 1), torch.cat([0 * eye[0], eye.diag(), shifts]), "square"),
-            (
-                torch.block_diag(torch.cat([m * (1 + c), -m * c]), signs),
-                torch.cat([(m * (c + c * c)).sum(0), 0 * signs[0]]),
-                "matern",
-            ),
-            (torch.cat(last), constants, "linear"),
-        ]
-
-
-def matern_kernel(a: Tensor, b: Tensor, parts: list[tuple[Tensor, Tensor]]) -> Tensor:
-    """(a's rows, b's rows) summed over parts, each with its inverse lengths and its variance."""
-    smooth, fine = (
-        variance * _Matern.apply(a * (5**0.5 * stretch), b * (5**0.5 * stretch))
-        for stretch, variance in parts
-    )
-    return smooth + fine
+def _pivots(kernel: Tensor) -> Tensor:
+    """Each is the centre of which those before it tell least: a pivoted Cholesky factorisation."""
+    left, factor, chosen = kernel.diagonal(), kernel[:, :0], list[int]()
+    while len(chosen) < PIVOTS and left.max() > JITTER * kernel[0, 0]:
+        chosen.append(place := int(left.argmax()))
+        column = (kernel[:, place] - factor @ factor[place]) / left[place].sqrt()
+        left, factor = left - column.square(), torch.column_stack([factor, column])
+    return torch.tensor(chosen)
 
 
 def _knots(levels: Tensor) -> list[float]:

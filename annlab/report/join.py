@@ -8,13 +8,14 @@ from pathlib import Path
 
 import pandas as pd
 
+from annlab.exchange.profiler import with_presets
 from annlab.io.atomic import writing
 from annlab.io.outputs import is_ours, replace_files
 from annlab.model.file import load
 from annlab.report.failures import Failures
 from annlab.report.folder import INDEX, PAGE
 from annlab.report.gallery import Gallery
-from annlab.report.optimum import ANCHOR, FIGURES, TITLE, answer_parts, with_answer
+from annlab.report.optimum import ANCHOR, FIGURES, TITLE, answer_parts, presets, with_answer
 from annlab.report.style import styled
 from annlab.report.templates import template
 from annlab.report.write import MOST_BYTES, Section
@@ -46,7 +47,8 @@ def add_to_report(
     drawn = [str(folder / f"figures/{picture.name}.png") for picture in gallery.pictures]
     lines = [*gallery.failures, *[f"Figures: {', '.join(drawn)}"] * bool(drawn)]
     if is_ours(folder, PAGE) and is_ours(folder, INDEX):
-        contents[PAGE] = _joined((folder / PAGE).read_text("utf-8"), section, gallery).encode()
+        page = _joined((folder / PAGE).read_text("utf-8"), section, gallery)
+        contents[PAGE] = with_presets(page, presets(model, answers)).encode()
         contents[INDEX] = _indexed((folder / INDEX).read_text("utf-8-sig"), gallery)
         lines.append(f"Report: {folder / PAGE}")
     elif (folder / PAGE).exists():

@@ -4,6 +4,7 @@ Only the request and the inputs that were found are kept. All else is worked out
 """
 
 import json
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -50,12 +51,28 @@ def answer_parts(model: Model, answers: str, gallery: Gallery) -> dict[str, list
     return parts
 
 
+def presets(model: Model, answers: str) -> dict[str, np.ndarray]:
+    """The candidates' features by name, for the live profiler."""
+    found = {}
+    with suppress(Exception):  # `answer_parts` says what is wrong
+        kept = json.loads(answers or "{}")
+        for kind in filter(kept.__contains__, HEADINGS):
+            for place, row in enumerate(_points(model, kept[kind]["inputs"])[:MOST_ROWS], 1):
+                name = f"point {place} of the front" if kind == "front" else f"candidate {place}"
+                found["the optimum" if name == "candidate 1" else name] = row
+    return {name: row for name, row in found.items() if np.isfinite(row).all()}
+
+
+def _points(model: Model, inputs: dict[str, list[Any]]) -> np.ndarray:
+    points = model.encoding.encode(pd.DataFrame(inputs))
+    return np.where(np.isnan(points), model.encoding.codes, points)  # those do not apply
+
+
 def _items(
     model: Model, gallery: Gallery, settings: dict[str, Any], inputs: dict[str, list[Any]]
 ) -> list[Any]:
     question = Question.of(model, DesignSettings(**settings), exploring=False)
-    points = model.encoding.encode(pd.DataFrame(inputs))
-    points = np.where(np.isnan(points), model.encoding.typical, points)  # those do not apply
+    points = _points(model, inputs)
     table = answer(question, points)
     if question.settings.pareto:
         pictures = [gallery.add("front", figures.front, question, table)]

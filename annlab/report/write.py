@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from annlab.exchange.profiler import profiler_html
+from annlab.exchange.profiler import profiler_html, with_presets
 from annlab.explain.response_surface import surface_comparison
 from annlab.io.wording import counted, listed
 from annlab.io.write import table_bytes
+from annlab.model.model import Model
 from annlab.model.run import Run
 from annlab.model.surfaces import surfaces_of
 from annlab.report import optimum, response_surface, tables
@@ -23,7 +24,7 @@ from annlab.report.figures.shapley import shapley_dependence, shapley_swarm
 from annlab.report.figures.surface_3d import surface_3d
 from annlab.report.folder import IMPORTANCE, INDEX, PAGE, replace_report
 from annlab.report.gallery import Gallery, target_titles
-from annlab.report.labels import label, plain
+from annlab.report.labels import label, plain, unit
 from annlab.report.learnt import Learnt
 from annlab.report.methods import methods
 from annlab.report.opening import cautions, opening
@@ -191,17 +192,29 @@ def _texts(run: Run, learnt: Learnt, failures: Failures) -> dict[str, Any]:
     }
 
 
+def _labels(model: Model) -> dict[str, str]:
+    """Of the inputs and the targets, with any unit that stood in their cells."""
+    units = {column.name: column.unit for column in model.encoding.inputs} | model.target_units
+    return {
+        name: f"{label(name)} ({units[name]})"
+        if units.get(name) and not unit(name)
+        else label(name)
+        for name in (*model.encoding.names, *model.targets)
+    }
+
+
 def page_of(run: Run, report: Report) -> str:
     learnt, gallery, failures = report.learnt, report.gallery, report.gallery.failures
     profiler = None
     if run.model.domain is not None:
         with suppress(UserError):  # a user's module has no formula for the page to compute
-            profiler = failures.attempt("The live profiler", profiler_html, run.model, learnt.held)
+            given = run.model, learnt.held, _labels(run.model)
+            profiler = failures.attempt("The live profiler", profiler_html, *given)
     if profiler and len(profiler) > MOST_BYTES // 2:
         profiler = None
         failures.append("The live profiler is left out: this model would make the page too large.")
     content = report.texts | {"failures": failures, "sections": report.sections}
-    content |= {"profiler": profiler}
+    content |= {"profiler": with_presets(profiler or "", optimum.presets(run.model, run.answers))}
     page = template("page.html")
     room = MOST_BYTES - len(page.render(content, images={}, numbers={}).encode())
     return page.render(content, **gallery.embedded(room))

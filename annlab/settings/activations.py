@@ -22,7 +22,6 @@ ACTIVATIONS = {
     "gaussian": Activation("radbas", (-2, 2), (0, 1)),
     # With these a quadratic and a Gaussian process are written as networks.
     "square": Activation("square", (-inf, inf), (0, inf)),
-    "matern": Activation("matern", (0, inf), (0, 1)),
 }
 
 

@@ -1,15 +1,22 @@
+import io
 import shutil
+import subprocess
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pytest
+from openpyxl import load_workbook
+from python_calamine import CalamineWorkbook
 
 from annlab.cli.main import main
 from annlab.constraints.domain import Domain
 from annlab.constraints.expression import parse, quoted
 from annlab.data.encoding import Encoding
 from annlab.data.load import load_dataset
+from annlab.exchange.excel import excel_bytes
+from annlab.exchange.profiler import profiler_html
 from annlab.model.ensemble import Ensemble
 from annlab.model.expansion import Expansion
 from annlab.model.model import Model
@@ -20,6 +27,10 @@ from annlab.settings.activations import ACTIVATIONS
 from annlab.settings.training import Settings
 from annlab.validation.train import train_run
 
+FLAGS = (
+    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    "--disable-component-update --disable-sync"
+)
 FRACTIONS = ["PE %", "</script><!--$x_1", "=1+1"]
 TARGETS = ["yield (%) {{a}}", "σ_c & '''co\"\"\"\\"]
 LABELS = ["straight", 'a,b "c"', "=2*3", "Co", "CO", "é*", "2", "it's <b>"]
@@ -115,6 +126,57 @@ def rows(model):
 @pytest.fixture(scope="session")
 def program():
     return lambda name: shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program("chromium"), args=FLAGS.split())
+
+
+@pytest.fixture
+def page(browser):
+    page, faults = browser.new_page(), []
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("request", lambda request: request.url.startswith("file:") or faults.append(request))
+    yield page
+    page.close()
+    assert not faults
+
+
+@pytest.fixture
+def show(page):
+    def opened(model, start):
+        page.set_content(f"<!doctype html><body>{profiler_html(model, start)}")
+        return page
+
+    return opened
+
+
+@pytest.fixture
+def calculate(program, tmp_path):
+    """The rows of both sheets, after LibreOffice has worked the cases out.
+
+    They are all pasted into the sheet for many, and the last is typed into the calculator.
+    """
+
+    def calculated(model, cases):
+        book = load_workbook(io.BytesIO(excel_bytes(model)))
+        yellow = [cell for cell in book["Calculator"]["B"] if cell.fill.fgColor.rgb == "FFFFF8C5"]
+        for cells, case in [*zip(book["Many rows"].iter_rows(5), cases), (yellow, cases[-1])]:
+            for cell, value in zip(cells, case):
+                cell.value = value
+                cell.data_type = "s" if isinstance(value, str) else "n"
+        book.save(tmp_path / "typed.xlsx")
+        profile = f"-env:UserInstallation={(tmp_path.parent / 'office').as_uri()}"
+        command = [program("soffice"), profile, "--headless", "--convert-to", "ods", "typed.xlsx"]
+        subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+        done = CalamineWorkbook.from_path(tmp_path / "typed.ods", load_merged_cells=False)
+        front, many = (done.get_sheet_by_index(place).to_python(False) for place in (0, 1))
+        return front, [row[len(yellow) :] for row in many[4 : 5 + len(cases)]]
+
+    with patch("annlab.exchange.excel.ROWS", (20,)):
+        yield calculated
 
 
 @pytest.fixture

@@ -1,20 +1,16 @@
 """Every export fills blanks as `predict` does."""
 
-import io
 import json
 import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
-from openpyxl import load_workbook
 
 import annlab
 from annlab.exchange.distil import printed
-from annlab.exchange.excel import excel_bytes
 from annlab.exchange.latex import latex_source
 from annlab.exchange.matlab import matlab_source
-from annlab.exchange.profiler import profiler_html
 from annlab.exchange.python import python_source
 
 pytestmark = pytest.mark.filterwarnings("ignore:The blanks")
@@ -33,7 +29,7 @@ def case(request):
     for name in ("a", "b", "dose", "salt"):
         x[name] = x[name].mask(rng.random(count) < 0.25)
     empty = {"a": "unknown", "b": "own", "dose": "zero"}
-    settings = {"hidden": 3, "members": 1, "max_epochs": 10, "split": "none", "inputs": "all"}
+    settings = {"hidden": 3, "members": 1, "max_epochs": 10, "folds": 2, "inputs": "all"}
     model = annlab.Regressor(empty=empty, **settings).fit(x, y, groups="none").model_
     assert bool(len(model.expansion.filling.donors.rows)) == (request.param == "repeated mixes")
     rows = x.iloc[np.argsort(x.isna().sum(axis=1).to_numpy())[[0, 40, 70, -2, -1]]].copy()
@@ -49,7 +45,11 @@ def test_python(case):
     model, rows, wanted = case
     exec(python_source(model), names := {})
     np.testing.assert_allclose(names["predict"](rows), wanted, rtol=1e-11)
-    row = rows.to_dict("records")[-1]
+    rows = pd.concat([rows, rows.fillna({"a": 30.0, "b": 2.0})])
+    estimated = rows[["a", "b"]].isna().any(axis=1).to_numpy()
+    ends = np.where(estimated, np.nan, model.predict_interval(rows))
+    np.testing.assert_allclose(names["predict_interval"](rows), ends, rtol=1e-4)
+    row = rows.to_dict("records")[4]
     assert names["predict"]([row | {"a": "", "salt": None}])[0] == pytest.approx(wanted[-1])
     for change in ({"c": None}, {"a": "abc"}, {"shape": ""}):
         with pytest.raises(ValueError, match="Row 0"):
@@ -78,42 +78,29 @@ def test_octave(case, program, tmp_path):
     np.testing.assert_allclose(np.array(found, float), [*wanted, 0], rtol=1e-11)
 
 
-def test_libreoffice(case, program, tmp_path):
+def test_libreoffice(case, calculate):
     model, rows, wanted = case
-    book = load_workbook(io.BytesIO(excel_bytes(model)))
-    yellow = [cell for cell in book["Calculator"]["B"] if cell.fill.fgColor.rgb == "00FFF8C5"]
-    cases = cells(pd.concat([rows.iloc[[2, 4]], rows.iloc[[0]].assign(c=np.nan)]))
-    names = [f"{number}.xlsx" for number in range(len(cases))]
-    for name, values in zip(names, cases):
-        for cell, value in zip(yellow, values, strict=True):
-            cell.value = value
-        book.save(tmp_path / name)
-    profile = f"-env:UserInstallation={(tmp_path.parent / 'office').as_uri()}"
-    command = [program("soffice"), profile, "--headless", "--convert-to", "xlsx", "--outdir", "to"]
-    subprocess.run([*command, *names], cwd=tmp_path, check=True, capture_output=True)
-    books = [load_workbook(tmp_path / "to" / name, data_only=True) for name in names]
-    *found, refused = (each["Calculator"]["B5"].value for each in books)
-    np.testing.assert_allclose(found, wanted[[2, 4]], rtol=1e-10)
-    assert refused == "check the inputs"
+    _, many = calculate(model, cells(pd.concat([rows, rows.iloc[[0]].assign(c=np.nan)])))
+    np.testing.assert_allclose([row[0] for row in many[:5]], wanted, rtol=1e-10)
+    assert many[0][1] == pytest.approx(model.predict_interval(rows)[0][0], rel=1e-4)
+    assert many[4][1] == "" and many[5][0] == "check the inputs"
+    assert [not row[3] for row in many[:5]] == model.predict_table(rows)["in_domain"].tolist()
 
 
-def test_an_emptied_box_of_the_profiler_is_a_blank(case, program):
-    sync_api = pytest.importorskip("playwright.sync_api")
+def test_an_emptied_box_of_the_profiler_is_a_blank(case, show):
     model, rows, _ = case
     start = rows.iloc[0].dropna().to_dict() | {"shape": "bar", "width": 2.0}
-    flags = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with sync_api.sync_playwright() as playwright:
-        page = playwright.chromium.launch(
-            executable_path=program("chromium"), args=flags
-        ).new_page()
-        page.set_content(f"<!doctype html><body>{profiler_html(model, start)}")
-        for name in ("a", "b", "dose"):
-            page.locator(f"[type=number][aria-label={name}]").fill("")
-            start[name] = np.nan
-            found = page.locator("output").evaluate("each => each.dataset.value")
-            assert float(found) == pytest.approx(model.predict(start)[0], rel=1e-9)
-        page.locator("[type=number][aria-label=c]").fill("")
-        assert page.locator(".profiler-warning").inner_text() == "Type a number for c."
+    page = show(model, start)
+    for name in ("a", "b", "dose"):
+        page.locator(f"[type=number][aria-label={name}]").fill("")
+        start[name] = np.nan
+        found = page.locator("output").evaluate("each => each.dataset.value")
+        assert float(found) == pytest.approx(model.predict(start)[0], rel=1e-9)
+        warning = page.locator(".profiler-warning").inner_text()
+        assert ("Outside" not in warning) == model.predict_table(start)["in_domain"][0]
+        assert page.locator(".profiler-interval").inner_text() == "no interval"
+    page.locator("[type=number][aria-label=c]").fill("")
+    assert page.locator(".profiler-warning").inner_text() == "Type a number for c."
 
 
 def test_the_printed_network_takes_complete_rows(case):

@@ -73,13 +73,14 @@ def test_the_calculator_shows_the_error_on_unseen_rows(annlab, run, single):
     Path("run/validation.safetensors").touch()
     annlab("export", run, "output=c.xlsx")
     sheet = load_workbook("c.xlsx")["Calculator"]
-    assert (sheet["C4"].value, sheet["C5"].value) == ("Test RMSE", 0.25)
+    assert (sheet["F4"].value, sheet["F5"].value) == ("Test RMSE", 0.25)
 
 
 @pytest.mark.parametrize("kind", ["excel", "weights"])
 def test_a_full_temporary_folder(annlab, run, monkeypatch, kind):
-    def full(*_):
+    def full(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr("openpyxl.worksheet._writer.create_temporary_file", full)
+    monkeypatch.setattr("xlsxwriter.packager.Packager._create_package", full)
     assert "Free some space" in annlab("export", run, f"format={kind}", "output=a.xlsx", status=2)

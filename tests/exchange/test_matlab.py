@@ -39,4 +39,4 @@ def test_a_name_that_matlab_cannot_call_is_refused_with_one_that_it_can(varied, 
     with pytest.raises(UserError, match="could not call") as error:
         matlab_source(varied, name)
     better = str(error.value).partition("output=")[2].removesuffix(".m.")
-    assert matlab_source(varied, better).startswith(f"function total = {better}(")
+    assert matlab_source(varied, better).startswith(f"function [total, low, high] = {better}(")

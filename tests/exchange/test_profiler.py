@@ -8,36 +8,8 @@ from annlab.constraints.domain import Domain
 from annlab.constraints.expression import quoted
 from annlab.constraints.moves import Moves
 from annlab.constraints.setting import Declared
-from annlab.exchange.profiler import profiler_html
+from annlab.exchange.profiler import profiler_html, with_presets
 from annlab.model.outlier import Outlier
-
-sync_api = pytest.importorskip("playwright.sync_api")
-
-FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
-)
-
-
-@pytest.fixture(scope="module")
-def browser(program):
-    with sync_api.sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium"), args=FLAGS.split())
-
-
-@pytest.fixture
-def show(browser):
-    page, faults = browser.new_page(), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda request: faults.append(request))
-
-    def opened(model, start):
-        page.set_content(f"<!doctype html><body>{profiler_html(model, start)}")
-        return page
-
-    yield opened
-    page.close()
-    assert not faults
 
 
 def predictions(page):
@@ -85,6 +57,73 @@ def test_fractions_keep_their_sum_and_every_profile_follows(varied, show):
     assert numbers(page)[1] > 0.1 and numbers(page)[:3].sum() == pytest.approx(1)
     page.locator("button").click()
     assert curves(page) == before
+
+
+def test_a_known_blend_can_be_typed(varied, show):
+    page = show(varied, dict(zip(varied.encoding.names, [0.2, 0.2, 0.6])))
+    boxes = page.locator("[type=number]")
+    for place, text, wanted in [
+        (0, "0.6", [0.6, 0.1, 0.3]),
+        (1, "0.25", [0.6, 0.25, 0.15]),
+        (2, "0.35", [0.6, 0.25, 0.35]),
+        (0, "0.4", [0.4, 0.25, 0.35]),
+    ]:
+        boxes.nth(place).clear()
+        boxes.nth(place).press_sequentially(text)
+        np.testing.assert_allclose(numbers(page)[:3], wanted)
+        assert ("Does not hold" in page.locator(".profiler-warning").inner_text()) == (place == 2)
+    page.locator("[type=range]").first.press("ArrowRight")  # now the typed parts give way
+    assert numbers(page)[0] > 0.4 and numbers(page)[:3].sum() == pytest.approx(1)
+
+
+def test_the_arrow_keys_take_small_steps_within_the_range(varied, show):
+    page = show(varied, dict(zip(varied.encoding.names, [0.2, 0.2, 0.6])))
+    box = page.locator("[type=number]").first
+    box.press("ArrowUp")
+    assert box.input_value() == "0.21"
+    for _ in range(25):
+        box.press("ArrowDown")
+    assert numbers(page)[0] == pytest.approx(varied.domain.low[0])
+    assert numbers(page)[:3].sum() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("detour", [[], ["jump"]])
+def test_back_shows_the_typed_values_and_their_prediction(varied, page, tmp_path, detour):
+    links = '<a id="away" href="figure.html">PNG</a> <a id="jump" href="#away">top</a>'
+    html = f"<!doctype html><meta charset=utf-8><body>{links}{profiler_html(varied, {})}"
+    (tmp_path / "report.html").write_text(html, "utf-8")
+    (tmp_path / "figure.html").write_text("A figure")
+    page.goto((tmp_path / "report.html").as_uri())
+    first = predictions(page)
+    page.locator("select").select_option(index=3)
+    page.locator("[type=number]").nth(3).fill("333")
+    typed = predictions(page)
+    for link in [*detour, "away"]:
+        page.click(f"#{link}")
+    page.wait_for_url("**/figure.html")
+    page.go_back()
+    curves(page)
+    assert page.locator("[type=number]").nth(3).input_value() == "333"
+    assert page.locator("select").input_value() == "3"
+    assert predictions(page) == typed != first
+
+
+def test_the_page_has_the_domain_of_predict(single, page):
+    """The fifth input roughly follows the fourth, so that rows fill little of the ranges."""
+    rng, rows = np.random.default_rng(0), single.domain.anchors.copy()
+    rows[:, 4] = np.sin(rows[:, 3] / 60) + rng.normal(0, 0.03, len(rows))
+    rows[:, 5:] = rows[0, 5:]
+    model = replace(single, domain=Domain.of(rows, single.encoding, True))
+    new = rows[:40].copy()
+    new[:, 3:5] += rng.normal(0, 0.3, (40, 2)) * np.ptp(rows[:, 3:5], axis=0) * rng.random((40, 1))
+    new[::3, :3] = rng.dirichlet([1, 1, 1], 14)
+    page.set_content(with_presets(profiler_html(model, {}), dict(zip(map(str, range(40)), new))))
+    warnings = []
+    for place in range(40):
+        page.get_by_label("Set to").select_option(str(place))
+        warnings.append(page.locator(".profiler-warning").text_content())
+    assert [not text for text in warnings] == model.in_domain(new).tolist()
+    assert "" in warnings and any("no training row is near" in text for text in warnings)
 
 
 def test_proportional_inputs_stay_so(varied, show):

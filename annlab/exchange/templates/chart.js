@@ -22,6 +22,13 @@ function shown(value, span, parts = 1000) {
     : String(rounded);
 }
 
+// As `shown`, but with the decimals that are zero, so that numbers side by side look alike.
+function aligned(value, span) {
+  const text = shown(value, span),
+    decimals = -Math.floor(Math.log10((span || 1) / 1000));
+  return /[a-z]/.test(text) || decimals < 1 || decimals > 8 ? text : Number(text).toFixed(decimals);
+}
+
 // Round values between low and high, about `count` of them.
 function ticks(low, high, count) {
   const rough = (high - low) / count,
@@ -32,7 +39,7 @@ function ticks(low, high, count) {
 }
 
 function drawChart(svg, card, target, targets, [least, most], prediction) {
-  const { input, grid, values, beyond } = card,
+  const { input, grid, results, beyond } = card,
     levels = input.levels;
   const [low, high] = levels.length ? [-0.5, levels.length - 0.5] : [grid[0], grid.at(-1)];
   const x = (value) =>
@@ -50,11 +57,20 @@ function drawChart(svg, card, target, targets, [least, most], prediction) {
       shown(tick, most - least),
     );
   }
-  const points = grid.map((at, k) => [x(at), y(values[k * targets + target])]);
+  const heights = (name) =>
+    grid.map((_, k) => (results.unsure?.[k * targets + target] && name !== "total" ? NaN : y(results[name]?.[k * targets + target])));
+  const points = heights("total").map((height, k) => [x(grid[k]), height]);
+  const [lows, highs] = ["low", "high"].map((end) =>
+    heights(end).map((height) => Math.min(Math.max(height, BOX.top), BOX.bottom)),
+  );
+  const sure = [...grid.keys()].filter((k) => Number.isFinite(lows[k] + highs[k]));
   if (levels.length) {
+    for (const k of sure)
+      add(svg, "line", { class: "band", x1: x(k), x2: x(k), y1: lows[k], y2: highs[k] });
     const room = Math.floor(30 / levels.length);
     points.forEach(([cx, cy], k) => {
-      add(add(svg, "circle", { class: "level", cx, cy, r: 3 }), "title", {}, levels[k]);
+      const kind = beyond[k] ? "level hollow" : "level";
+      add(add(svg, "circle", { class: kind, cx, cy, r: 3 }), "title", {}, levels[k]);
       const letters = [...levels[k]];
       if (room > 2)
         label(k, letters.length > room ? letters.slice(0, room - 1).join("") + "…" : levels[k]);
@@ -63,6 +79,8 @@ function drawChart(svg, card, target, targets, [least, most], prediction) {
     const count = shown(high, high - low, 4).length > 5 ? 2.5 : 4;
     for (const tick of high > low ? ticks(low, high, count) : [low])
       label(tick, shown(tick, high - low));
+    const edge = (ends) => sure.map((k) => [x(grid[k]), ends[k]]);
+    add(svg, "polygon", { class: "band", points: [...edge(lows), ...edge(highs).reverse()].join(" ") });
     const known = (k) => Number.isFinite(points[k]?.[1]);
     const piece = (k, keep) => (known(k) ? (known(k - 1) && keep(k) ? "L" : "M") + points[k] : "");
     const path = (keep) => points.map((_, k) => piece(k, keep)).join("");

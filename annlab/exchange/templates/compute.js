@@ -1,11 +1,15 @@
-// A function from features (rows x features, flat) to predictions (rows x targets, flat).
-function predictor(data, formulas) {
-  const numbers = (text) =>
-    new Float64Array(Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer);
+// An array of the page's, which is numbers or places among its distinct numbers.
+function numbers([values, places]) {
+  const bytes = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0)).buffer;
+  const distinct = new Float64Array(bytes(values));
+  return places ? Float64Array.from(new Uint16Array(bytes(places)), (k) => distinct[k]) : distinct;
+}
 
+// A function from features (rows x features, flat) to the steps' variables (rows x width, flat).
+function predictor(data, formulas, arrays) {
   function layer(step) {
-    const weights = numbers(step.weights),
-      biases = numbers(step.biases);
+    const weights = arrays[step.weights],
+      biases = arrays[step.biases];
     const units = biases.length,
       width = weights.length / units;
     return (source, rows) => {
@@ -22,15 +26,39 @@ function predictor(data, formulas) {
     };
   }
 
+  function distance(step) {
+    const centres = arrays[step.centres],
+      stretch = arrays[step.stretch];
+    const width = stretch.length,
+      units = centres.length / width;
+    return (source, rows) => {
+      const result = new Float64Array(rows * units);
+      for (let row = 0; row < rows; row++) {
+        for (let unit = 0; unit < units; unit++) {
+          let sum = 0;
+          for (let k = 0; k < width; k++) {
+            const gap = (source[row * width + k] - centres[unit * width + k]) * stretch[k];
+            sum += gap * gap;
+          }
+          result[row * units + unit] = Math.sqrt(sum);
+        }
+      }
+      return result;
+    };
+  }
+
   function map(step) {
     const formula = formulas[step.formula],
-      constants = step.with.map(numbers);
-    const columns = step.columns;
-    return (source, rows) => {
+      constants = step.with.map((place) => arrays[place]);
+    return (source, rows, variables) => {
       const result = step.source === step.result ? source : source.slice();
-      for (let start = 0; start < source.length; start += source.length / rows) {
+      const others = step.others.map((name) => variables[name]),
+        width = source.length / rows;
+      const columns = (step.columns ??= Array.from({ length: width }, (_, k) => k));
+      for (let start = 0; start < source.length; start += width) {
         for (let k = 0; k < columns.length; k++) {
-          result[start + columns[k]] = formula(source[start + columns[k]], constants, k);
+          const at = start + columns[k];
+          result[at] = formula(source[at], constants, k, others, at);
         }
       }
       return result;
@@ -66,39 +94,23 @@ function predictor(data, formulas) {
     };
   }
 
-  const runs = data.steps.map((step) =>
-    ("weights" in step ? layer : "share" in step ? share : "column" in step ? column : map)(step),
-  );
+  const kinds = { layer, distance, map, share, column };
+  const runs = data.steps.map((step) => kinds[step.kind](step));
   return (features) => {
     const rows = features.length / data.start.length;
     const variables = { features, total: new Float64Array(rows * data.targets.length) };
     data.steps.forEach(({ result, source }, place) => {
       variables[result] = runs[place](variables[source], rows, variables);
     });
-    return variables.total;
+    return variables;
   };
 }
 
 // The features after one input takes a value (a level's number for a category).
-function moved(data, features, input, value) {
+function moved(data, features, input, value, pins) {
   const { place, levels } = input,
     next = features.slice();
-  if (!levels.length) return follow(data.plans[place] ?? [], next, place, value);
+  if (!levels.length) return follow(data.plans[place] ?? [], next, place, value, pins);
   next.fill(0, place, place + levels.length);
-  return follow(data.plans[place + value] ?? [], next, place + value, 1);
-}
-
-// Whether a feature is outside its training range.
-function outside(data, features, place) {
-  const low = data.low[place],
-    high = data.high[place];
-  const slack = 1e-9 * Math.max(Math.abs(low), Math.abs(high));
-  return features[place] < low - slack || features[place] > high + slack;
-}
-
-// The outliers in whose regions the features lie.
-function outliersNear(data, features) {
-  return data.outliers.filter(({ at, reach: [below, above] }) =>
-    features.every((value, k) => at[k] - value < below[k] && value - at[k] < above[k]),
-  );
+  return follow(data.plans[place + value] ?? [], next, place + value, 1, pins);
 }

@@ -1,8 +1,9 @@
-// Evaluates the steps of annlab/constraints/plan.py, for one row.
-function follow(steps, before, place, value) {
+// Evaluates the steps of annlab/constraints/plan.py, for one row. The parts of a mixture at
+// `pins.places` stay as they are; unless `pins.firm`, they give way once the others cannot.
+function follow(steps, before, place, value, pins = { places: [] }) {
   const after = before.slice();
   after[place] = value;
-  for (const step of steps) STEPS[step.kind](step, before, after);
+  for (const step of steps) STEPS[step.kind](step, before, after, pins);
   return after;
 }
 
@@ -46,36 +47,45 @@ const STEPS = {
     const share = right > left ? (after[source] - x[left]) / (x[right] - x[left]) : 0;
     targets.forEach((target, j) => (after[target] = y[j][left] + share * (y[j][right] - y[j][left])));
   },
-  Fill({ parts, fixed, usual }, before, after) {
-    const rest = sum(parts, (part, k) => before[part] - after[part] * fixed[k]);
-    const shares = parts.map((part, k) => (Math.max(before[part], 0) + 1e-12 * usual[k]) * !fixed[k]);
-    const scale = Math.max(rest, 0) / sum(shares, (share) => share);
-    parts.forEach((part, k) => (after[part] = fixed[k] ? after[part] : scale * shares[k]));
+  Fill({ parts, fixed, usual, total }, before, after, pins) {
+    const pinned = parts.map((part, k) => !fixed[k] && pins.places.includes(part));
+    const free = parts.map((_, k) => !fixed[k] && !pinned[k]);
+    const rest = Math.max(total - sum(parts, (part, k) => after[part] * fixed[k]), 0);
+    const held = sum(parts, (part, k) => before[part] * pinned[k]);
+    const share = (chosen, amount) => {
+      const shares = parts.map((part, k) => (Math.max(before[part], 0) + 1e-12 * usual[k]) * chosen[k]);
+      const scale = amount / sum(shares, (each) => each);
+      parts.forEach((part, k) => chosen[k] && (after[part] = scale * shares[k]));
+    };
+    share(free, rest - held > 1e-12 * total ? rest - held : 0);
+    if (!pins.firm && (held > rest || !free.includes(true))) share(pinned, rest);
   },
   Compute(step, before, after) {
     const formula = CONSTRAINTS[step.formula];
     after[formula.subject] = computed(formula, after) + misfit(formula, before);
   },
-  Solve({ formula: number, part, ends: [low, high], steps }, before, after) {
+  Solve({ formula: number, part, ends: [low, high], steps }, before, after, pins) {
     const formula = CONSTRAINTS[number];
     const gap = misfit(formula, before);
     if (Math.abs(misfit(formula, after) - gap) <= 1e-12 * formula.typical) return;
-    const moved = (share) => follow(steps, after, part, low + share * (high - low));
+    const moved = (share) => follow(steps, after, part, low + share * (high - low), { places: pins.places });
     const rising = Math.sign(computed(formula, moved(2 / 3)) - computed(formula, moved(1 / 3)));
     let share = 0.5;
     for (let halving = 2; halving < 52; halving++)
       share += (rising * Math.sign(misfit(formula, moved(share)) - gap)) / 2 ** halving;
     after.set(moved(share));
   },
+  // Without a row `before`, the misfits become zero.
   Restore({ constraints, movable, limits }, before, after) {
     const low = after.map((value, k) => Math.min(value, limits[0][k]));
     const high = after.map((value, k) => Math.max(value, limits[1][k]));
     for (let sweep = 0; sweep < 100; sweep++) {
       const start = after.slice();
-      for (const equality of constraints.map((number) => CONSTRAINTS[number])) {
-        const { places, spans } = equality;
-        const excess = misfit(equality, after) - misfit(equality, before);
-        const slopes = places.map((k) => slope(equality, after, k));
+      for (const constraint of constraints.map((number) => CONSTRAINTS[number])) {
+        const { places, spans, sign } = constraint;
+        const gap = misfit(constraint, after) - (before ? misfit(constraint, before) : 0);
+        const excess = sign === "=" ? gap : Math.max(gap, 0) * (1 + 1e-9);
+        const slopes = places.map((k) => slope(constraint, after, k));
         const way = places.map((k, j) => {
           const room = excess * slopes[j] > 0 ? after[k] > low[k] : after[k] < high[k];
           return slopes[j] * spans[k] ** 2 * movable[k] * room;
