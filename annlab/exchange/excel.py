@@ -248,7 +248,7 @@ class Calculator:
     def titles(self, sheet: Any, title: str) -> None:
         self.put(sheet, 0, 0, title, TITLE)
         self.put(sheet, 1, 0, "If the results do not follow what you type, click Enable Editing.")
-        sheet.hide_gridlines(2 * (sheet.name != MANY))
+        sheet.hide_gridlines(1 if sheet.name == MANY else 2)
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
 

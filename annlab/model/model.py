@@ -347,7 +347,8 @@ class Model:
             if count == sets and len(self.families) == 1:
                 return f"one {title}{shapes}" + " for each target" * (count > 1)
             plural = ("es" if title.endswith("s") else "s") * (count > 1)
-            weight = f" with {100 * self.weight_of(family).mean():.1f}%" * (len(self.families) > 1)
+            share = replace(self, ensembles=own).weight_of(family).mean()  # less any subclass's
+            weight = f" with {100 * share:.1f}%" * (len(self.families) > 1)
             parts.append(f"{count} {title}{plural}{shapes}{weight}")
         parts[0] += " of the weight" * (len(parts) > 1)
         return f"an average of {listed(parts)}"

@@ -171,8 +171,9 @@ def calculate(program, tmp_path):
         profile = f"-env:UserInstallation={(tmp_path.parent / 'office').as_uri()}"
         command = [program("soffice"), profile, "--headless", "--convert-to", "ods", "typed.xlsx"]
         subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-        done = CalamineWorkbook.from_path(tmp_path / "typed.ods", load_merged_cells=False)
-        front, many = (done.get_sheet_by_index(place).to_python(False) for place in (0, 1))
+        done = CalamineWorkbook.from_path(tmp_path / "typed.ods")
+        sheets = (done.get_sheet_by_index(place, load_merged_cells=False) for place in (0, 1))
+        front, many = (sheet.to_python(False) for sheet in sheets)
         return front, [row[len(yellow) :] for row in many[4 : 5 + len(cases)]]
 
     with patch("annlab.exchange.excel.ROWS", (20,)):

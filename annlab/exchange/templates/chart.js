@@ -67,7 +67,7 @@ function drawChart(svg, card, target, targets, [least, most], prediction) {
   if (levels.length) {
     for (const k of sure)
       add(svg, "line", { class: "band", x1: x(k), x2: x(k), y1: lows[k], y2: highs[k] });
-    const room = Math.floor(30 / levels.length);
+    const room = Math.floor(26 / levels.length);
     points.forEach(([cx, cy], k) => {
       const kind = beyond[k] ? "level hollow" : "level";
       add(add(svg, "circle", { class: kind, cx, cy, r: 3 }), "title", {}, levels[k]);
