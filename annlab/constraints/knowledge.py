@@ -1,6 +1,7 @@
 """What a user knows of the targets: their directions, and values that they take."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from annlab.constraints.expression import Expression, Parser, quoted
+from annlab.io.columns import match_column
 from annlab.settings.errors import UserError, unknown
 
 REACH = 0.25  # the quantile of the rows' distances from a known value, over which its gate opens
@@ -116,6 +118,8 @@ def directions(
             if target not in targets:
                 raise unknown(f"target in dataset.{key}", target, targets)
             for name in map(str, _listed(names)):
+                with suppress(UserError):
+                    name = match_column(name, numbers)
                 if name not in numbers:
                     raise unknown(f"numeric input in dataset.{key}", name, numbers)
                 if signs.setdefault((target, name), sign) != sign:

@@ -70,7 +70,7 @@ def test_a_click_gives_the_role(preview, trials, clicks, expected):
 
 def test_the_command_trains_on_what_was_shown(preview, trials):
     names = ["it's [a], b", "${oc.env:HOME}", "2024", 'y: "z" = 1']
-    clicks = [(names[0], "ignore"), (names[1], "inputs"), (names[2], "increasing")]
+    clicks = [(names[0], "ignore"), (names[1], "increasing"), (names[2], "decreasing")]
     found = preview(trials.set_axis(names, axis=1), *clicks, model="linear")
     assert main([*found.settled.words(), "report=false", "hydra.run.dir=run"]) == 0
     assert list(pd.read_csv("run/predictions.csv"))[2:5] == names[1:]
