@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from annlab.fitting.pairs import Pairs, Sampler
 from annlab.fitting.population import Population
@@ -21,6 +22,7 @@ POOL = 1000  # pairs that the hinges are chosen from
 # Slopes are in the target's range over the input's. No fall that is less steep can add up to 0.1%.
 TOLERANCE = 1e-3
 SEARCH = {"saved": (1500, 60, 3), "scorer": (400, 2, 1)}  # pairs a round, rounds, and clean ones
+RIDGE = 1e-5  # on the last layers' changes, for the terms that no probe reaches
 CUTS = 150  # the most constraints that a round adds
 
 
@@ -55,6 +57,7 @@ class Monotone:
         count, rounds, needed = SEARCH["scorer" if self.selection.task.scorers else "saved"]
         pairs, clean = sampler.anywhere(count), 0
         active, layers, change = pairs[np.arange(0)], list[LastLayers](), torch.zeros(0)
+        probes = self.model.expand(torch.from_numpy(pairs.features[0]))
         for number in range(rounds):
             slopes, bounded = self._slopes(pairs)
             order = np.argsort(np.where(slopes < 0, bounded, slopes))
@@ -62,7 +65,7 @@ class Monotone:
             if (clean := 0 if len(falling) else clean + 1) == needed:
                 return
             if len(falling):
-                layers = layers or [LastLayers(each, weights) for each, weights in kept]
+                layers = layers or [LastLayers(each, weights, probes) for each, weights in kept]
                 # The steepest tend to be neighbours, so half are taken at random.
                 rest = sampler.rng.permutation(falling[CUTS // 2 :])
                 active += pairs[np.append(falling[: CUTS // 2], rest[: CUTS // 2])]
@@ -104,32 +107,23 @@ class Monotone:
 class LastLayers:
     """Of one population's members, in coordinates where a change's cost is its squared length.
 
-    With A = LL' the curvature of a member's penalised squared error, and w its ensemble weight,
-    those coordinates are sqrt(w) L' times the change.
+    A change costs its mean square at the training rows and at probes all over the box: if the truth
+    is monotone, the nearest monotone function is nearer to it. With LL' the matrix of that cost,
+    and w a member's ensemble weight, the coordinates are sqrt(w) L' times the change.
     """
 
-    def __init__(self, population: Population, weights: np.ndarray) -> None:
-        self.population, members = population, population.members
+    def __init__(self, population: Population, weights: np.ndarray, probes: Tensor) -> None:
+        self.population, self.start = population, population.weights
         self.roots = torch.from_numpy(weights).sqrt()[:, None, None]
-        self.start = self._members()
-        x, _, factors = members[0].subsets["train"]
-        factors = factors / factors.square().mean(0).sqrt()
-        terms = self._terms(x, members[0].groups)[:, None] * factors.T[:, :, None]
-        self.shape = terms.shape[:2] + terms.shape[3:]  # members, outputs, terms
-        penalties = self._last(torch.tensor(np.stack([m.penalty for m in members])))
-        ridge = penalties.clamp(1e-9 * len(x), len(x)).diag_embed()
-        self.factors, self.size = (
-            torch.linalg.cholesky(terms.mT @ terms + ridge),
-            self.shape.numel(),
-        )
+        x = population.members[0].subsets["train"][0]
+        x = torch.cat([x[:: len(x) // POOL + 1], population.inputs.apply(probes)])
+        terms, outputs = self._terms(x), population.family.outputs
+        self.shape = torch.Size([len(terms), outputs, terms.shape[2]])
+        cost = terms.mT @ terms / len(x) + RIDGE * torch.eye(terms.shape[2])
+        self.factors, self.size = torch.linalg.cholesky(cost)[:, None], self.shape.numel()
 
-    def _members(self) -> Tensor:
-        return torch.tensor(np.stack([member.weights for member in self.population.members]))
-
-    def _terms(self, x: Tensor, groups: np.ndarray | None = None) -> Tensor:
-        return torch.nn.functional.pad(
-            self.population.family.terms(self.start, x, groups), (0, 1), value=1
-        )
+    def _terms(self, x: Tensor) -> Tensor:
+        return pad(self.population.family.terms(self.start, x), (0, 1), value=1)
 
     def _last(self, weights: Tensor) -> Tensor:
         """A view (members, outputs, terms) of (members, size)."""
@@ -140,7 +134,7 @@ class LastLayers:
         """(pairs, size) of the average times `factors` (2 x pairs, outputs), summed by pair."""
         each, x = self.population, self.population.inputs.apply(inputs)
         if each.outputs.knee.any():
-            values = each.outputs.invert(each.family.evaluate(self._members(), x))
+            values = each.outputs.invert(each.family.evaluate(each.weights, x))
             factors = factors * each.outputs.slope(values)
         else:
             factors = factors[None] * torch.from_numpy(each.outputs.scale)

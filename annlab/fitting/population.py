@@ -26,6 +26,11 @@ class Population:
     outputs: Scaling
     members: list[Member]
 
+    @property
+    def weights(self) -> torch.Tensor:
+        """(members, size)"""
+        return torch.tensor(np.stack([member.weights for member in self.members]))
+
     def errors(self, rows: Samples, factors: np.ndarray) -> np.ndarray:
         """(members, values) on rows left out, and then on groups."""
         found = self.outputs.invert(torch.stack([member.left_out for member in self.members]))
@@ -50,7 +55,7 @@ class Population:
         variance = np.mean([member.noise**2 * member.error_scale for member in self.members])
         return Ensemble(
             self.family,
-            np.stack([member.weights for member in self.members]),
+            self.weights.numpy(),
             self.inputs,
             self.outputs,
             targets,

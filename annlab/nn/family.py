@@ -66,7 +66,7 @@ class Family(nn.Module):
         """One member (size,) as a layered network, which is what the exports write."""
         raise UserError(f"A {self.title} has no formula that annlab could write out.")
 
-    def terms(self, weights: Tensor, x: Tensor, groups: np.ndarray | None = None) -> Tensor:
+    def terms(self, weights: Tensor, x: Tensor) -> Tensor:
         """(members, rows, terms) what the last weights multiply, before the constants.
 
         A family that gives them can be kept monotone.
@@ -110,8 +110,8 @@ class Basis(Family):
         """For rows whose experiments are known, which may have terms of their own."""
         return self.basis(x)
 
-    def terms(self, weights: Tensor, x: Tensor, groups: np.ndarray | None = None) -> Tensor:
-        return self.training_basis(x, groups).expand(len(weights), -1, -1)
+    def terms(self, weights: Tensor, x: Tensor) -> Tensor:
+        return self.basis(x).expand(len(weights), -1, -1)
 
     @property
     def penalty(self) -> float:

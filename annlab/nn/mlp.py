@@ -38,7 +38,7 @@ class MLP(Family):
     def evaluate(self, weights: Tensor, x: Tensor) -> Tensor:
         return self.architecture.propagate(weights, as_columns(x, len(weights)))[0].mT
 
-    def terms(self, weights: Tensor, x: Tensor, groups: np.ndarray | None = None) -> Tensor:
+    def terms(self, weights: Tensor, x: Tensor) -> Tensor:
         return self.architecture.propagate(weights, as_columns(x, len(weights)))[1][-1][:, :-1].mT
 
     def start(self, rng: np.random.Generator) -> np.ndarray:
