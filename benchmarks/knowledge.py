@@ -18,7 +18,10 @@ from benchmarks.accuracy import fitted
 TGA = {"decreasing": "temperature_k", "known": "mass_left_pct = 100 where temperature_k = 300"}
 DECLARED: dict[str, dict[str, Any]] = {
     "photocatalysis": {"increasing": "time_min", "known": "removal_pct = 0 where time_min = 0"},
-    "fenton": {"decreasing": "time_min", "known": "h2o2_mg_l = h2o2_initial_mg_l where time_min = 0"},
+    "fenton": {
+        "decreasing": "time_min",
+        "known": "h2o2_mg_l = h2o2_initial_mg_l where time_min = 0",
+    },
     "tga": TGA,
     "tga labs": TGA,
     "concrete": {"increasing": "age_d"},
@@ -26,7 +29,7 @@ DECLARED: dict[str, dict[str, Any]] = {
 
 
 def turning_back(model: Regressor, case: suites.Case, lines: int = 1000) -> float:
-    """The most that a prediction turns back along random lines, in percent of the target's range."""
+    """The most that a prediction turns back along random lines, in % of the target's range."""
     (direction,), rng = model.model_.directions, np.random.default_rng(0)
     low, high = case.x.min(), case.x.max()
     rows = case.x.sample(lines, replace=True, random_state=0)
@@ -58,7 +61,9 @@ def study(seeds: int) -> pd.DataFrame:
     table["ratio"] = table["RMSE with"] / table["RMSE without"]
     table["turns back, %"] = tables["turns back, %"].max()
     table["time ratio"] = tables["seconds with"].max() / tables["seconds without"].max()
-    table.loc["curves, geometric mean", "ratio"] = np.exp(np.log(table["ratio"].drop("concrete")).mean())
+    table.loc["curves, geometric mean", "ratio"] = np.exp(
+        np.log(table["ratio"].drop("concrete")).mean()
+    )
     return table
 
 

@@ -161,12 +161,12 @@ def _regressions(z: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndar
         hidden = np.where(np.arange(width) == place, np.nan, z[rows])
         return _rounds(hidden, slopes[:rounds], intercepts[:rounds])[0]
 
-    for step, place in product(range(ROUNDS), places):
+    for step, place in product(range(ROUNDS), map(int, places)):
         if len(rows := order[~np.isnan(z[order, place])][:MOST_ROWS]) > 3:
             found = ridge(without(place, rows, step), z[rows, place])
             _, slopes[step, :, place], intercepts[step, place] = found
     lines = np.zeros(z.shape)
-    for place in places:
+    for place in map(int, places):
         lines[:, place] = without(place, slice(None), ROUNDS)[:, place]
     return slopes, intercepts, lines
 

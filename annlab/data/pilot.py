@@ -66,7 +66,7 @@ class Pilot:
         from scipy.optimize import nnls
 
         parts, found = np.column_stack([np.ones(len(variances)), variances]), []
-        for rows, y in self._samples(variances.sum(axis=1) > 0, 0):
+        for rows, y in self._samples(np.greater(variances.sum(axis=1), 0), 0):
             first, weights = self.used[0], np.ones(len(y))
             terms = self._terms(rows, first, self.features[rows, first], rows[:0])
             for _ in range(3):

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from annlab.constraints.knowledge import directions, known_values
+from annlab.data.dataset import Dataset
 from annlab.fitting.choose import family_of
 from annlab.fitting.fit import Observer, fit
 from annlab.fitting.monotone import TOLERANCE
@@ -14,6 +15,7 @@ from annlab.fitting.pairs import Sampler
 from annlab.fitting.task import Task
 from annlab.io.rows import list_rows
 from annlab.io.wording import listed
+from annlab.model.ensemble import Ensemble
 from annlab.model.metrics import Scores
 from annlab.model.model import Model
 from annlab.nn.family import Family
@@ -21,6 +23,7 @@ from annlab.settings.errors import UserError
 from annlab.settings.training import Settings
 from annlab.validation.protocol import HELD_OUT, Protocol
 from annlab.validation.scoring import predict_subsets, scores_of
+from annlab.validation.surfaces import fit_surfaces
 
 DEVIATIONS = 3.5  # of the noise, by which a row must miss
 LEAST_MISS = 0.01  # of the target's range
@@ -50,7 +53,7 @@ def with_knowledge(blank: Model, features: np.ndarray, settings: Settings) -> Mo
 
 
 def declared_scores(
-    protocol: Protocol, blank: Model, settings: Settings, observer: Observer
+    protocol: Protocol, dataset: Dataset, blank: Model, settings: Settings, observer: Observer
 ) -> Scores:
     """The headline's scores as the declarations are added in turn, on the same folds."""
     free = replace(blank, directions=())
@@ -58,26 +61,36 @@ def declared_scores(
     stages = {"nothing": replace(derived, expansion=replace(blank.expansion, derived={}))}
     stages |= {"derived": derived} if blank.expansion.derived else {}
     stages |= {"known": free} if blank.known else {}
-    subset, scores = protocol.headline, {}
+    subset = protocol.headline
     if subset not in HELD_OUT or (len(stages) == 1 and not blank.directions):
         return {}
     scorers = protocol.scorers[subset]
 
-    def scored(tasks: list[Task], model: Model) -> Scores:
-        own = replace(protocol, scorers={subset: [(t, r) for t, (_, r) in zip(tasks, scorers)]})
-        return scores_of(own, predict_subsets(own, model), model)
+    def twinned(ensembles: list[list[Ensemble]]) -> Protocol:
+        twins = [(replace(task, followed=False), rows) for task, rows in scorers]
+        for (twin, _), own in zip(twins, ensembles):
+            twin.ensembles = own
+        return replace(protocol, scorers={subset: twins})
 
-    for name, model in stages.items():
-        twins = [replace(task, followed=False) for task, _ in scorers]
-        for twin, (task, _) in zip(twins, scorers):
-            twin.rows = replace(task.rows, y=np.where(task.outliers, np.nan, task.rows.y))
-            twin.ensembles = task.free if name == list(stages)[-1] else []
-        fit([twin for twin in twins if not twin.ensembles], settings, model, observer)
-        if observer.interrupt.is_set():
-            return {}
-        scores[name] = scored(twins, model)
+    def refitted(model: Model) -> Protocol:
+        own = twinned([[] for _ in scorers])
+        for twin, (task, _) in zip(own.tasks, scorers):
+            twin.rows = replace(task.rows, y=np.where(task.outliers, np.nan, task.measured))
+        fit_surfaces([own], dataset, settings.model, model)
+        fit(own.tasks, settings, model, observer)
+        return own
+
+    *earlier, last = stages
+    fitted = {name: refitted(stages[name]) for name in earlier}
+    fitted[last] = twinned([task.free for task, _ in scorers])
     if blank.directions:
-        scores["directions"] = scored([task for task, _ in scorers], blank)
+        stages["directions"], fitted["directions"] = (
+            blank,
+            twinned([t.ensembles for t, _ in scorers]),
+        )
+    if observer.interrupt.is_set():
+        return {}
+    scores = {k: scores_of(p, predict_subsets(p, stages[k]), blank) for k, p in fitted.items()}
     return {name: {k: each[name][subset] for k, each in scores.items()} for name in blank.targets}
 
 
@@ -101,7 +114,10 @@ def denials(task: Task, model: Model, numbers: np.ndarray) -> Iterator[str]:
                 f"{np.abs(misses[rows, place]).max():.3g}, in {list_rows(numbers[rows])}. The "
                 "model keeps to it. Check those rows, and dataset.known."
             )
-    denied = (misses**2 - free_misses**2 > limits**2) & ~task.outliers
+    excess = np.nan_to_num((misses**2 - free_misses**2) / limits**2) * ~task.outliers
+    # Many small misses count too, if together they are large, and larger than all the noise.
+    many = excess.sum(axis=0) > np.maximum(3, len(y) / DEVIATIONS**2)
+    denied = excess > np.where(many, np.minimum(excess.max(axis=0) / 4, 1), 1)
     for place, target in enumerate(model.targets):
         own, rows = [each for each in model.directions if each.target == target], denied[:, place]
         if own and rows.any():
