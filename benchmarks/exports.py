@@ -54,7 +54,8 @@ def in_libreoffice(content: bytes, model: Model, rows: pd.DataFrame, folder: Pat
     command = ["soffice", f"-env:UserInstallation={(folder / 'office').as_uri()}", "--headless"]
     command += ["--convert-to", "xlsx", "--outdir", "done", "typed.xlsx"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    done = pd.read_excel(folder / "done/typed.xlsx", MANY, skiprows=FIRST - 1, nrows=len(rows))
+    path = folder / "done/typed.xlsx"
+    done = pd.read_excel(path, MANY, skiprows=FIRST - 1, nrows=len(rows), engine="calamine")
     return done.iloc[:, rows.shape[1] : -1].to_numpy().reshape(len(rows), -1, 3)[..., 1:]
 
 

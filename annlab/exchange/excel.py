@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
-from xlsxwriter.utility import xl_col_to_name
+from xlsxwriter.utility import xl_col_to_name, xl_range
 
 from annlab.constraints.constraint import obeyed
 from annlab.constraints.moves import Moves
+from annlab.exchange.book import BOLD, CHECK, HEADING, RIGHT, TYPE_HERE, WARNING, Book
 from annlab.exchange.checks import EXTRAPOLATION, OK, OUTLIER, UNUSABLE, checked, labels_range
 from annlab.exchange.formulas import Cell, Formulas, for_case
 from annlab.exchange.interval import has_interval, interval_steps
@@ -27,10 +28,6 @@ MOST_NUMBERS = 500_000  # in steps that give intervals
 ROWS, MOST_CELLS, MOST_FORMULAS = (1000, 500, 200, 100, 50, 20), 1_500_000, 60_000
 FIRST = 4  # the row, from 0, of the first target, and of the first of many cases
 MANY = "Many rows"
-TITLE, BOLD, RIGHT = {"bold": True, "font_size": 14}, {"bold": True}, {"align": "right"}
-HEADING, TYPE_HERE = BOLD | {"bg_color": "#E4E9F0"}, {"bg_color": "#FFF8C5"}
-CHECK, WARNING = {"align": "left", "indent": 1}, {"font_color": "#C2410C"}
-WRAPPED = {"text_wrap": True, "valign": "top"}
 
 
 def excel_bytes(
@@ -54,10 +51,10 @@ def excel_bytes(
     return buffer.getvalue()
 
 
-class Calculator:
+class Calculator(Book):
     def __init__(self, model: Model, book: Any) -> None:
-        self.model, self.book, self.work = model, book, Formulas()
-        self.formats: dict[str, Any] = {}
+        super().__init__(book)
+        self.model, self.work = model, Formulas()
         work, steps, inputs = self.work, interval_steps(model, MOST_NUMBERS), model.encoding.inputs
         work.stored["typed"] = work.gathered("As typed", [("", 1)] * len(inputs))
         self.checks = checked(model, work)
@@ -73,7 +70,7 @@ class Calculator:
         self.first_input = FIRST + len(model.targets) + 2
 
         self.start, self.verdict = [None] * len(inputs), ""
-        self.values: list[list[Any]] = [[UNUSABLE, "", ""] for _ in model.targets]
+        self.values: list[list[Any]] = [["", "", ""] for _ in model.targets]
         self.numbers: list[dict[str, Any]] = [RIGHT] * len(model.targets)
         if model.domain:
             row, seen = _central_row(model), model.evaluate(model.domain.anchors[:200])
@@ -88,6 +85,7 @@ class Calculator:
         width = min(max(*map(len, [*model.encoding.names, *model.targets]), 20) + 2, 60)
         for column, size in enumerate((width, 18, 13, 13, 22, 11)):
             sheet.set_column(column, column, size)
+        sheet.hide_gridlines(2)
         self.titles(sheet, "Type the inputs in the yellow cells")
         ends = ["95% from", "to"] if len(self.ends) > 1 else ["", ""]
         self.heading(
@@ -147,9 +145,8 @@ class Calculator:
                 self.entry(
                     sheet, row, place, place, None if case else value, self.count * (not case)
                 )
-            used = f"COUNTA(A{row + 1}:{xl_col_to_name(width - 1)}{row + 1})"
             for place in range(len(model.targets)):
-                self.results(sheet, row, width + place * len(ends), place, own, filled, used)
+                self.results(sheet, row, width + place * len(ends), place, own, filled)
             verdict = self.verdict * filled
             self.formula(
                 sheet, row, len(names) - 1, self.checks.verdict, verdict, CHECK | WARNING, own
@@ -192,20 +189,14 @@ class Calculator:
                     sheet, row, place, own[row] if row < len(own) else None, {} if row else BOLD
                 )
 
-    def protected(self, name: str) -> Any:
-        sheet = self.book.add_worksheet(name)
-        sheet.protect()  # against slips of the hand; it has no password
-        return sheet
-
     def results(
-        self, sheet: Any, row: int, column: int, target: int, own: int, filled: bool, used: str = ""
+        self, sheet: Any, row: int, column: int, target: int, own: int, filled: bool
     ) -> None:
         """A target's prediction and interval, for the case `own`."""
         for offset, (end, value) in enumerate(zip(self.ends, self.values[target])):
             cell, otherwise = self.work.cells(end)[target], "" if offset else UNUSABLE
             sure = f",IFERROR({self.work.cells('unsure')[target]}=0,FALSE)" if offset else ""
             formula = f'IF(AND({self.checks.usable}=1,ISNUMBER({cell}){sure}),{cell},"{otherwise}")'
-            formula = f'IF({used}=0,"",{formula})' if used else formula
             look = self.numbers[target] | ({} if offset else BOLD)
             stored = value if filled and value == value else ""
             self.formula(sheet, row, column + offset, formula, stored, look, own)
@@ -233,38 +224,13 @@ class Calculator:
         look: dict[str, Any],
         own: int = 0,
     ) -> None:
-        formula = for_case(str(text), own, self.count + 1, "Steps!")
+        """It names the case's inputs itself. LibreOffice would else keep the stored result after
+        an edit, since the steps between them have not yet been worked out.
+        """
+        top, count = self.first_input, len(self.start)
+        typed = xl_range(row, 0, row, count - 1) if own else xl_range(top, 1, top + count - 1, 1)
+        formula = for_case(f'IF(COUNTA({typed})=0,"",{text})', own, self.count + 1, "Steps!")
         sheet.write_formula(row, column, formula, self.look(look), stored)
-
-    def put(self, sheet: Any, row: int, column: int, value: Any, look: Any = None) -> None:
-        """Text stays text, even if it starts like a formula."""
-        look = look or {}
-        if isinstance(value, str) and value:
-            quoted = {"quote_prefix": value.startswith(("=", "+", "-", "@", "'"))}
-            sheet.write_string(row, column, value, self.look(look | quoted))
-        else:
-            sheet.write(row, column, value, self.look(look))
-
-    def titles(self, sheet: Any, title: str) -> None:
-        self.put(sheet, 0, 0, title, TITLE)
-        self.put(sheet, 1, 0, "If the results do not follow what you type, click Enable Editing.")
-        sheet.hide_gridlines(1 if sheet.name == MANY else 2)
-        sheet.set_landscape()
-        sheet.fit_to_pages(1, 0)
-
-    def heading(self, sheet: Any, row: int, titles: Sequence[str]) -> None:
-        for column, title in enumerate(titles):
-            self.put(sheet, row, column, title, HEADING | {0: {}, 4: CHECK}.get(column, RIGHT))
-
-    def paragraph(self, sheet: Any, row: int, text: str, last: int, letters: int) -> None:
-        sheet.set_row(row, 15 * (1 + len(text) // letters))
-        sheet.merge_range(row, 0, row, last, "", self.look(WRAPPED))
-        self.put(sheet, row, 0, text, WRAPPED)
-
-    def look(self, properties: dict[str, Any]) -> Any:
-        if (key := str(properties)) not in self.formats:
-            self.formats[key] = self.book.add_format(properties)
-        return self.formats[key]
 
 
 def _number_format(values: np.ndarray) -> str:

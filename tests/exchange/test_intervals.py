@@ -129,6 +129,9 @@ def test_the_workbook_stores_its_results_and_the_cautions(fitted, tmp_path, monk
     row = np.array([[cells[1] for cells in front[8:11]]])
     agree([cells[1:4] for cells in front[4:6]], np.stack(fitted.model_.interval(row), 2))
     assert any(str(cells[0]).startswith("The score rests on only 12 groups") for cells in front)
+    # LibreOffice renews a stored result only if its formula names the cell that was edited.
+    cells = [cell for row in load_workbook(tmp_path / "model.xlsx")["Calculator"] for cell in row]
+    assert all("B9:B11" in cell.value for cell in cells if cell.data_type == "f")
 
 
 def test_the_printed_network_keeps_the_known_value(case, annlab, fitted):
