@@ -7,6 +7,7 @@ from itertools import cycle, product
 
 import numpy as np
 
+from annlab.constraints.expression import Expression
 from annlab.exchange.distil import points_in
 from annlab.exchange.latex_text import escaped
 from annlab.exchange.operations import FUNCTIONS, Column, Layer, Map, spell
@@ -72,7 +73,7 @@ def equation_steps(network: Model) -> list[tuple[str, str]]:
         source = symbol
         if isinstance(step, Column):
             symbol = "y" if step is steps[-1] else symbol
-            lines.append((_column(step, source, symbol), words))
+            lines += _column(step, network, source, symbol, words)
             continue
         if isinstance(step, Layer):
             layer += 1
@@ -100,18 +101,36 @@ def _equations(network: Model) -> Iterator[str]:
     yield "\\begin{align}\n" + " \\\\\n".join(lines) + "\n\\end{align}"
 
 
-def _column(step: Column, source: str, result: str) -> str:
-    """`source` and `result` are the letters of the total before and after the step."""
+def _column(
+    step: Column, network: Model, source: str, result: str, words: str
+) -> list[tuple[str, str]]:
+    """`source` and `result` are the letters of the total before and after the step.
+
+    The gates of known values get lines of their own, or the equation would outgrow the page.
+    """
+
+    def written(formula: Expression) -> str:
+        text = replace(step, formula=formula).written(cell, FORMS)
+        return re.sub(r"(?<=\d)e\+?(-?)0*(\d+)", r"{\\cdot}10^{\1\2}", text)
 
     def cell(variable: str, place: int) -> str:
         return f"{source if variable == 'total' else 'x'}_{{{place + 1}}}"
 
-    right = re.sub(r"(?<=\d)e\+?(-?)0*(\d+)", r"{\\cdot}10^{\1\2}", step.written(cell, FORMS))
     if step.result != "total":
-        return f"{cell(step.result, step.column)} &= {right}"
+        return [(f"{cell(step.result, step.column)} &= {written(step.formula)}", words)]
+    known, lines = [each for each in network.known if each.target == step.name], []
+    right = written(step.formula)
+    for number, each in enumerate(known, 1):
+        lines.append((f"g_{{{number}}} &= {written(each.gate)}", "a gate"))
+        right = right.replace(written(each.gate), f"g_{{{number}}}")
+    if len(known) > 1:
+        weights = [f"g_{{{number}}}^{{-2}}" for number in range(1, len(known) + 1)]
+        terms = [rf"{w} \cdot ({written(each.value)})" for w, each in zip(weights, known)]
+        lines.append((f"k &= ({' + '.join(terms)}) / ({' + '.join(weights)})", "or its limit"))
+        right = "k + " + right.rpartition(" + ")[2]
     sign = r"\leftarrow" if source == result else "="
     others = rf"\text{{ if }} j = {step.column + 1} \text{{, else }} {source}_j"
-    return f"{result}_j &{sign} {right} {others}"
+    return [*lines, (f"{result}_j &{sign} {right} {others * (len(network.targets) > 1)}", words)]
 
 
 def _tables(network: Model, digits: int) -> Iterator[str]:

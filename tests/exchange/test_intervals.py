@@ -140,6 +140,8 @@ def test_the_printed_network_keeps_the_known_value(case, annlab, fitted):
     assert small.evaluate(x)[-1, 0] == 20
     assert np.abs(small.evaluate(x) - wanted[..., 0])[5:, 0].max() < 0.05 * np.ptp(wanted[:, 0])
     assert latex_source(small, []).count("known values") == 1
+    ends = (small.known[0], replace(small.known[0], at=45.0))
+    assert r"k + g_{1} \cdot g_{2} \cdot" in latex_source(replace(small, known=ends), [])
     replace(fitted.model_, ensembles=small.ensembles, calibration=None).export("w.csv")
     annlab("import", "input=w.csv", "output=back")
     np.testing.assert_allclose(load("back").evaluate(x), small.evaluate(x), atol=1e-9)
