@@ -12,6 +12,7 @@ WITHIN_CANDIDATE, BETWEEN_CANDIDATES, BETWEEN_FAMILIES = 2, 6, 3
 # this many times its mean leverage: much to rank candidates, less in a test, which is cautious.
 RANKING_CHARGE, TESTING_CHARGE, FAMILY_CHARGE = 3, 1, 0.3
 PROOF = (0.25, 1.75)  # standard errors by which a mixture beats a simple model, as it takes over
+ON_DESIGNS = 0.3  # of the charges, since their runs lie at the edges and are the hardest to predict
 ON_GROUPS = 0.4  # of those powers between models, since errors on a few groups are much in doubt
 INTERPOLATING, SATURATED = 0.9999, 0.95  # mean leverages
 NEGLIGIBLE = 0.02  # the least useful members are dropped, up to this much weight in all
@@ -71,7 +72,7 @@ def family_weights(
     cannot tell a dome from a spike at the centre. So a quadratic that halves the mean error of a
     `plane` is tested by its noise, without the error of its own coefficients.
     """
-    quadratic = np.array([each is Quadratic and len(families) > 1 for each in families])
+    quadratic = np.array([issubclass(each, Quadratic) and len(families) > 1 for each in families])
     losses, grouped = _losses(errors, leverages, FAMILY_CHARGE), rows.groups is not None
     weights = _by_inverse(losses, BETWEEN_FAMILIES * ON_GROUPS**grouped)
     weights *= [each.prior_weights[grouped] for each in families]
@@ -85,6 +86,15 @@ def family_weights(
         weights = _favouring(int(quadratic.argmax()), weights, errors, charges)
     weights = np.where(quadratic, weights * (weights > NEGLIGIBLE), weights.clip(TRACE))
     return weights / weights.sum()
+
+
+def plane_weight(plane: np.ndarray, others: np.ndarray) -> float:
+    """A plane's own weight, from its errors and the other families' (families, values).
+
+    It stays until one of them is better by more than so few values would show by chance.
+    """
+    gain = np.abs(plane).mean() / max(np.abs(others).mean(axis=1).min(), 1e-300) - 1
+    return float(np.interp(gain * len(plane) ** 0.5, PROOF, (1 - TRACE, 0)))
 
 
 def _favouring(

@@ -1,13 +1,14 @@
 """The members of one candidate, with the scaling that they share."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import compress
 
 import numpy as np
 import torch
 
 from annlab.fitting.batches import Member
-from annlab.fitting.candidates import Candidate
+from annlab.fitting.candidates import PLANE, Candidate
 from annlab.fitting.samples import Samples
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
@@ -15,6 +16,7 @@ from annlab.model.scaling import Scaling
 from annlab.nn.family import Basis, Family
 
 GROUPS = 0.5  # the errors on whole groups count for this much, being larger and less certain
+BENT = 0.05  # of a network's variation, that a plane leaves unexplained
 PROBES, WILD = 100, 5  # points, and the targets' ranges by which a prediction there explodes
 
 
@@ -30,6 +32,15 @@ class Population:
     def weights(self) -> torch.Tensor:
         """(members, size)"""
         return torch.tensor(np.stack([member.weights for member in self.members]))
+
+    @cached_property
+    def is_plane(self) -> bool:
+        """Whether it was meant to be all but linear, and has stayed so."""
+        if self.candidate.prior != PLANE:
+            return False
+        x = self.members[0].subsets["train"][0]
+        y, x = self.family.evaluate(self.weights[:1], x)[0].numpy(), np.c_[x, np.ones(len(x))]
+        return bool((y - x @ np.linalg.lstsq(x, y)[0]).std() <= BENT * y.std() + 1e-9)
 
     def errors(self, rows: Samples, factors: np.ndarray) -> np.ndarray:
         """(members, values) on rows left out, and then on groups."""

@@ -9,7 +9,13 @@ import torch
 from annlab.fitting.batches import Member
 from annlab.fitting.candidates import PLANE, Candidate, Shape, built, candidates_for
 from annlab.fitting.choose import merges_replicates, optimizer_of
-from annlab.fitting.ensemble_weights import ensemble_weights, family_weights, trusted
+from annlab.fitting.ensemble_weights import (
+    ON_DESIGNS,
+    ensemble_weights,
+    family_weights,
+    plane_weight,
+    trusted,
+)
 from annlab.fitting.population import Population
 from annlab.fitting.samples import scalings, skew
 from annlab.fitting.task import Task
@@ -125,18 +131,27 @@ class Selection:
         plane = float(np.abs(next(planes, 0)).mean())
         kinds = [type(own[0].family) for own in families.values()]
         between = family_weights(kinds, np.array(errors), np.array(leverages), rows, plane)
+        weights = [whole * own for whole, parts in zip(between, within) for own in parts]
+        error = between @ errors
+        for each, own, share in zip(trained, weights, within[0]):
+            found = rows.designed or (share.sum() > 0.99 and rows.groups is None)
+            if len(families) > 1 and each.is_plane and found:
+                linear = each.errors(rows, factors)[0]
+                weight = plane_weight(linear, np.array(errors[1:]))
+                for part in weights:
+                    part *= 1 - weight
+                own[0] += weight
+                error += weight * (linear - error)
 
         average = rows.y.copy()
-        average[measured] += (between @ errors)[: len(factors)] / factors
+        average[measured] += error[: len(factors)] / factors
         cells = self.trained[:, None], self.targets
         task.left_out[cells] = self.bases[cells] + self.gates[cells] * average[self.indices]
-        for populations, whole, parts in zip(families.values(), between, within):
-            for each, own in zip(populations, parts):
-                if whole and own.any():
-                    members = list(compress(each.members, own))
-                    if each.candidate.family == trained[0].candidate.family:
-                        task.members += members
-                    self.kept.append((replace(each, members=members), whole * own[own > 0]))
+        for each, own in zip(trained, weights):
+            if members := list(compress(each.members, own)):
+                if each.candidate.family == trained[0].candidate.family:
+                    task.members += members
+                self.kept.append((replace(each, members=members), own[own > 0]))
         task.free += self.ensembles()
 
     def ensembles(self) -> list[Ensemble]:
@@ -152,10 +167,9 @@ class Selection:
         rows, count = self.subsets["train"], self.settings.model.members
         leverages = [np.array([m.leverage for m in each.members]) for each in populations]
         errors = trusted([each.errors(rows, factors) for each in populations], leverages)
-        plane = next((i for i, p in enumerate(populations) if p.candidate.prior == PLANE), None)
-        # A linear fit's errors need no charge. Nor do a design's, whose runs lie at its edges.
-        exact = rows.designed or isinstance(populations[0].family, Basis)
-        charged = [h * (not exact) for h in leverages]
+        plane = next((i for i, p in enumerate(populations) if p.is_plane), None)
+        exact = isinstance(populations[0].family, Basis)  # a linear fit's errors need no charge
+        charged = [h * (not exact) * ON_DESIGNS**rows.designed for h in leverages]
         count = None if count == "auto" else count
         weights = ensemble_weights(errors, charged, plane, count, rows.groups is not None)
         joined = np.concatenate(weights)
