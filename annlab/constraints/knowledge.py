@@ -12,7 +12,7 @@ from annlab.constraints.expression import Expression, Parser, quoted
 from annlab.io.columns import match_column
 from annlab.settings.errors import UserError, unknown
 
-REACH = 0.25  # the quantile of the rows' distances from a known value, over which its gate opens
+REACH = 0.1  # the quantile of the rows' distances from a known value, over which its gate opens
 
 
 @dataclass(frozen=True)
