@@ -20,6 +20,7 @@ from annlab.optim.population import choose_device
 from annlab.settings.training import Settings
 
 DRAWS = 64  # from the weights' posterior, over all the networks for a target
+PREPARING = 0.4  # roughly, of the work, where Gaussian processes are tuned before training
 
 
 class Observer:
@@ -48,8 +49,11 @@ def fit(tasks: list[Task], settings: Settings, blank: Model, observer: Observer)
     with own_threads():
         tasks = sorted(tasks, key=lambda task: task.scorers)  # in case of an interruption
         prepared = mixes_families(settings) or family_of(settings).prepare is not Family.prepare
+        pairs, selections = list(product(tasks, target_sets)), []
         with one_thread(not prepared):  # then it is all Python
-            selections = list(spread(selection_for, list(product(tasks, target_sets))))
+            for selection in spread(selection_for, pairs):
+                selections.append(selection)
+                observer.progress(PREPARING * prepared * len(selections) / len(pairs))
         groups: dict[object, Batch] = {}
         for selection in selections:
             if selection.task.followed and optimizer_of(settings) is not DIRECT:
@@ -60,7 +64,7 @@ def fit(tasks: list[Task], settings: Settings, blank: Model, observer: Observer)
                 key = (form, replace(each.candidate, members=0), selection.task.scorers)
                 fresh = Batch(each.family, each.candidate, [], draws)
                 groups.setdefault(key, fresh).members.extend(each.members)
-        _train(list(groups.values()), settings, observer)
+        _train(list(groups.values()), settings, observer, PREPARING * prepared)
         for selection in selections:
             selection.settle()
         _keep_directions(selections, list(groups.values()))
@@ -96,7 +100,7 @@ def _follow(selection: Selection, observer: Observer) -> None:
     selection.populations[0].members[0].record = record
 
 
-def _train(groups: list[Batch], settings: Settings, observer: Observer) -> None:
+def _train(groups: list[Batch], settings: Settings, observer: Observer, start: float) -> None:
     total, done = sum(population.seconds for population in groups) or 1.0, 0.0
     device = choose_device(settings.device, total)
     batches = [batch for population in groups for batch in population.cut(device, len(groups) == 1)]
@@ -116,7 +120,7 @@ def _train(groups: list[Batch], settings: Settings, observer: Observer) -> None:
         with one_thread(device.type == "cuda"):
             for amount in spread(work, batches):
                 done += amount
-                observer.progress(min(done / total, 1.0))
+                observer.progress(min(start + (1 - start) * done / total, 1.0))
     except BaseException:
         observer.interrupt.set()  # or the other threads would train on
         raise

@@ -12,7 +12,8 @@ from annlab.io.units import UNIT
 
 # "Na" and "Nd" are elements, so these are not matched in any case.
 FAILED_FORMULA = r"#(N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?|NULL!)"
-MISSING = rf"NA|na|(?i:n/a|n\.a\.?|-?nan|null|<na>)|[-–—−]+|\.|\?|{FAILED_FORMULA}"
+_UNREPORTED = r"NR|nr|(?i:n/r|n\. ?r\.?|not (reported|given|stated|specified|available|applicable))"
+MISSING = rf"NA|na|(?i:n/a|n\.a\.?|-?nan|null|<na>)|{_UNREPORTED}|[-–—−]+|\.|\?|{FAILED_FORMULA}"
 UNMEASURED = r"ND|nd|(?i:n\. ?d\.?|n/d|b\.?d\.?l\.?|< ?(lod|loq|dl)|not detected)"
 
 

@@ -27,7 +27,7 @@ class LiveObserver(Observer):
         self._reporter.join()
 
     def progress(self, done: float) -> None:
-        self._done, self._latest = done, ""
+        self._done, self._latest = max(done, self._done), ""  # a further fit starts at zero
 
     def epoch(self, target: str, record: dict[str, float]) -> None:
         self.board.add_epoch(target, record)

@@ -28,7 +28,7 @@ SCALINGS = {
 
 
 def methods(run: Run) -> str:
-    parts = [_data(run), *_formulas(run.model), _form(run), *_bounds(run)]
+    parts = [_data(run), *_formulas(run.model), _form(run), *_knowledge(run.model), *_bounds(run)]
     if is_rescored(run):
         parts.append(
             "It was trained elsewhere and only scored here, so the scores are on unseen rows only "
@@ -84,6 +84,23 @@ def _formulas(model: Model) -> Iterator[str]:
     if texts := model.domain and model.domain.setting:
         more = f"; and {len(texts) - 10} more constraints" * (len(texts) > 10)
         yield f"The inputs were taken to obey: {'; '.join(texts[:10])}{more}."
+
+
+def _knowledge(model: Model) -> Iterator[str]:
+    names = plain_names([*model.encoding.names, *model.targets])
+    inputs: dict[tuple[str, int], list[str]] = defaultdict(list)
+    for each in model.directions:
+        inputs[each.target, each.sign].append(names[each.input])
+    if trends := [
+        f"{names[target]} never {'falls' if sign > 0 else 'rises'} with {listed(own, 15)}"
+        for (target, sign), own in inputs.items()
+    ]:
+        yield (
+            "It was constrained to be monotone within the inputs' ranges, as checked by a "
+            f"numerical search: {'; '.join(trends)}."
+        )
+    if model.known:
+        yield f"Its form imposes known values exactly: {'; '.join(map(str, model.known))}."
 
 
 def _form(run: Run) -> str:
