@@ -37,6 +37,19 @@ class LargestCurvature(Metric):
         return torch.where(self.largest > 0, self.largest, 1).diag_embed()
 
 
+class RelativeChange(Metric):
+    """A step counts by the share of each weight's largest size so far that it changes."""
+
+    per_member = ("largest",)
+
+    def __init__(self, weights: Tensor) -> None:
+        self.largest = torch.zeros_like(weights)
+
+    def at(self, weights: Tensor, system: System) -> Tensor:
+        self.largest = torch.maximum(self.largest, weights.square())
+        return torch.where(self.largest > 0, self.largest, 1).reciprocal().diag_embed()
+
+
 class UnitChange(Metric):
     """A step counts by how far it moves each hidden unit's pre-activations.
 

@@ -13,11 +13,16 @@ from annlab.nn.architecture import Architecture
 from annlab.nn.sequential import Recognised, read_weights, recognise, write_weights
 from annlab.optim.autodiff import module_problem
 from annlab.optim.cores import one_thread, own_threads, spread
+from annlab.optim.damping import GainRatio
+from annlab.optim.lm import LevenbergMarquardt
+from annlab.optim.metric import RelativeChange
 from annlab.optim.optimizers import Start, plain_lm
 from annlab.optim.population import batch_slices
-from annlab.optim.problem import network_problem
+from annlab.optim.problem import Problem, network_problem
 from annlab.optim.training import Outcome, Stopping, train
 from annlab.settings.errors import UserError
+
+MOST_CONSTANTS = 50  # of a law; a module with more, or with a linear layer, is a network
 
 
 @dataclass(frozen=True)
@@ -108,6 +113,18 @@ def train_population(
     return list(spread(work, batch_slices(architecture, len(weights), y.numel(), x.device, True)))
 
 
+def _relative_descent(problem: Problem, start: Tensor, stopping: Stopping) -> Outcome:
+    """A second way down for a law, whose constants may be far off and of very different sizes.
+
+    Damping by curvature lets a constant that hardly matters yet, such as a rate in an exponent,
+    leap to where it never matters again. Damping relative changes does not, but is slow to change
+    a sign. They fail from different starts.
+    """
+    metric = RelativeChange(start)
+    method = LevenbergMarquardt(problem, start, GainRatio(), metric=metric, exact=True)
+    return train(method, stopping)
+
+
 def _fit_any(module: nn.Module, x: Tensor, y: Tensor, stopping: Stopping) -> Outcome:
     twin = deepcopy(module).double().eval()
     free = {name: p for name, p in twin.named_parameters() if p.requires_grad}
@@ -126,6 +143,10 @@ def _fit_any(module: nn.Module, x: Tensor, y: Tensor, stopping: Stopping) -> Out
     problem = module_problem(outputs, x, y, torch.ones_like(y), len(start))
     with one_thread():  # `functional_call` changes the module while it runs
         outcome = train(plain_lm(Start(problem, start[None])), stopping)
+        layered = any(isinstance(part, nn.Linear) for part in twin.modules())
+        if len(start) <= MOST_CONSTANTS and not layered and outcome.errors[0] > stopping.goal:
+            other = _relative_descent(problem, start[None], stopping)
+            outcome = other if other.errors[0] < (1 - 1e-9) * outcome.errors[0] else outcome
     for parameter, values in zip(_trainable(module), outcome.weights[0].split(sizes)):
         parameter.detach().copy_(values.view_as(parameter))
     return outcome

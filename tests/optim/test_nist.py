@@ -57,7 +57,7 @@ class Law(torch.nn.Module):
         return self.law(self.b, x)
 
 
-def test_six_certified_digits_from_at_least_52_of_54_starts(reference):
+def test_six_certified_digits_from_all_54_starts(reference):
     digits = {}
     for path in sorted((reference / "nist").glob("*.dat")):
         law = next((law for names, law in LAWS.items() if re.fullmatch(names, path.stem)), None)
@@ -74,6 +74,5 @@ def test_six_certified_digits_from_at_least_52_of_54_starts(reference):
             error = np.abs(module.b.detach().numpy() / values[:, 2] - 1).max()
             digits[path.stem, start + 1] = (-np.log10(error + 1e-16), fit.epochs)
     missed = {start: found for start, found in digits.items() if not found[0] >= 6}
-    print(missed)
     assert len(digits) == 54
-    assert len(missed) <= 2, missed
+    assert not missed
