@@ -19,7 +19,7 @@ from annlab.cli.folders import reserve, write_config
 from annlab.cli.launchers import threads
 from annlab.cli.overrides import literal, unhexed
 from annlab.io.atomic import write_file
-from annlab.settings.errors import UserError
+from annlab.settings.errors import OUT_OF_MEMORY, UserError, is_out_of_memory
 from annlab.settings.explain import ExplainSettings
 from annlab.settings.runs import ERROR, TYPED_IN
 from annlab.settings.shell import command_line, typed, words_of
@@ -214,6 +214,8 @@ def add_report(run: "Run", folder: Path) -> None:
 
 
 def cause_of(error: BaseException) -> str:
+    if is_out_of_memory(error):
+        return OUT_OF_MEMORY
     return str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
 
 

@@ -20,7 +20,7 @@ import signal
 import sys
 from importlib import import_module
 
-from annlab.settings.errors import UserError, unknown
+from annlab.settings.errors import OUT_OF_MEMORY, UserError, is_out_of_memory, unknown
 
 VERBS = ("design", "train", "predict", "explain", "optimize", "export", "import", "app")
 HELP = {"--help", "-h", "help"}
@@ -38,6 +38,11 @@ def main(arguments: list[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130
+    except Exception as error:
+        if not is_out_of_memory(error):
+            raise
+        print(f"Error: {OUT_OF_MEMORY}", file=sys.stderr)
+        return 1
     return 0
 
 

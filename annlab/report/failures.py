@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from annlab.settings.errors import UserError
+from annlab.settings.errors import UserError, is_out_of_memory
 
 Result = TypeVar("Result")
 
@@ -25,6 +25,9 @@ class Failures(list[str]):
     def add(self, what: str, error: Exception) -> None:
         """The page is sent to others, so a cause that may name a folder is only logged."""
         cause = "" if {"/", "\\"}.intersection(str(error)) else f": {error}"
-        self.append(f"{what} could not be made ({type(error).__name__}{cause}).")
-        logging.getLogger("annlab").warning("In the report: %s failed: %s", what, error)
+        cause, logged = type(error).__name__ + cause, str(error)
+        if is_out_of_memory(error):
+            cause = logged = "the computer ran out of memory"
+        self.append(f"{what} could not be made ({cause}).")
+        logging.getLogger("annlab").warning("In the report: %s failed: %s", what, logged)
         logging.getLogger("annlab").debug("Its traceback:", exc_info=error)

@@ -3,6 +3,12 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+OUT_OF_MEMORY = (
+    "The computer ran out of memory. Close other programs, or use fewer rows or inputs. In "
+    "training, dataset.ignore leaves inputs out, model.members=1 makes a smaller model, and "
+    "device=cpu helps if it was the GPU that filled."
+)
+
 
 class UserError(ValueError):
     """A mistake that the user can mend. It says what was found, where, and what to type next."""
@@ -14,6 +20,13 @@ class Ambiguous(UserError):
     def __init__(self, message: str, key: str = "", choices: Iterable[object] = ()) -> None:
         super().__init__(message)
         self.key, self.choices = key, [*map(str, choices)]
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """Torch raises a RuntimeError, which on the CPU only its words tell from any other."""
+    words = ("DefaultCPUAllocator", "out of memory", "bad_alloc", "bad allocation")
+    said = isinstance(error, RuntimeError) and any(each in str(error) for each in words)
+    return said or isinstance(error, MemoryError)
 
 
 def unknown(what: str, name: object, valid: Iterable[str]) -> UserError:
