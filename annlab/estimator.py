@@ -213,7 +213,7 @@ def _check_leaks(dataset: Dataset, named: bool) -> None:
     experiments = pd.DataFrame({} if groups is None else {"groups": groups}, dataset.x.index)
     if leak := leaks(dataset.x, dataset.y, experiments, dataset.blanks.cells):
         message = (
-            f"{leak[1]}, to within rounding. A model would copy the answer and predict nothing. "
+            f"{leak[1]}. A model would copy the answer and predict nothing. "
             f"Drop {', '.join(map(repr, leak[0]))} from X or, if that is truly known beforehand, "
             'use Regressor(inputs="all").'
         )

@@ -10,6 +10,7 @@ import numpy as np
 
 from annlab.constraints.expression import Expression, Parser, quoted
 from annlab.io.columns import match_column
+from annlab.io.wording import listed
 from annlab.settings.errors import UserError, unknown
 
 REACH = 0.1  # the quantile of the rows' distances from a known value, over which its gate opens
@@ -108,26 +109,37 @@ def known_values(
 
 
 def directions(
-    increasing: Any, decreasing: Any, numbers: Sequence[str], targets: Sequence[str]
+    increasing: Any,
+    decreasing: Any,
+    numbers: Sequence[str],
+    targets: Sequence[str],
+    derived: Mapping[str, Expression],
 ) -> tuple[Direction, ...]:
     """Each setting is a list of inputs for all targets, or such a list by target."""
     signs: dict[tuple[str, str], int] = {}
     for key, given, sign in (("increasing", increasing, 1), ("decreasing", decreasing, -1)):
         by_target = given if isinstance(given, Mapping) else dict.fromkeys(targets, given)
-        for target, names in by_target.items():
-            if target not in targets:
-                raise unknown(f"target in dataset.{key}", target, targets)
-            for name in map(str, _listed(names)):
-                with suppress(UserError):
-                    name = match_column(name, numbers)
-                if name not in numbers:
-                    raise unknown(f"numeric input in dataset.{key}", name, numbers)
+        for typed, names in by_target.items():
+            target = _column(str(typed), targets, f"target in dataset.{key}")
+            for each in map(str, _listed(names)):
+                if each in derived:
+                    raise UserError(
+                        f"dataset.{key}: {each} is derived, so it cannot change while the other "
+                        f"inputs are held. Give the directions of {listed(derived[each].names)}."
+                    )
+                name = _column(each, numbers, f"numeric input in dataset.{key}")
                 if signs.setdefault((target, name), sign) != sign:
                     raise UserError(
                         f"{name} is in both dataset.increasing and dataset.decreasing for "
                         f"{target}. Keep one, or name the targets: dataset.{key}.TARGET=[{name}]."
                     )
     return tuple(Direction(*pair, sign) for pair, sign in signs.items())
+
+
+def _column(typed: str, names: Sequence[str], what: str) -> str:
+    with suppress(UserError):
+        return match_column(typed, names)
+    raise unknown(what, typed, names)
 
 
 def _listed(given: Any) -> list[Any]:

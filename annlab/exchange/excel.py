@@ -195,8 +195,11 @@ class Calculator(Book):
         """A target's prediction and interval, for the case `own`."""
         for offset, (end, value) in enumerate(zip(self.ends, self.values[target])):
             cell, otherwise = self.work.cells(end)[target], "" if offset else UNUSABLE
-            sure = f",IFERROR({self.work.cells('unsure')[target]}=0,FALSE)" if offset else ""
-            formula = f'IF(AND({self.checks.usable}=1,ISNUMBER({cell}){sure}),{cell},"{otherwise}")'
+            shown = cell
+            if offset:
+                unsure = self.work.cells("unsure")[target]
+                shown = f'IF(IFERROR({unsure}=0,FALSE),{cell},"no interval")'
+            formula = f'IF(AND({self.checks.usable}=1,ISNUMBER({cell})),{shown},"{otherwise}")'
             look = self.numbers[target] | ({} if offset else BOLD)
             stored = value if filled and value == value else ""
             self.formula(sheet, row, column + offset, formula, stored, look, own)

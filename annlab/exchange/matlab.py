@@ -11,7 +11,16 @@ import numpy as np
 from annlab.constraints import expression
 from annlab.exchange.interval import interval_steps
 from annlab.exchange.operations import FUNCTIONS, Column, Distance, Layer, Share, Step, spell
-from annlab.exchange.source import about, blank_of, number_lines, palette, ranges, repeats, template
+from annlab.exchange.source import (
+    NO_INTERVAL,
+    about,
+    blank_of,
+    number_lines,
+    palette,
+    ranges,
+    repeats,
+    template,
+)
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 
@@ -36,6 +45,7 @@ def matlab_source(model: Model, name: str) -> str:
     labels = ["{" + ", ".join(map(_text, column.levels)) + "}" for column in inputs]
     return Template(source).substitute(
         name=name,
+        no_interval=NO_INTERVAL,
         about=textwrap.indent(textwrap.fill(" ".join(about(model)), 96), "% "),
         inputs=_numbered([f"{column.name}: {text}" for column, text in zip(inputs, allowed)]),
         targets=_numbered(list(model.targets)),

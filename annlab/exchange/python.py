@@ -10,7 +10,16 @@ import numpy as np
 from annlab.constraints import expression
 from annlab.exchange.interval import interval_steps
 from annlab.exchange.operations import FUNCTIONS, Column, Distance, Layer, Share, Step, spell
-from annlab.exchange.source import about, blank_of, number_lines, palette, ranges, repeats, template
+from annlab.exchange.source import (
+    NO_INTERVAL,
+    about,
+    blank_of,
+    number_lines,
+    palette,
+    ranges,
+    repeats,
+    template,
+)
 from annlab.model.model import Model
 
 NAMES = {name: f"np.{name}" for name in FUNCTIONS} | {
@@ -32,6 +41,7 @@ def python_source(model: Model) -> str:
         for column, limits in zip(model.encoding.inputs, ranges(model))
     ]
     return Template(template("python.txt")).substitute(
+        no_interval=NO_INTERVAL,
         about=textwrap.fill(" ".join(about(model)), 96),
         inputs="\n".join(inputs),
         blanks=repr(

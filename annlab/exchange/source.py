@@ -1,7 +1,7 @@
 """What several exports say about a model, and how they write it down."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from importlib.resources import files
 
@@ -13,6 +13,10 @@ from annlab.io.wording import listed
 from annlab.model.model import Model
 
 SIMULATED = "It was fitted to simulated data, not to measurements."
+NO_INTERVAL = (
+    "Some intervals are NaN: an empty input was estimated, or this model has none. "
+    "annlab predict gives the interval for a row with empty inputs."
+)
 
 
 def template(name: str) -> str:
@@ -28,10 +32,14 @@ def about(model: Model) -> list[str]:
     units += [f"output {n} is in {u}" for n, u in enumerate(model.target_units.values(), 1) if u]
     if units:
         sentences.append(re.sub(r"[^\w %°/^.,-]", " ", f"As in training, {', '.join(units)}."))
-    inputs = enumerate(model.encoding.inputs, 1)
-    if open_ := [str(number) for number, column in inputs if blank_of(column) is not None]:
-        numbers = f"input{'s' * (len(open_) > 1)} {listed(open_, len(open_))}"
-        sentences.append(f"As in training, {numbers} may be empty.")
+    if open_ := _numbered(model, lambda column: blank_of(column) is not None):
+        sentences.append(f"As in training, {open_} may be empty.")
+    estimated = _numbered(model, lambda c: c.blank and c.blank.meaning in ("unknown", "own"))
+    if estimated and model.calibration:
+        sentences.append(
+            f"Blanks in {estimated} are estimated. A row with one has no interval here; "
+            "annlab predict gives it."
+        )
     for outlier in model.outliers:
         place = model.targets.index(outlier.target) + 1
         unnamed = replace(outlier, target=f"output {place}" if len(model.targets) > 1 else "value")
@@ -39,6 +47,12 @@ def about(model: Model) -> list[str]:
         where = f" That row's numeric inputs are {numbers}." if numbers else ""
         sentences.append(f"Do not rely on it near {unnamed}.{where}")
     return sentences
+
+
+def _numbered(model: Model, chosen: Callable[[Input], object]) -> str:
+    """Such as "inputs 2 and 5"; empty if none is chosen."""
+    found = [str(number) for number, each in enumerate(model.encoding.inputs, 1) if chosen(each)]
+    return f"input{'s' * (len(found) > 1)} {listed(found, len(found))}" if found else ""
 
 
 def blank_of(column: Input) -> float | str | None:

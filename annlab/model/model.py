@@ -230,7 +230,9 @@ class Model:
         notes = _joined(reasons, self.outlier_notes(features))
         for why in unusable:
             notes = _joined(notes, why)
-        for target, predicted, bounds in zip(self.targets, ends[0].T, self.bounds.T):
+        exact = self.gates(self.expand(torch.tensor(features)))[1] == 0 if self.known else False
+        fitted = np.where(exact, np.nan, ends[0])  # a known value may lie on a bound
+        for target, predicted, bounds in zip(self.targets, fitted.T, self.bounds.T):
             for bound in bounds:
                 text = f"{target} was clipped to {bound:g}; dataset.bounds=none lifts that limit"
                 notes = _joined(notes, np.where(predicted == bound, np.array(text, object), ""))

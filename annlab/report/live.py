@@ -36,7 +36,8 @@ class LiveObserver(Observer):
     def _report(self) -> None:
         start, terminal, pause = monotonic(), sys.stderr.isatty(), PATIENCE
         while not self._finished.wait(pause):
-            line = f"Training: {self._done:.0%} after {monotonic() - start:.0f} s{self._latest}"
+            done = min(self._done, 0.99)  # not rounded up to 100% while work is left
+            line = f"Training: {done:.0%} after {monotonic() - start:.0f} s{self._latest}"
             if self._done > 1 - 1e-9:
                 line = f"Trained; scoring and saving after {monotonic() - start:.0f} s"
             if self.interrupt.is_set():

@@ -36,7 +36,9 @@ def with_knowledge(blank: Model, features: np.ndarray, settings: Settings) -> Mo
         c.name: inputs[:, places[c.name].start] for c in blank.expanded.inputs if not c.levels
     }
     numbers = [name for name in blank.encoding.names if name in columns]
-    found = directions(given.increasing, given.decreasing, numbers, blank.targets)
+    found = directions(
+        given.increasing, given.decreasing, numbers, blank.targets, blank.expansion.derived
+    )
     if found and family_of(settings).terms is Family.terms:
         raise UserError(
             f"model={settings.model.name} cannot be kept monotone. Build that into the module, or "

@@ -48,7 +48,9 @@ def test_python(case):
     rows = pd.concat([rows, rows.fillna({"a": 30.0, "b": 2.0})])
     estimated = rows[["a", "b"]].isna().any(axis=1).to_numpy()
     ends = np.where(estimated, np.nan, model.predict_interval(rows))
-    np.testing.assert_allclose(names["predict_interval"](rows), ends, rtol=1e-4)
+    with pytest.warns(UserWarning, match="annlab predict gives the interval"):
+        np.testing.assert_allclose(names["predict_interval"](rows), ends, rtol=1e-4)
+    assert "Blanks in inputs 1 and 2 are estimated." in " ".join(names["__doc__"].split())
     row = rows.to_dict("records")[4]
     assert names["predict"]([row | {"a": "", "salt": None}])[0] == pytest.approx(wanted[-1])
     for change in ({"c": None}, {"a": "abc"}, {"shape": ""}):
@@ -72,7 +74,8 @@ def test_octave(case, program, tmp_path):
     (tmp_path / "fit.m").write_text(matlab_source(model, "fit"), "utf-8")
     (tmp_path / "rows.json").write_text(json.dumps(cells(rows)))
     script = "r = jsondecode(fileread('rows.json')); r = [r{:}]'; r{5, 1} = NaN; "
-    script += "printf('%.17g ', fit(r)); r{1, 3} = []; try, fit(r); catch, printf('0'); end"
+    script += "[y, low] = fit(r); [~, id] = lastwarn(); assert(strcmp(id, 'annlab:interval')); "
+    script += "printf('%.17g ', y); r{1, 3} = []; try, fit(r); catch, printf('0'); end"
     command = [program("octave"), "--norc", "--no-history", "--quiet", "--eval", script]
     found = subprocess.check_output(command, cwd=tmp_path, text=True).split()
     np.testing.assert_allclose(np.array(found, float), [*wanted, 0], rtol=1e-11)
@@ -83,7 +86,7 @@ def test_libreoffice(case, calculate):
     _, many = calculate(model, cells(pd.concat([rows, rows.iloc[[0]].assign(c=np.nan)])))
     np.testing.assert_allclose([row[0] for row in many[:5]], wanted, rtol=1e-10)
     assert many[0][1] == pytest.approx(model.predict_interval(rows)[0][0], rel=1e-4)
-    assert many[4][1] == "" and many[5][0] == "check the inputs"
+    assert many[4][1] == "no interval" and many[5][0] == "check the inputs"
     assert [not row[3] for row in many[:5]] == model.predict_table(rows)["in_domain"].tolist()
 
 
