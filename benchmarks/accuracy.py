@@ -63,7 +63,10 @@ PEERS: dict[str, Peer] = {
     "XGBoost": peer(rivals.xgboost),
     "linear": peer(rivals.linear),
 }
-CATBOOST = {"CatBoost": peer(rivals.catboost)}
+ON_GROUPS: dict[str, Peer] = {
+    "log GP": lambda case: expert_gp(*arrays(case), case.groups)[2],
+    "CatBoost": peer(rivals.catboost),
+}
 QUADRATIC = {"quadratic": peer(rivals.quadratic)}
 
 
@@ -76,7 +79,7 @@ def intervals(cases: Iterable[Case], options: Options) -> pd.DataFrame:
     """Percent covered at 95%, in each fifth of the predictions, and the interval score."""
     parts = []
     for case in cases:
-        model, (mean, deviation) = fitted(case, options), expert_gp(*arrays(case), case.groups)
+        model, (mean, deviation, _) = fitted(case, options), expert_gp(*arrays(case), case.groups)
         lower, upper = model.predict_interval(case.new)
         ranks = pd.Series(model.predict(case.new)).rank(pct=True, method="first")
         found = {
@@ -111,7 +114,7 @@ def standard_splits(options: Options, seeds: int) -> pd.DataFrame:
 
 
 STUDIES: dict[str, Callable[[Options, int], pd.DataFrame]] = {
-    "groups": lambda options, seeds: compared(suites.groups(1), options, PEERS | CATBOOST),
+    "groups": lambda options, seeds: compared(suites.groups(1), options, PEERS | ON_GROUPS),
     **{f"rows{count}": partial(random_rows, count) for count in (25, 85, 300)},
     "designs": lambda options, seeds: compared(suites.designs(), options, QUADRATIC),
     "simulated": lambda options, seeds: compared(suites.simulated(seeds), options, QUADRATIC),

@@ -12,8 +12,11 @@ from torch import Tensor
 
 def expert_gp(
     x: np.ndarray, y: np.ndarray, new: np.ndarray, groups: np.ndarray | None = None
-) -> tuple[np.ndarray, np.ndarray]:
-    """A new measurement's mean and deviation, averaged over plain and log-like inputs."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A new measurement's mean and deviation, averaged over plain and log-like inputs.
+
+    The third is the mean on log-like inputs alone.
+    """
     varied = np.ptp(x, axis=0) > 0
     x, new = x[:, varied], new[:, varied]
     knees = np.array([np.quantile(c[c > 0], 0.1) if c.min() >= 0 else np.nan for c in x.T])
@@ -21,7 +24,7 @@ def expert_gp(
     means, deviations = np.array([_fit(a, b, y, groups) for a, b in ((x, new), warped)]).swapaxes(
         0, 1
     )
-    return means.mean(0), np.sqrt((deviations**2).mean(0) + means.var(0))
+    return means.mean(0), np.sqrt((deviations**2).mean(0) + means.var(0)), means[1]
 
 
 def _fit(x: np.ndarray, new: np.ndarray, y: np.ndarray, groups: np.ndarray | None) -> tuple:

@@ -9,7 +9,7 @@ from annlab.constraints.constraint import obeyed
 from annlab.constraints.moves import Moves
 from annlab.data.conform import conform
 from annlab.data.encoding import Encoding
-from annlab.explain.tables import usable_rows
+from annlab.explain.tables import sample, usable_rows
 from annlab.io.columns import match_column
 from annlab.model.model import Model
 from annlab.settings.errors import UserError, unknown
@@ -20,8 +20,8 @@ def held_values(
 ) -> dict[str, Any]:
     """A number or a level for each input: those in `at`, and typical ones for the rest.
 
-    Typical are the medians and the commonest levels. If no row like that was measured, a nearby
-    row stands in: the nearest of those of which the model is surer.
+    Typical are the medians and the commonest levels. If no row like that was measured, a row
+    stands in whose inputs and prediction rank near the middle, and of which the model is surer.
     """
     features, _ = usable_rows(model, table)
     row = held_row(model, Moves.of(model, features), features, at)
@@ -39,8 +39,13 @@ def held_row(
         row, features = moves.obeying(row), moves.obeying(features)
         if (obeying := obeyed(moves.firm, features)).any():
             features = features[obeying]
-        gaps = (((features - row) / model.domain.scale) ** 2).sum(axis=1)
-        nearest = features[np.argsort(gaps, kind="stable")[: 1 + len(features) // 20][:200]]
+        # By ranks, or a skewed input such as age would count for nothing.
+        rows = features[sample(len(features), 2000)]
+        ranks = pd.DataFrame(np.vstack([row, rows])).rank(pct=True).to_numpy()
+        middle = np.where(model.encoding.numeric, 0.5, ranks[0])
+        gaps = ((ranks[1:] - middle) ** 2).sum(axis=1)
+        gaps += 2 * ((pd.DataFrame(model.evaluate(rows)).rank(pct=True) - 0.5) ** 2).values.mean(1)
+        nearest = rows[np.argsort(gaps, kind="stable")[: 1 + len(rows) // 50]]
         if not model.domain.contains(row)[0] or _doubtful(model, row, nearest):
             sure = _deviations(model, nearest)
             row = nearest[[np.argmax(sure <= np.median(sure))]]

@@ -101,6 +101,8 @@ def knees(values: np.ndarray, warp: str) -> np.ndarray:
             positive = column[column > 0]
             small = np.partition(positive, len(positive) // 10)[len(positive) // 10]
             knee = small if warp == "all" else 0.3 * small
+            if (column == 0).mean() > 0.1:  # an optional ingredient: no row shows a slope at zero
+                knee = max(knee, 0.6 * np.median(positive))
             if warp != "spaced" or _stepped_by_ratios(np.unique(column), knee):
                 found[place] = knee
     return found
