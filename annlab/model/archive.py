@@ -28,7 +28,7 @@ from annlab.settings.choices import FAMILIES
 from annlab.settings.errors import UserError
 from annlab.settings.shell import typed
 
-FORMAT = 2
+FORMAT = 3
 Stored = TypeVar("Stored")
 Arrays = dict[str, np.ndarray]
 

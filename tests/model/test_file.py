@@ -45,7 +45,7 @@ def known(model, labels):
 def test_format_1_still_knows_its_experiments_once_saved_again(tmp_path):
     save_run(load_run(STORED), tmp_path)
     assert known(annlab.load(tmp_path), ["1", "2", "99"]) == [True, True, False]
-    assert b'"format\\": 2' in (tmp_path / "model.safetensors").read_bytes()
+    assert b'"format\\": 3' in (tmp_path / "model.safetensors").read_bytes()
 
 
 @pytest.mark.parametrize("column", ["patient_id", "groups"])
@@ -101,7 +101,7 @@ def test_a_damaged_model_is_refused_or_unharmed(tmp_path):
 @pytest.mark.parametrize(
     ("metadata", "words"),
     [
-        ({"annlab": '{"format": 3}'}, "newer annlab"),
+        ({"annlab": '{"format": 4}'}, "newer annlab"),
         (None, "not annlab's"),
         ({"annlab": "[" * 99999}, "damaged"),
     ],
