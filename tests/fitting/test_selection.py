@@ -1,10 +1,13 @@
 """Simulated tables on which a candidate would mislead."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import torch
 
-from annlab import Regressor
+from annlab import Regressor, explain, read_table
+from annlab.data import builtin
 from annlab.data.builtin import BUILTIN
 from annlab.nn.gaussian_process import _Matern
 from annlab.nn.polynomial import Quadratic
@@ -50,3 +53,37 @@ def test_a_gaussian_process_does_not_wiggle_between_the_ages_that_were_tested():
     curves = model.predict(x.loc[x.index[::50].repeat(84)].assign(age_d=np.tile(ages, 21)))
     curves = curves.reshape(21, 84)
     assert np.median((np.maximum.accumulate(curves, axis=1) - curves).max(axis=1)) < 0.3
+
+
+def test_the_bounded_process_levels_off_where_the_other_goes_on():
+    x = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (60, 2)), columns=["a", "b"])
+    y, far = 3 * x.a + np.sin(3 * x.b), pd.DataFrame({"a": [0.5, 10, 20], "b": 0})
+    settings = {"split": "none", "inputs": "all"}
+    bounded, usual = (
+        Regressor(model=m, **settings).fit(x, y).predict(far) for m in ("bounded_gp", "gp")
+    )
+    np.testing.assert_allclose([bounded[0], usual[0]], 1.5, atol=0.02)
+    assert abs(bounded[2] - bounded[1]) < 0.01 and bounded[2] < 6 and usual[2] > 30
+
+
+def test_a_designs_plane_is_not_bent_by_its_noise():
+    grid = np.stack(np.meshgrid(*[[-1.0, 0, 1]] * 3), -1).reshape(-1, 3)
+    x = pd.DataFrame(np.vstack([grid[np.abs(grid).sum(1) == 2], np.zeros((5, 3))]) * 10 + 50)
+    x, errors = x.add_prefix("x"), {"auto": [], "quadratic": []}
+    new = pd.DataFrame(np.random.default_rng(9).uniform(40, 60, (200, 3)), columns=x.columns)
+    for seed in range(6):
+        y = x @ [1.5, 1, 0.5] + np.random.default_rng(seed).normal(size=len(x))
+        for name, found in errors.items():
+            model = Regressor(model=name, split="none", inputs="all").fit(x, y)
+            found.append(np.mean((model.predict(new) - new @ [1.5, 1, 0.5]) ** 2))
+    assert np.mean(errors["auto"]) < 0.9 * np.mean(errors["quadratic"])
+
+
+def test_concrete_is_explained_at_a_usual_mix_and_its_binders_add_strength():
+    table = read_table(Path(builtin.__file__).with_name("concrete.csv"))[::3]
+    x, y = table.iloc[:, :8], table["compressive_strength_mpa"]
+    model = Regressor(model="gp", folds=2).fit(x, y).model_
+    held = explain.held_values(model, x)
+    assert held["age_d"] == 28 and 25 < model.predict(held)[0] < 45
+    slopes = explain.derivatives(model, x).query("input == 'slag_kg_m3' and x == 0").derivative
+    assert (slopes > 0).mean() > 0.9

@@ -1,0 +1,2 @@
+# A Gaussian process that levels off beyond the data.
+name: bounded_gp
