@@ -34,6 +34,9 @@ def parse(kind: type[Parsed], arguments: list[str]) -> Parsed:
 
 def key_and_text(argument: str) -> tuple[str, str]:
     key, equals, text = argument.partition("=")
+    if key.endswith(".") and "=" in text:  # the name starts with that =, as in factors.=a=[1,2]
+        name, equals, text = text.partition("=")
+        key += f"={name}"
     if not (key and equals):
         raise UserError(
             f"Expected key=value, but found {argument!r}. Put no space around the =, and put "

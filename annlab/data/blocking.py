@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from annlab.data.designs import is_planned
+from annlab.data.run_sheet import BLOCKS, are_separate_runs
 from annlab.io.columns import match_setting, setting_line
 from annlab.io.identifiers import TAGS, words
 from annlab.io.labels import to_labels
 from annlab.settings.errors import UserError
 
-BLOCKS = re.compile("blocks?|blk|blocs?|bloques?|blocos?|blocco")
 BATCHES = re.compile("batch|lot")  # these may be experiments of their own instead
 NUMBERED = re.compile(r"\D*[-+]?\d+|(.* )?([A-Za-z]|[IVX]+)")  # Block 2, B, II
 
@@ -43,7 +43,8 @@ def find_block(setting: Any, x: pd.DataFrame, others: pd.DataFrame) -> list[str]
         if not (BLOCKS.fullmatch(stem) or BATCHES.fullmatch(stem)) or not _numbers_sets(column):
             continue
         factors = x.drop(columns=name, errors="ignore")
-        if is_planned(factors, None) and (BLOCKS.fullmatch(stem) or _crossed(column, factors)):
+        planned = is_planned(factors, None, are_separate_runs(others))
+        if planned and (BLOCKS.fullmatch(stem) or _crossed(column, factors)):
             return [str(name)]
     return []
 

@@ -8,6 +8,7 @@ import pandas as pd
 from annlab.data.blanks import Blanks
 from annlab.data.designs import is_design, is_planned
 from annlab.data.encoding import Encoding
+from annlab.data.run_sheet import are_separate_runs
 
 
 @dataclass(frozen=True)
@@ -77,10 +78,12 @@ class Dataset:
     @property
     def planned(self) -> bool:
         """Whether it has a classical analysis: a design, or a like table that is larger."""
-        return self.designed or is_planned(self.measured, self.grouping.groups)
+        sheet = are_separate_runs(self.table)
+        return self.designed or is_planned(self.measured, self.grouping.groups, sheet)
 
     @property
     def designed(self) -> bool:
         """Whether the rows are the runs of a designed experiment."""
         numbers = self.measured.select_dtypes("number").to_numpy()
-        return is_design(numbers, self.grouping.replicates, self.grouping.groups)
+        sheet = are_separate_runs(self.table)
+        return is_design(numbers, self.grouping.replicates, self.grouping.groups, sheet)

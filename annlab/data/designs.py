@@ -5,20 +5,30 @@ import pandas as pd
 
 MOST_RUNS, MOST_LEVELS = 60, 7
 MOST_PLANNED = 300  # rows; a large factorial, or a design in triplicate
+FEW_RUNS = 30  # a run sheet with fewer is a design at any levels; with more it may fill a space
 
 
-def is_planned(x: pd.DataFrame, groups: np.ndarray | None) -> bool:
-    """Whether the inputs `x` are factors set to a few levels, which may all be categories."""
+def is_planned(x: pd.DataFrame, groups: np.ndarray | None, sheet: bool = False) -> bool:
+    """Whether the inputs `x` are factors set to a few levels, which may all be categories.
+
+    Those of a run `sheet` are factors at any levels.
+    """
     few = groups is None and len(x) <= MOST_PLANNED and x.shape[1] > 1
-    return few and bool((x.nunique() <= MOST_LEVELS).all())
+    return few and (sheet or bool((x.nunique() <= MOST_LEVELS).all()))
 
 
-def is_design(numbers: np.ndarray, replicates: np.ndarray, groups: np.ndarray | None) -> bool:
-    """`numbers` are the numeric inputs (rows, inputs), with NaN for a blank. See `Grouping`."""
+def is_design(
+    numbers: np.ndarray, replicates: np.ndarray, groups: np.ndarray | None, sheet: bool = False
+) -> bool:
+    """`numbers` are the numeric inputs (rows, inputs), with NaN for a blank. See `Grouping`.
+
+    A run `sheet` may have many levels, from an optimal design or from the amounts as weighed.
+    """
     if groups is not None or len(numbers) > MOST_PLANNED or numbers.shape[1] < 2:
         return False
     few = max(len(np.unique(column[~np.isnan(column)])) for column in numbers.T) <= MOST_LEVELS
-    return few and bool(runs_of(replicates).max() < MOST_RUNS)
+    runs = int(runs_of(replicates).max()) + 1
+    return (few and runs <= MOST_RUNS) or (sheet and runs < FEW_RUNS)
 
 
 def runs_of(replicates: np.ndarray) -> np.ndarray:

@@ -3,11 +3,12 @@
 It tells each column's role in any file format, however many of the runs have been made.
 """
 
+import re
+
 import pandas as pd
 
-from annlab.data.blocking import BLOCKS
-
 RUN, STANDARD = "Run", "Std order"
+BLOCKS = re.compile("blocks?|blk|blocs?|bloques?|blocos?|blocco")
 
 
 def not_factors(table: pd.DataFrame) -> dict[str, str]:

@@ -28,6 +28,11 @@ def measured_rows(rows: Rows, targets: list[str]) -> tuple[pd.DataFrame, np.ndar
         for lost, why in ((~chosen, "no target"), (markers, "a marker that interrupts the clock"))
         if lost.any()
     ]
+    notes += [
+        f"{name!r} has no value in {rows.listing(lost)}, which the other targets still use."
+        for name in y
+        if (lost := chosen & ~markers & y[name].isna().to_numpy()).any()
+    ]
     return y, chosen & ~markers, notes
 
 

@@ -26,7 +26,17 @@ def experiment_of(model: Model, dataset: Dataset) -> Experiment | None:
     features = inputs_of(model, dataset)
     weights = np.ones(len(features)) if dataset.weights is None else dataset.weights
     blocks = None if dataset.blocks is None else dataset.blocks.iloc[:, 0].factorize()[0]
-    return Experiment.of(Coding.of(features, model.expanded), features, weights, blocks, planned)
+    # A run whose setting was not recorded is no evidence, unless most are like that.
+    complete = ~_estimated(model, dataset)
+    used = complete if planned and complete.mean() > 0.5 else np.ones(len(features), bool)
+    constraints = model.domain.firm if model.domain else ()
+    coding = Coding.of(features[used], model.expanded, model.encoding, constraints)
+    return Experiment.of(coding, features, weights * used, blocks, planned)
+
+
+def _estimated(model: Model, dataset: Dataset) -> np.ndarray:
+    """(rows,) whether a blank hides one of its inputs."""
+    return np.any(model.encoding.gaps(model.encoding.encode(dataset.coded)), axis=1)
 
 
 def wants_surface(dataset: Dataset, family: str | None) -> bool:
@@ -53,8 +63,9 @@ def response_surfaces(
             dataset.row_numbers[own],
             None if dataset.blocks is None else dataset.blocks.iloc[own, 0].to_numpy(),
             grouped=dataset.grouping.groups is not None,
-            derived=bool(model.expansion.derived),
+            derived=bool(experiment.coding.computed),
             declared=bool(model.known or model.directions),
+            estimated=(*dataset.row_numbers[_estimated(model, dataset) & np.isfinite(y)].tolist(),),
         )
     return found
 

@@ -32,6 +32,7 @@ class ResponseSurface:
     grouped: bool = False  # whether rows of one experiment err together
     derived: bool = False  # whether some inputs are computed from others, and so cannot move alone
     declared: bool = False  # whether the saved model obeys what the user knows, as this does not
+    estimated: tuple[int, ...] = ()  # the numbers of the rows in which an input is blank
 
     def __repr__(self) -> str:
         from annlab.surface.wording import summary

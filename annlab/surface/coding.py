@@ -1,10 +1,11 @@
 """Coded units: -1 and +1 at a design's factorial levels, and pseudo-components for a mixture."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from annlab.constraints.constraint import TYPED
+from annlab.constraints.constraint import TYPED, Constraint
 from annlab.constraints.linear import find_linear
 from annlab.data.encoding import Encoding
 
@@ -18,18 +19,33 @@ class Coding:
     step: np.ndarray  # (features,)
     mixture: tuple[int, ...] = ()  # the features that have a fixed total
     total: float = 1.0
+    computed: tuple[str, ...] = ()  # the inputs that follow from the others, and vary
+    idle: tuple[str, ...] = ()  # those that do not vary, such as the mark of a row left out
 
     @classmethod
-    def of(cls, features: np.ndarray, encoding: Encoding) -> "Coding":
-        mixture, total = _mixture(features, encoding)
+    def of(
+        cls,
+        features: np.ndarray,
+        encoding: Encoding,
+        raw: Encoding,
+        constraints: Sequence[Constraint] = (),
+    ) -> "Coding":
+        """The `raw` inputs come first, and they alone show the design."""
+        count = len(raw.numeric)
+        mixture, total = _mixture(features[:, :count], raw, constraints)
         factors = encoding.numeric & (np.ptp(features, axis=0) > 0)
         factors[mixture] = False
         origin, step = np.zeros(len(factors)), np.ones(len(factors))
-        low, high = _factorial_levels(features[:, factors])
-        origin[factors], step[factors] = (low + high) / 2, (high - low) / 2
+        low, high = features.min(axis=0), features.max(axis=0)
+        own = np.flatnonzero(factors[:count])
+        low[own], high[own] = _factorial_levels(features[:, own])
+        origin[factors], step[factors] = (low + high)[factors] / 2, (high - low)[factors] / 2
         origin[mixture] = features[:, mixture].min(axis=0)
         step[mixture] = total - origin[mixture].sum()
-        return cls(encoding, origin, step, tuple(mixture), total)
+        added, varied = encoding.owners[count:], factors[count:]
+        return cls(
+            encoding, origin, step, tuple(mixture), total, (*added[varied],), (*added[~varied],)
+        )
 
     @property
     def matrix(self) -> np.ndarray:
@@ -59,15 +75,18 @@ def _factorial_levels(numbers: np.ndarray) -> np.ndarray:
     return np.array([rows.min(axis=0), rows.max(axis=0)])
 
 
-def _mixture(features: np.ndarray, encoding: Encoding) -> tuple[list[int], float]:
+def _mixture(
+    features: np.ndarray, encoding: Encoding, constraints: Sequence[Constraint]
+) -> tuple[list[int], float]:
     """The components and their total. A lattice of six blends is too small to prove a sum."""
     varied = np.flatnonzero(encoding.numeric & (np.ptp(features, axis=0) > 0))
-    sums = [(e.indices, e.total) for e in find_linear(features, encoding) if e.total is not None]
+    known = [*constraints, *find_linear(features, encoding)]
+    sums = [(each.indices, each.total) for each in known if each.total is not None]
     totals = features[:, varied].sum(axis=1)
     sums += [(varied, t) for t in (1.0, 100.0) if np.abs(totals / t - 1).max() <= TYPED]
     if np.ptp(totals) <= 1e-9 * abs(totals[0]):
         sums.append((varied, totals[0]))
     for parts, total in sums:
-        if len(parts) > 1 and features[:, parts].min() >= 0:
+        if len(parts) > 1 and features[:, parts].min() >= 0 and np.isin(parts, varied).all():
             return parts.tolist(), float(total)
     return [], 1.0

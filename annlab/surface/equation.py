@@ -58,9 +58,9 @@ class Equation:
 
 
 def symbols(coding: Coding) -> dict[str, str]:
-    """Each input's letter in the coded equation."""
+    """Each input's letter in the coded equation, or X1 and so on if a letter is a name already."""
     names = coding.encoding.names
-    numbered = len(names) > len(LETTERS)
+    numbered = len(names) > len(LETTERS) or not {*names}.isdisjoint(LETTERS[: len(names)])
     return {name: f"X{i + 1}" if numbered else LETTERS[i] for i, name in enumerate(names)}
 
 

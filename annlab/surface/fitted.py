@@ -111,6 +111,11 @@ class Experiment:
             second = [*second_order(factors, coding, runs.coded, self.planned)]
             second.sort(key=lambda term: -min(map(strength.get, term.parents, [0, 0]), default=0))
             found = runs.estimable(first, second)
+            # The products of a derived input must not crowd out those of the design's own factors.
+            own = [term for term in second if not {*term.parents} & {*coding.computed}]
+            if len(own) < len(second) and any(term.name in found.omitted for term in own):
+                found = runs.estimable(first, own)
+                found.omitted.extend(term.name for term in second if term not in own)
             hosts = dict.fromkeys([*linear.aliases, *found.aliases])
             aliases = {k: linear.aliases.get(k, []) + found.aliases.get(k, []) for k in hosts}
             return Estimable(found.terms, aliases, linear.omitted + found.omitted)

@@ -43,6 +43,12 @@ class LeastSquares:
         return self.inverse @ self.triangle[:-1, -1]
 
     @property
+    def inflation(self) -> float:
+        """The largest variance inflation factor."""
+        spreads = (self.triangle[1:, :-1] ** 2).sum(axis=0)
+        return float((spreads * (self.inverse**2).sum(axis=1)).max(initial=1))
+
+    @property
     def df(self) -> int:
         """Of the residual."""
         return self.rows - len(self.inverse)

@@ -35,7 +35,7 @@ def first_order(coding: Coding, coded: np.ndarray) -> list[Term]:
     for column, place in zip(coding.encoding.inputs, coding.encoding.slices.values()):
         if column.levels:
             terms.append(Term(column.name, "linear", contrasts(coded, place)))
-        elif place.start not in coding.mixture:
+        elif place.start not in coding.mixture and column.name not in coding.idle:
             terms.append(Term(column.name, "linear", ({(place.start, ONE): 1.0},)))
     return [term for term in terms if term.columns]
 

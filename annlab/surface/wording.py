@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from annlab.constraints.expression import quoted
+from annlab.io.rows import list_rows
 from annlab.io.wording import aligned, counted, listed
 from annlab.surface.stationary import StationaryPoint
 from annlab.surface.terms import FIRST_ORDER
@@ -13,6 +14,8 @@ from annlab.surface.terms import FIRST_ORDER
 if TYPE_CHECKING:
     from annlab.surface.analysis import ResponseSurface
 
+AGREEMENT = 0.2  # the usual demand, between the adjusted and the predicted R2
+COLLINEAR = 1e4  # a variance inflation: the standard error is a hundred times what it could be
 SIGNIFICANT = 0.05
 MOST_PRINTED = 45  # terms of an equation or an ANOVA on the console
 STATISTICS = {
@@ -99,11 +102,25 @@ def notes(found: "ResponseSurface") -> Iterator[str]:
             f"The runs cannot estimate {listed(found.omitted, 6)} apart from the other terms. The "
             "model leaves them out, and any real effect of theirs biases the rest."
         )
+    if (inflation := surface.fit.inflation) > COLLINEAR:
+        yield (
+            f"The terms are nearly collinear (variance inflation up to {inflation:.1g}), so single "
+            "coefficients mean little, and least squares may predict wildly for new rows. Name "
+            "fewer inputs in dataset.inputs, or predict with model=auto."
+        )
     if any(term.kind == "blocks" for term in surface.fit.terms):
         shifts = [f"{shift:+.4g} in {label!r}" for label, shift in found.block_effects.items()]
         yield f"The equation is for the average block. The blocks add {listed(shifts, 12)}."
     if found.declared:
         yield "Unlike the saved model, this fit is free of the declared trends and known values."
+    estimated = np.array(found.estimated)
+    if np.isin(estimated, found.row_numbers).any():
+        yield (
+            f"The tests take the estimated inputs of {list_rows(estimated)} as measured. "
+            "dataset.empty=drop leaves those out."
+        )
+    elif found.estimated:
+        yield f"The surface leaves out {list_rows(estimated)}, where an input is blank."
     if found.grouped:
         yield "The tests take the rows as independent. They come in groups, so p is too small."
     yield from _tests(found)
@@ -144,8 +161,19 @@ def _tests(found: "ResponseSurface") -> Iterator[str]:
             f"The lack of fit is significant (p = {misfit['p']:.2g}): the model misses the runs by "
             "more than repeats differ."
         )
-    if count := int((found.residuals["leverage"] == 1).sum()):
-        yield f"There is no predicted R2, since the model needs each of {count} of the runs."
+    if count := len(needed := found.row_numbers[found.residuals["leverage"] == 1]):
+        which = list_rows(needed) if count == 1 else f"each of {count} of the runs"
+        yield f"There is no predicted R2, since the model needs {which}."
+    elif found.statistics["adjusted_r2"] - found.statistics["predicted_r2"] > AGREEMENT:
+        rows = found.residuals
+        deleted = found.weights * (rows["residual"] / (1 - rows["leverage"])) ** 2
+        if (share := deleted.max() / deleted.sum()) > 0.5:
+            worst = rows.loc[deleted.idxmax()]
+            yield (
+                f"The predicted R2 is low mostly because of row {worst['row']:.0f}, which makes "
+                f"{share:.0%} of PRESS and has a leverage of {worst['leverage']:.2f}. Check that "
+                "run, or add one near it."
+            )
 
 
 def summary(found: "ResponseSurface") -> str:

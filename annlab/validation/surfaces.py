@@ -36,6 +36,8 @@ def fit_surfaces(
         if not all(len(experiment.usable(column, rows)) for column in y.T):
             continue  # the fit refuses it
         task.surfaces = [experiment.surface(column, rows, asked.alpha) for column in y.T]
+        if asked.name == "quadratic":  # the model is the surface, so it has the same rows
+            task.rows = replace(task.rows, weights=task.rows.weights * (experiment.weights > 0))
         if dataset.blocks is not None:
             shifts = np.column_stack([each.shifts(experiment.variables) for each in task.surfaces])
             task.rows, task.shifts = replace(task.rows, y=y - shifts), shifts

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from annlab.data.blocking import BLOCKS
 from annlab.data.bookkeeping import bookkeeping
 from annlab.data.roles import as_inputs, as_numbers, why_not_input, why_suspect
-from annlab.data.run_sheet import not_factors
+from annlab.data.run_sheet import BLOCKS, not_factors
 from annlab.data.sources import rows_of_frame
 from annlab.design.planning.factors import Factor
 from annlab.io.columns import match_each
