@@ -6,6 +6,7 @@ import pytest
 
 import annlab
 from annlab.data.table import read_table
+from annlab.cli.main import main
 from annlab.fitting.fit import PREPARING
 from annlab.report.methods import methods
 from annlab.report.progress import ProgressBar
@@ -49,6 +50,15 @@ def test_a_known_value_on_a_bound_is_not_called_clipped(declared):
 def test_a_direction_in_a_derived_input_names_the_raw_ones(table):
     with pytest.raises(UserError, match=r"rate is derived.*directions of .*dose"):
         fitted(table, derived={"rate": f"`{TIME}` / dose"}, increasing="rate")
+
+
+def test_an_imported_network_with_a_derived_input_is_explained(table, tmp_path):
+    model = fitted(table, model="mlp", hidden=2, members=1, derived={"ct": f"`{TIME}` * dose"})
+    model.export(tmp_path / "w.csv")
+    main(["import", f"input={tmp_path / 'w.csv'}", f"output={tmp_path / 'back'}"])
+    main(["explain", f"run={tmp_path / 'back'}"])
+    found = pd.read_csv(tmp_path / "back/importance.csv").query("method == 'garson'")
+    assert set(found["input"]) == {TIME, "dose"} and (found["value"] > 0).all()
 
 
 def test_a_leak_is_worded_once(table):

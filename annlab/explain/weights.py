@@ -115,6 +115,9 @@ def _chain(model: Model, ensemble: Ensemble, rows: np.ndarray) -> np.ndarray:
     count = len(model.encoding.numeric)
     chain = np.eye(count, len(ensemble.inputs.scale))
     if model.expansion.derived:
+        if not len(rows):  # an imported model has none, so the middle of its scaling stands in
+            middle = torch.zeros((1, chain.shape[1]), dtype=torch.float64)
+            rows = ensemble.inputs.invert(middle)[:, :count].numpy()
         with torch.inference_mode(False), torch.enable_grad():
             features = torch.tensor(rows, requires_grad=True)
             inputs = model.expand(features)

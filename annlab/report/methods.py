@@ -96,11 +96,11 @@ def _knowledge(model: Model) -> Iterator[str]:
         for (target, sign), own in inputs.items()
     ]:
         yield (
-            "It was constrained to be monotone within the inputs' ranges, as checked by a "
-            f"numerical search: {'; '.join(trends)}."
+            "The prediction was constrained to be monotone within the inputs' ranges, as checked "
+            f"by a numerical search: {'; '.join(trends)}."
         )
     if model.known:
-        yield f"Its form imposes known values exactly: {'; '.join(map(str, model.known))}."
+        yield f"The model's form imposes known values exactly: {'; '.join(map(str, model.known))}."
 
 
 def _form(run: Run) -> str:
