@@ -7,6 +7,7 @@ import pytest
 import annlab
 from annlab.data.table import read_table
 from annlab.cli.main import main
+from annlab.explain.held import held_values
 from annlab.fitting.fit import PREPARING
 from annlab.report.methods import methods
 from annlab.report.progress import ProgressBar
@@ -45,6 +46,12 @@ def test_a_known_value_on_a_bound_is_not_called_clipped(declared):
     rows = declared.predict_table(pd.DataFrame({TIME: [0, -5], "dose": 2}))
     assert rows[f"{TARGET}_predicted"].tolist() == [0, 0]
     assert ["clipped" in note for note in rows["prediction_note"]] == [False, True]
+
+
+def test_inputs_are_not_held_at_a_known_value(declared, table):
+    rows = table[0].assign(**{TIME: table[0][TIME].mask(table[0].index < 18, 0)})
+    assert held_values(declared.model_, rows)[TIME] > 0
+    assert held_values(declared.model_, rows, {TIME: 0})[TIME] == 0
 
 
 def test_a_direction_in_a_derived_input_names_the_raw_ones(table):

@@ -119,6 +119,8 @@ class Preview:
         used = self.dataset.x.get(column.name) if self.dataset else None
         if role == "group" and (used is not None or self._is_block(column.name)):
             return "the blocks" if used is None else "and an input"
+        if self.dataset and column.name in self.dataset.y and column.dtype.kind not in "iuf":
+            column = self.dataset.y[column.name]  # without words such as "failed"
         blanks = f", {column.isna().sum():,} empty" * column.hasnans
         if role in ("group", "categorical") or column.dtype.kind not in "iuf":
             return f"{(column if used is None else used).nunique():,} different{blanks}"

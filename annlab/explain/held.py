@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 
 from annlab.constraints.constraint import obeyed
 from annlab.constraints.moves import Moves
@@ -34,7 +35,8 @@ def held_row(
     model: Model, moves: Moves, features: np.ndarray, at: dict[str, Any] | None
 ) -> np.ndarray:
     """(1, features)"""
-    row = quantile_row(moves, features := model.filled(features), 0.5)
+    features = model.filled(_free(model, features))
+    row = quantile_row(moves, features, 0.5)
     if model.domain is not None:
         row, features = moves.obeying(row), moves.obeying(features)
         if (obeying := obeyed(moves.firm, features)).any():
@@ -50,6 +52,13 @@ def held_row(
             sure = _deviations(model, nearest)
             row = nearest[[np.argmax(sure <= np.median(sure))]]
     return with_values(moves, row, at)
+
+
+def _free(model: Model, features: np.ndarray) -> np.ndarray:
+    """The rows away from known values, if any are. At one, no other input has an effect."""
+    _, gates = model.gates(model.expand(torch.tensor(features)))
+    away = (gates.abs() > 0.5).all(dim=1).numpy()
+    return features[away] if away.any() else features
 
 
 def _doubtful(model: Model, row: np.ndarray, nearest: np.ndarray) -> bool:

@@ -41,6 +41,12 @@ def test_the_likely_target(trials):
     assert likely_targets(sheet) == [y.name, "Cost"]
 
 
+def test_a_target_with_a_failed_run_shows_its_range(preview, trials):
+    y = trials["Removal (%)"][1:]
+    found = preview(trials.assign(**{y.name: ["failed", *y]}), target=y.name)
+    assert found.columns[-1].remark == f"{y.min():.4g} to {y.max():.4g}"
+
+
 def test_each_guess_is_shown(preview, trials):
     found = preview(trials)
     assert found.columns[0] == ("Run", "ignore", "an identifier")
