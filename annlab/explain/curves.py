@@ -55,7 +55,7 @@ def curves(
     along = _input(model, "along", along)
     grid = _grid(model, along, span, points)
     table = conditions_of(model, conditions) if isinstance(conditions, dict) else conditions
-    table = model.table(table)
+    table = model.table(table) if np.size(table) else pd.DataFrame(table)  # none may be needed
     numbers, starts, features = _starts(model, table, along)
     _check_size(len(starts) * points, "Give fewer conditions or points.")
     start = features.repeat(points, axis=0)
@@ -78,8 +78,8 @@ def curves(
 def measured_on(model: Model, table: pd.DataFrame, along: str) -> pd.DataFrame | None:
     """Columns `curve`, `along` and the targets, if the conditions came with measured points."""
     along = _input(model, "along", along)
-    measured = model.measured(table)
-    if measured.empty or along not in columns_of(model.encoding.names, table):
+    given = along in columns_of(model.encoding.names, table)
+    if not given or (measured := model.measured(table)).empty:
         return None
     x = conform(table, model.encoding)[0][along]
     x = x.mask(x == model.encoding.codes[model.encoding.slices[along].start])  # a blank stays one

@@ -52,6 +52,7 @@ def test_a_curve_needs_no_grid(cli, model):
     assert (image.format, image.mode, image.info["dpi"]) == ("TIFF", "RGB", (600, 600))
     for words, message in [
         ("at.a=1", "along=b"),
+        ("along=b", "at.a=VALUE"),
         ("at.a=1 at.b=1 plot=c.png", "along"),
         ("at.a=1 along=b plot=c.jpg", ".tiff"),
         ("at.a=1 along=b span=[2,1]", "span"),
@@ -60,6 +61,13 @@ def test_a_curve_needs_no_grid(cli, model):
         ("at.c=1", "at: "),
     ]:
         assert message in cli(f"predict run=run {words}", status=2).err
+
+
+def test_the_curve_of_a_single_input_needs_no_conditions(cli, lab_table):
+    settings = "dataset.target=y dataset.inputs=a model=quadratic report=false hydra.run.dir=run"
+    cli(f"train dataset.path=lab.csv {settings}")
+    cli("predict run=run along=a points=5 output=c.csv plot=c.png")
+    assert pd.read_csv("c.csv")["y_predicted"].count() == 5
 
 
 def test_tied_inputs_follow_along_a_curve():
