@@ -110,7 +110,7 @@ def test_each_stage_is_the_score_of_a_run_with_those_declarations():
 
 def test_rows_that_deny_a_known_value_are_named():
     x, y = decay(noise=0.2)
-    x.loc[:5, "t"], y[:6] = 0, x.c0[:6] + [0.1, -0.1, 6, 0, 0.2, -7]
+    x.loc[:5, "t"], y[:6] = 0, x.c0[:6] + np.array([0.1, -0.1, 6, 0, 0.2, -7])
     with pytest.warns(UserWarning, match="contradict 'c = c0 where t = 0'.* rows 3, 6"):
         fitted(x, y, model="gp", known=START)
 

@@ -195,7 +195,7 @@ class Calculator(Book):
         """A target's prediction and interval, for the case `own`."""
         for offset, (end, value) in enumerate(zip(self.ends, self.values[target])):
             cell, otherwise = self.work.cells(end)[target], "" if offset else UNUSABLE
-            shown = cell
+            shown: Cell | str = cell
             if offset:
                 unsure = self.work.cells("unsure")[target]
                 shown = f'IF(IFERROR({unsure}=0,FALSE),{cell},"no interval")'
