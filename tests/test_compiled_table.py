@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import annlab
-from annlab.data.table import read_table
 from annlab.cli.main import main
+from annlab.data.table import read_table
 from annlab.explain.held import held_values
 from annlab.fitting.fit import PREPARING
 from annlab.report.methods import methods
