@@ -75,6 +75,7 @@ class Regressor(Results, RegressorMixin, BaseEstimator):
         decreasing: Any = None,
         known: Any = None,
         constraints: Any = DatasetSettings.constraints,
+        order: Any = DatasetSettings.order,
         block: Any = DatasetSettings.block,
         seed: int = Settings.seed,
         repeats: int = Settings.repeats,
@@ -128,6 +129,7 @@ class Regressor(Results, RegressorMixin, BaseEstimator):
             inputs=given["inputs"] or (None if named else "all"),
             categorical=given["categorical"],
             bounds=given["bounds"],
+            order=given["order"],
             block=given["block"],
             empty=given["empty"],
         )

@@ -7,6 +7,7 @@
   dataset.path, .target      your file, and the column or [columns] to predict
   dataset.inputs, .ignore    by default the inputs are all other columns that can be
   dataset.group              the column that marks rows of one experiment: auto, a name or none
+  dataset.order              along what neighbours depend: auto, a column, rows or none
   dataset.block              the column that marks a design's blocks: auto, a name or none
   dataset.derived            inputs to compute, as "dataset.derived={wc: water / cement}"
   dataset.constraints        auto, none, or what inputs obey: "dataset.constraints=[a + b <= 100]"

@@ -176,7 +176,16 @@ def drifting_blocks(x: pd.DataFrame, y: pd.DataFrame, measured: pd.DataFrame) ->
         return None
     if (serial := _serial(_residuals(ranks, _ranks(y), count // 10))) < least:
         return None
-    # A block is many times as long as the drift's memory, so that few rows are near its ends.
+    return _stretches(count, serial)
+
+
+def ordered_blocks(x: pd.DataFrame, y: pd.DataFrame) -> np.ndarray:
+    """(rows,) a code for each stretch of rows that are known to be dependent in this order."""
+    return _stretches(len(x), _serial(_residuals(_ranks(x), _ranks(y), 1 + len(x) // 10)))
+
+
+def _stretches(count: int, serial: float) -> np.ndarray:
+    """A block is many times as long as the drift's memory, so that few rows are near its ends."""
     blocks = int(np.clip(count * (1 - serial) / 20, FEWEST, 20))
     return np.arange(count) * blocks // count
 

@@ -13,6 +13,7 @@ from annlab.data.bounds import find_bounds
 from annlab.data.dataset import Dataset
 from annlab.data.groups import find_groups
 from annlab.data.inputs import choose_inputs, identifiers_among
+from annlab.data.order import named_order
 from annlab.data.roles import as_inputs, as_target
 from annlab.data.sources import rows_of_frame
 from annlab.data.spellings import merge_spellings
@@ -32,6 +33,7 @@ def dataset_from_frames(
     inputs: Any = None,
     categorical: Any = None,
     bounds: Any = "auto",
+    order: Any = "auto",
     block: Any = "auto",
     empty: Any = "auto",
 ) -> Dataset:
@@ -87,6 +89,7 @@ def dataset_from_frames(
     rest = rows.table.loc[chosen, [name for name in names if name not in [*x, *blocked]]]
     identifiers, lent = rest[identifiers_among(rest, kept)], blanks.filled(kept, lent=True)
     gaps = blanks.gaps(kept)
+    order = named_order(order, rows.table, groups is not None or mode != "auto")
     named = None if groups is None else pd.Series(np.asarray(groups), name="groups")[chosen]
     notes += [f"Left out {name!r}: {why}." for name, why in left_out.items()]
     numeric = [*x.select_dtypes(float), *y]
@@ -97,7 +100,7 @@ def dataset_from_frames(
         table=table,
         x=kept,
         y=y[chosen],
-        grouping=find_groups(lent, identifiers, named, search, y[chosen], rest, gaps),
+        grouping=find_groups(lent, identifiers, named, search, y[chosen], rest, gaps, order),
         bounds=find_bounds(y, bounds),
         row_numbers=rows.numbers[chosen],
         weights=weights_with(blanks, kept, y[chosen], weights),

@@ -1,7 +1,6 @@
 """Which rows are one experiment, so that a model is scored on experiments that it has not seen."""
 
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -10,7 +9,14 @@ import pandas as pd
 
 from annlab.data.curves import curve_axis, equal_rows, fingerprints, first_rows, series_length
 from annlab.data.dataset import Grouping
-from annlab.data.dependence import drifting_blocks, near_repeats, searched, shared_inputs
+from annlab.data.dependence import (
+    drifting_blocks,
+    near_repeats,
+    ordered_blocks,
+    searched,
+    shared_inputs,
+)
+from annlab.data.order import Order, as_times
 from annlab.data.roles import why_not_input
 from annlab.data.run_sheet import are_separate_runs
 from annlab.data.spellings import merged, spellings
@@ -35,16 +41,21 @@ def find_groups(
     y: pd.DataFrame | None = None,
     others: pd.DataFrame | None = None,
     gaps: pd.DataFrame | None = None,
+    order: Order = True,
 ) -> Grouping:
     """Group the rows by the `named` column, else by a repeating identifier, else as curves.
 
     Failing those, and given `y`, by their dependence. A date among the `others` may order them.
-    `gaps` marks the cells of `x` that were blank, and hold another row's value.
+    `gaps` marks the cells of `x` that were blank, and hold another row's value. A declared
+    `order` comes before any search.
     """
     prints = fingerprints(column for _, column in x.items())
     replicates = equal_rows(prints)
     if named is not None:
         return _by_column(named, x, prints, replicates)
+    if isinstance(order, pd.Series):
+        assert y is not None
+        return _by_order(order.loc[x.index], x, y, replicates)
     points = replicates.max() + 1
     repeated = len(x) - points
     plain = Grouping(
@@ -68,7 +79,7 @@ def find_groups(
     if curves and curves.groups is not None:
         return curves
     measured = x if gaps is None else x.mask(gaps)
-    dependent = None if y is None else _by_dependence(x, measured, y, others, replicates)
+    dependent = None if y is None else _by_dependence(x, measured, y, others, replicates, order)
     return dependent or (found[0] if found else curves or plain)
 
 
@@ -78,6 +89,7 @@ def _by_dependence(
     y: pd.DataFrame,
     others: pd.DataFrame | None,
     replicates: np.ndarray,
+    drift: bool,
 ) -> Grouping | None:
     """The widest groups that the numbers show, whose score is the hardest test."""
     first = first_rows(replicates)
@@ -93,7 +105,8 @@ def _by_dependence(
         )
         groups = equal_rows(fingerprints(x[name] for name in shared))
         found.append((groups, "group", f"that share {names}, as a mix or a material does"))
-    for name, order in [] if found else _orders(x, x[[]] if others is None else others.iloc[first]):
+    rest = x[[]] if others is None else others.iloc[first]
+    for name, order in _orders(x, rest) if drift and not found else []:
         ordered = x.iloc[order], y.iloc[order], measured.iloc[first[order]][x.columns]
         if (blocks := drifting_blocks(*ordered)) is not None:
             reason = f"in the order of {name}, along which inputs and target drift"
@@ -101,9 +114,25 @@ def _by_dependence(
             break
     if not found:
         return None
-    groups, noun, reason = min(found, key=lambda each: each[0].max())
+    return _described(replicates, *min(found, key=lambda each: each[0].max()), UNDO)
+
+
+def _by_order(
+    places: pd.Series, x: pd.DataFrame, y: pd.DataFrame, replicates: np.ndarray
+) -> Grouping:
+    first = first_rows(replicates)
+    order = np.argsort(places.to_numpy()[first], kind="stable")
+    blocks = ordered_blocks(x.iloc[first[order]], y.iloc[first[order]])
+    blocks = np.unique(blocks, return_inverse=True)[1][np.argsort(order)]
+    return _described(replicates, blocks, "block", f"in the order of {places.name}")
+
+
+def _described(
+    replicates: np.ndarray, groups: np.ndarray, noun: str, reason: str, advice: str = ""
+) -> Grouping:
+    """`groups` has a code for each distinct row."""
     labels = [f"{noun} {number + 1}" for number in range(groups.max() + 1)]
-    text = f"The rows form {_count(len(labels), noun)} {reason}. {UNDO}"
+    text = f"The rows form {_count(len(labels), noun)} {reason}. {advice}".strip()
     return Grouping(replicates, groups[replicates].astype(int), labels, description=text)
 
 
@@ -111,23 +140,13 @@ def _orders(x: pd.DataFrame, others: pd.DataFrame) -> Iterator[tuple[str, np.nda
     """The orders in which the rows may have been measured: by a date, as filed, by a counter."""
     for name, column in others.items():
         if why_not_input(column) == "dates":
-            times = column if column.dtype.kind in "iuf" else _dates(column)
-            yield repr(name), np.argsort(times.to_numpy(), kind="stable")
+            yield repr(name), np.argsort(as_times(column).to_numpy(), kind="stable")
     yield "the table", np.arange(len(x))
     for name, column in [*others.items(), *x.items()]:
         if column.dtype.kind in "iuf":
             steps = np.diff(np.sort(column.to_numpy(float)))
             if steps.min() > 0 and np.isclose(steps, steps.min()).mean() > 0.5:
                 yield repr(name), np.argsort(column.to_numpy())
-
-
-def _dates(column: pd.Series) -> pd.Series:
-    """Read with the day or the month first, whichever makes dates of more cells."""
-    with warnings.catch_warnings(action="ignore"):
-        read = [
-            pd.to_datetime(column, errors="coerce", dayfirst=d, utc=True) for d in (False, True)
-        ]
-    return max(read, key=pd.Series.count).dt.tz_localize(None)
 
 
 def is_counter(column: pd.Series, x: pd.DataFrame) -> bool:

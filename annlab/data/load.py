@@ -18,6 +18,7 @@ from annlab.data.dataset import Dataset, Grouping
 from annlab.data.external import load_external
 from annlab.data.groups import find_groups
 from annlab.data.inputs import choose_inputs, doubtful_inputs, identifiers_among
+from annlab.data.order import named_order
 from annlab.data.roles import as_inputs
 from annlab.data.sources import read_files, rows_of_frame
 from annlab.data.spellings import merge_spellings
@@ -58,7 +59,14 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
     group = (
         [] if mode in ("auto", "none") else match_setting("group", settings.group, table.columns)
     )
-    if mode == "auto" and builtin and builtin.group in table and builtin.group:
+    order = named_order(settings.order, table, mode != "auto")
+    if (
+        mode == "auto"
+        and isinstance(order, bool)
+        and builtin
+        and builtin.group
+        and builtin.group in table
+    ):
         group = [builtin.group]
     if clash := set(targets) & {*given, *weight, *categorical}:
         raise UserError(
@@ -96,14 +104,16 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
     inputs, blanks, meant = kept_blanks(x[chosen], y[chosen], settings.empty, carried)
     rest = table.loc[chosen, [name for name in others if name not in [*x, *block]]]
     identifiers = table[identifiers_among(rest, inputs)]
-    named = _named_groups(rows, group) if mode != "none" else None
+    named = _named_groups(rows, group) if mode != "none" and isinstance(order, bool) else None
 
     def grouped(inputs: pd.DataFrame, blanks: Blanks) -> Grouping:
         column = None if named is None else named[chosen]
         unused = table.loc[chosen, list(rest)]
         lent, gaps = blanks.filled(inputs, lent=True), blanks.gaps(inputs)
         search = mode != "none" and not block
-        return find_groups(lent, identifiers[chosen], column, search, y[chosen], unused, gaps)
+        return find_groups(
+            lent, identifiers[chosen], column, search, y[chosen], unused, gaps, order
+        )
 
     if not given:
         experiments = pd.concat([identifiers, named], axis=1)

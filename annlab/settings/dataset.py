@@ -22,6 +22,7 @@ class DatasetSettings:
     empty: Any = "auto"  # blank inputs: `auto`, `drop`, or `unknown`, `zero` or `own` by column
     thin: int | None = None  # the most rows to keep of each file or curve
     group: Any = "auto"  # the column that says which rows are one experiment, `auto` or `none`
+    order: Any = "auto"  # the column, or `rows`, along which neighbours depend; `auto` or `none`
     block: Any = "auto"  # the column that marks a design's blocks, `auto` or `none`
     weight: Any = None
     bounds: Any = "auto"  # `auto`, `none`, [low, high] or {target: [low, high]}

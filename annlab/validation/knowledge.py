@@ -129,7 +129,7 @@ def denials(task: Task, model: Model, numbers: np.ndarray) -> Iterator[str]:
             yield (
                 f"The data contradict that {listed(blamed)} beyond their noise, in "
                 f"{list_rows(numbers[rows])}. The model keeps to it, and fits those rows badly. "
-                "Check them, and the declaration."
+                "Check them, and the declaration. If both are right, try a more flexible model."
             )
     for each in model.directions:
         sampler = Sampler(model, [each], features, 1)

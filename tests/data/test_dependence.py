@@ -8,6 +8,7 @@ from annlab import Regressor
 from annlab.data.frames import dataset_from_frames
 from annlab.data.load import load_dataset
 from annlab.settings.dataset import DatasetSettings
+from annlab.settings.errors import UserError
 
 
 @pytest.fixture
@@ -132,3 +133,27 @@ def test_real_independent_tables_have_no_groups(reference, name):
     for rows in table, table.sample(85, random_state=0), table.sample(300, random_state=0):
         found = dataset_from_frames(rows.iloc[:, :-1], rows.iloc[:, -1:], inputs="all")
         assert found.grouping.groups is None
+
+
+def test_a_declared_order_makes_contiguous_blocks(random, tmp_path):
+    table = frame(random.normal(size=(100, 2))).assign(day=random.permutation(100) ** 2)
+    table["y"] = table["x0"] + random.normal(size=100)
+    table.to_csv(path := tmp_path / "t.csv", index=False)
+
+    def groups(**settings):
+        return load_dataset(DatasetSettings(path=str(path), target="y", **settings)).grouping.groups
+
+    assert groups() is None
+    for order, places in (("rows", np.arange(100)), ("day", np.argsort(table["day"]))):
+        found = groups(order=order)[places]
+        assert (np.diff(found) >= 0).all() and np.bincount(found).tolist() == [20] * 5
+    with pytest.raises(UserError, match="Keep one"):
+        groups(order="rows", group="none")
+
+
+def test_the_search_for_drift_can_be_turned_off(random):
+    x = frame(random.normal(size=(300, 2)).cumsum(axis=0))
+    y = pd.DataFrame({"y": x["x0"] + random.normal(size=300).cumsum()})
+    assert "drift" in dataset_from_frames(x, y).grouping.description
+    assert dataset_from_frames(x, y, order="none").grouping.groups is None
+    assert dataset_from_frames(x, y, order="rows").grouping.description.endswith("of the table.")
