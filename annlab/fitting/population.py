@@ -16,6 +16,7 @@ from annlab.model.scaling import Scaling
 from annlab.nn.family import Basis, Family
 
 GROUPS = 0.5  # the errors on whole groups count for this much, being larger and less certain
+DOUBT = 0.3  # of the targets' deviation
 BENT = 0.05  # of a network's variation, that a plane leaves unexplained
 PROBES, WILD = 100, 5  # points, and the targets' ranges by which a prediction there explodes
 
@@ -72,5 +73,22 @@ class Population:
             targets,
             weights,
             np.full(len(targets), np.sqrt(variance / np.mean(self.outputs.scale**2))),
-            np.stack([member.draws for member in self.members]),
+            self._draws(),
         )
+
+    def _draws(self) -> np.ndarray:
+        """Laplace's approximation is linear, and so lets a steep network err without bound.
+
+        Its draws are shrunk until, between the rows, they err by a part of the targets' spread.
+        """
+        draws, (x, y, _) = (
+            np.stack([m.draws for m in self.members]),
+            self.members[0].subsets["train"],
+        )
+        if isinstance(self.family, Basis):
+            return draws
+        rng = np.random.default_rng(0)
+        probes = x[rng.integers(len(x), size=(2, PROBES))].mean(0)
+        changes = self.family.linearised(self.weights, torch.tensor(draws).double(), probes)[1]
+        sizes = changes.square().mean((2, 3)).sqrt() / (DOUBT * y.std() + 1e-300)
+        return draws / sizes.nan_to_num(1).clamp_min(1).float().numpy()[..., None]

@@ -24,7 +24,7 @@ def few_figures(monkeypatch):
     def sections(run, learnt, gallery):
         from annlab.report.figures.network import network
 
-        gallery.add("network", network, run)
+        gallery.add("network", network, learnt.networks[0])
         return []
 
     monkeypatch.setattr("annlab.report.write.sections_of", sections)

@@ -83,6 +83,6 @@ def test_the_concrete_recipe_draws_its_surfaces_for_a_users_rows(cli):
     surfaces = [
         path.read_text("utf-8") for path in sorted(Path("run/figures").glob("surface*.csv"))
     ]
-    assert len(surfaces) == 2
+    assert len(surfaces) == 4  # each as contours, and in 3-D
     assert "fibre_length_mm / fibre_width_mm" in surfaces[0]
     assert "fibre_modulus_mpa" in surfaces[1]
