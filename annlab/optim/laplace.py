@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from annlab.optim.levels import LevelSystem, many_levels
 from annlab.optim.problem import Problem
 from annlab.optim.systems import linearise
 
@@ -34,7 +35,10 @@ def posterior(
     without forming it. Weights trained with no penalty get the one that their size implies.
     """
     residuals, jacobian = problem.evaluate(weights)
-    system = linearise(residuals, jacobian())
+    levels = many_levels(problem)
+    system = (
+        LevelSystem(residuals, jacobian(), levels) if levels else linearise(residuals, jacobian())
+    )
     error, count = residuals.square().sum(1), weights.new_tensor(problem.count)
     if penalty is None:
         penalty = (error / count / weights.square().mean(1)).unsqueeze(1).expand_as(weights)

@@ -16,6 +16,7 @@ from torch import Tensor
 
 from annlab.optim.damping import GainRatio, Tenfold
 from annlab.optim.evidence import Evidence, MatlabEvidence
+from annlab.optim.levels import LevelSystem, many_levels
 from annlab.optim.method import Method, dot, to_host
 from annlab.optim.metric import Metric, squared_length
 from annlab.optim.problem import Evaluation, Problem
@@ -28,7 +29,15 @@ BEND = 0.75  # the largest correction that is trusted, relative to the step
 
 
 class LevenbergMarquardt(Method):
-    per_member = (*Method.per_member, "damping", "evidence", "metric", "calm", "first_error")
+    per_member = (
+        *Method.per_member,
+        "damping",
+        "evidence",
+        "metric",
+        "levels",
+        "calm",
+        "first_error",
+    )
 
     def __init__(
         self,
@@ -49,7 +58,8 @@ class LevenbergMarquardt(Method):
         self.damping, self.evidence, self.metric = damping, evidence, metric
         self.tolerance, self.calm, self.steps = tolerance, np.zeros(len(weights), int), 0
         self.shortcuts = Shortcuts()
-        if not exact:
+        self.levels = None if exact or metric else many_levels(problem)
+        if not exact and not self.levels:
             self.shortcuts = Shortcuts.open_to(problem.count, weights.shape[1], evidence is None)
         self.evaluation: Evaluation | None = None
         self.system: System | None = None
@@ -78,7 +88,10 @@ class LevenbergMarquardt(Method):
         if self.system is None:
             residuals, jacobian = self.evaluation or self._evaluate(self.weights)
             sample = self.shortcuts.sample(self.steps)
-            self.system = linearise(residuals, jacobian(), self.shortcuts.gram, sample)
+            if self.levels:
+                self.system = LevelSystem(residuals, jacobian(), self.levels)
+            else:
+                self.system = linearise(residuals, jacobian(), self.shortcuts.gram, sample)
             self.evaluation = None
         return self.system
 

@@ -97,9 +97,9 @@ class System:
             for indices in sets:
                 z, r = root[indices], residuals[indices].unsqueeze(2)
                 if z.shape[1] > z.shape[2]:  # by Woodbury's identity, in the smaller space
-                    residuals[indices] = (r + z @ _complement_solve(z.mT @ z, z.mT @ r))[..., 0]
+                    residuals[indices] = (r + z @ complement_solve(z.mT @ z, z.mT @ r))[..., 0]
                 else:
-                    residuals[indices] = _complement_solve(z @ z.mT, r)[..., 0]
+                    residuals[indices] = complement_solve(z @ z.mT, r)[..., 0]
         return found
 
 
@@ -156,7 +156,7 @@ class RowSystem(System):
         return found
 
 
-def _complement_solve(h: Tensor, r: Tensor) -> Tensor:
+def complement_solve(h: Tensor, r: Tensor) -> Tensor:
     """(I - h)^-1 r"""
     return torch.linalg.solve_ex((1 + 1e-10) * torch.eye(h.shape[1]).to(h) - h, r)[0]
 
