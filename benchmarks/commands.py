@@ -1,6 +1,6 @@
 """Whole commands against the time of importing torch, and every feature on tables of two sizes.
 
-python -m benchmarks.commands [start] [large] [width]
+python -m benchmarks.commands [start] [large] [width] [inputs] [levels]
 """
 
 import resource
@@ -64,6 +64,28 @@ def large(folder: Path) -> None:
     print(f"{seconds:.0f} s, peak {peak:.2f} GB")
 
 
+def _default_command(folder: Path, table: pd.DataFrame) -> float:
+    table.to_csv(path := Path(mkdtemp(dir=folder)) / "table.csv", index=False)
+    return command(folder, f"train dataset.path={path} dataset.target=y0")
+
+
+def inputs(folder: Path) -> None:
+    """The default command, report included, on 300 simulated rows of 100 and of 1,000 inputs."""
+    many = _default_command(folder, simulated(300, 1000))
+    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**20  # of all commands so far
+    few = _default_command(folder, simulated(300, 100))
+    print(f"{few:.1f} s and {many:.1f} s, {many / few:.1f}x, peak {peak:.2f} GB")
+
+
+def levels(folder: Path) -> None:
+    """The default command, report included, on 2,000 simulated rows with 500 suppliers."""
+    table, rng = simulated(2000, 4), np.random.default_rng(1)
+    level = rng.permutation(2000) % 500
+    table.insert(0, "supplier", [f"s{each}" for each in level])
+    table["y0"] += rng.normal(0, 0.5, 500)[level]
+    print(f"{_default_command(folder, table):.1f} s")
+
+
 def features(folder: Path, rows: int, inputs: int, targets: int) -> dict[str, float]:
     path, run, table = folder / "table.csv", folder / "run", simulated(rows, inputs, targets)
     table.to_csv(path, index=False)
@@ -106,7 +128,7 @@ def width(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    studies = {"start": start, "large": large, "width": width}
+    studies = {"inputs": inputs, "levels": levels, "start": start, "large": large, "width": width}
     for name in sys.argv[1:] or studies:
         print(studies[name].__doc__)
         with TemporaryDirectory() as scratch:

@@ -133,6 +133,7 @@ def _on_input(
 def _report(run: Run, output: Path, overwrite: bool, beside: dict[str, bytes]) -> None:
     from annlab.constraints.moves import Moves
     from annlab.explain.importance import importances, ranking
+    from annlab.explain.leading import leading, leading_note
     from annlab.report.console import describe_ranking
     from annlab.report.write import write_report
 
@@ -140,7 +141,9 @@ def _report(run: Run, output: Path, overwrite: bool, beside: dict[str, bytes]) -
     write_report(run, output, found, overwrite, beside)
     if len(found):
         print(describe_ranking(ranking(found)))
-    notes = Moves.of(run.model, run.model.encoding.encode(run.dataset.x)).notes()
+    features = run.model.encoding.encode(run.dataset.x)
+    moves = Moves.of(run.model, features)
+    notes = filter(None, [*moves.notes(), leading_note(leading(run.model, moves, features))])
     print(*notes, f"Report: {output / PAGE}", sep="\n")
 
 

@@ -1,7 +1,7 @@
 """How inputs can be changed without making a row that cannot exist."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Protocol
 
@@ -33,6 +33,7 @@ class Moves:
     mixtures: list[np.ndarray]  # the places of each set of fractions
     limits: np.ndarray  # (2, features) the least and the greatest value of each
     firm: tuple[Constraint, ...] = ()  # the constraints that never give way
+    rest: tuple[Factor, ...] = ()  # factors that are not explained; they count as one, the last
 
     @classmethod
     def of(cls, model: Trained, features: np.ndarray | None = None, near: bool = True) -> "Moves":
@@ -50,6 +51,12 @@ class Moves:
         limits = limits if domain is None else [domain.low, domain.high]
         found = find_factors(encoding, rows, equalities, near)
         return cls(encoding, rows, *found, np.array(limits), domain.firm if domain else ())
+
+    def only(self, names: Collection[str] | None) -> "Moves":
+        """With the factors that are not named put among the `rest`. None names all."""
+        kept = [f for f in self.factors if names is None or f.name in names]
+        rest = [f for f in self.factors if names is not None and f.name not in names]
+        return replace(self, factors=kept, rest=(*self.rest, *rest))
 
     @property
     def names(self) -> list[str]:
@@ -77,7 +84,7 @@ class Moves:
     @cached_property
     def owners(self) -> np.ndarray:
         """(features,) the index of each one's factor."""
-        owners = np.empty(self.rows.shape[1], int)
+        owners = np.full(self.rows.shape[1], len(self.factors))
         for index, factor in enumerate(self.factors):
             owners[factor.indices] = index
         return owners
@@ -88,7 +95,12 @@ class Moves:
         return self.encoding.owners.tolist()
 
     def mix(self, own: np.ndarray, other: np.ndarray, taken: np.ndarray) -> np.ndarray:
-        """`own` with the `taken` (..., factors) factors of `other`. The three broadcast."""
+        """`own` with the `taken` (..., factors) factors of `other`. The three broadcast.
+
+        One more entry of `taken` may stand for the `rest`.
+        """
+        if self.rest and taken.shape[-1] == len(self.factors):
+            taken = np.concatenate([taken, np.zeros_like(taken[..., :1])], axis=-1)
         taken = taken[..., self.owners]
         mixed = np.where(taken, other, own)
         for step in self._fills(taken):
@@ -116,7 +128,9 @@ class Moves:
         return features
 
     def _restore(self, held: np.ndarray) -> Restore:
-        return Restore(self.firm, ~held & ~self.categories[self.owners], self.limits)
+        of_levels = [p for f in (*self.factors, *self.rest) if f.levels for p in f.indices]
+        movable = ~held & ~np.isin(np.arange(len(self.owners)), of_levels)
+        return Restore(self.firm, movable, self.limits)
 
     def assign(self, features: np.ndarray, values: dict[int, np.ndarray | float]) -> np.ndarray:
         """(rows, features) with those at some places set, each to one value or one a row."""

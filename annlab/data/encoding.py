@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate
 
 import numpy as np
@@ -81,7 +82,7 @@ class Encoding:
         """(features,) the name of each feature's input."""
         return np.repeat(self.names, [column.width for column in self.inputs])
 
-    @property
+    @cached_property
     def slices(self) -> dict[str, slice]:
         """Each input's place among the features."""
         ends = accumulate(column.width for column in self.inputs)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from annlab.explain.leading import leading_of
 from annlab.explain.new_rows import run_on_table
 from annlab.explain.study import Study, importance_named
 from annlab.explain.tables import long_table
@@ -30,6 +31,7 @@ def importances(run: Any, methods: Sequence[str] | None = None, table: Any = Non
     on unseen rows, left out if the run has none. shapley: the mean |value| in the target's units,
     for a category less what its further levels add by chance. garson and olden need networks.
     Joint inputs are one `input`, named "a & b". An end that cannot be estimated is NaN.
+    Of over 100 inputs, permutation and shapley cover the 50 with the largest pad shares.
     """
     run = run_of(run) if table is None else run_on_table(model_of(run), table)
     chosen = (run.settings.explain if methods is None else ExplainSettings(methods)).chosen
@@ -39,7 +41,8 @@ def importances(run: Any, methods: Sequence[str] | None = None, table: Any = Non
         for name in IMPORTANCES:
             if name in chosen and (method := importance_named(name)).applies(run):
                 value, low, high = method.estimate(study)
-                labels = {"method": name, "input": study.moves.names}
+                moves = study.once(leading_of) if method.costly else study.moves
+                labels = {"method": name, "input": moves.names}
                 parts.append(long_table(run.model.targets, labels, value=value, low=low, high=high))
     return _joined(parts)
 

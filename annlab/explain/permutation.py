@@ -7,6 +7,7 @@ import pandas as pd
 
 from annlab.constraints.moves import Moves
 from annlab.explain.intervals import row_variance
+from annlab.explain.leading import leading, leading_of
 from annlab.explain.study import Estimate, Importance, Study, around
 from annlab.explain.tables import long_table, measured_rows, sample, shares
 from annlab.model.model import Model
@@ -93,8 +94,11 @@ class Swaps:
         chosen = sample(len(features), SWAPS)
         donors = features[draw_donors(len(features), chosen, SWAPS // len(chosen), 0)]
         rows, donors = np.tile(features[chosen], (len(donors), 1)), np.vstack(list(donors))
-        predicted, (changed,) = shuffled(model, moves, rows, donors[None])
-        return cls(model, moves, rows, donors, predicted, changed.swapaxes(0, 1) - predicted)
+        few = leading(model, moves, features)  # the others count as changing nothing
+        predicted, (changed,) = shuffled(model, few, rows, donors[None])
+        changes = np.zeros((len(moves.factors), *predicted.shape))
+        changes[np.isin(moves.names, few.names)] = changed.swapaxes(0, 1) - predicted
+        return cls(model, moves, rows, donors, predicted, changes)
 
     def swapped(self, factor: int) -> np.ndarray:
         """(swaps, features)"""
@@ -108,7 +112,8 @@ class Swaps:
 
 def _estimate(study: Study) -> Estimate:
     """Each row is predicted by the model that did not see it."""
-    folds, count = study.run.folds, len(study.moves.factors)
+    moves = study.once(leading_of)
+    folds, count = study.run.folds, len(moves.factors)
     unseen = np.concatenate([fold.test for fold in folds])
     chosen, repeats = study.effort(count, 12_000, 2, 24, len(unseen))
     rows = unseen[chosen]
@@ -116,7 +121,7 @@ def _estimate(study: Study) -> Estimate:
 
     def predictions(model: Model, some: np.ndarray, repeats: int) -> tuple[np.ndarray, ...]:
         given = study.features[donors[:repeats, some]]
-        return shuffled(model, study.moves, study.features[rows[some]], given)
+        return shuffled(model, moves, study.features[rows[some]], given)
 
     terms = np.empty((*donors.shape, 2 + count, study.y.shape[1]))
     for fold in folds:
@@ -145,4 +150,5 @@ PERMUTATION = Importance(
     "the rise in RMSE on unseen rows when an input is shuffled",
     trust=5,
     applies=lambda run: bool(run.folds),
+    costly=True,
 )

@@ -1,6 +1,6 @@
 """Lek's profiles: the prediction along one input, with the others held."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,6 +20,7 @@ def profiles(
     at: dict[str, Any] | None = None,
     points: int = 41,
     quantiles: Sequence[float] = (),
+    inputs: Collection[str] | None = None,
 ) -> pd.DataFrame:
     """Columns `target, input, x, level, in_domain, predicted, lower, upper`.
 
@@ -29,13 +30,14 @@ def profiles(
     model has outliers, `prediction_note` names those that each point is near.
 
     With `quantiles`, such as Lek's (0, 0.25, 0.5, 0.75, 1), the other numbers are held at each of
-    those in turn, and a column `quantile` says at which.
+    those in turn, and a column `quantile` says at which. With `inputs`, only those are varied.
     """
     features = model.filled(usable_rows(model, table)[0])
     moves = Moves.of(model, features)
     if not len(quantiles):
-        return _through(model, moves, held_row(model, moves, features, at), points)
+        return _through(model, moves.only(inputs), held_row(model, moves, features, at), points)
     rows = [with_values(moves, quantile_row(moves, features, q), at) for q in quantiles]
+    moves = moves.only(inputs)
     parts = [_through(model, moves, r, points).assign(quantile=q) for r, q in zip(rows, quantiles)]
     return pd.concat(parts, ignore_index=True)
 

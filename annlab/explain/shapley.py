@@ -4,12 +4,14 @@ An input that is left out of a coalition takes its value from a background row. 
 is the mean, over the background, of the value in the game between that pair of rows.
 """
 
+from collections.abc import Collection
 from math import comb
 
 import numpy as np
 import pandas as pd
 
 from annlab.constraints.moves import Moves
+from annlab.explain.leading import leading_of
 from annlab.explain.permutation import predict_mixed
 from annlab.explain.study import Estimate, Importance, Study
 from annlab.explain.tables import long_table, sample, usable_rows
@@ -23,15 +25,17 @@ def shapley_values(
     rows: int = 500,
     evaluations: int = 300_000,
     seed: int = 0,
+    inputs: Collection[str] | None = None,
 ) -> pd.DataFrame:
     """Columns `target, input, row, value`, for at most `rows` rows; `row` is a position.
 
     A row's values sum to its prediction less the mean over the `background`, which is by default
     those rows themselves. They are exact if that takes at most `evaluations` of the model, and
-    are otherwise estimated with about so many.
+    are otherwise estimated with about so many. With `inputs`, only those have values, and all the
+    others play as one.
     """
     features, usable = usable_rows(model, table)
-    moves, chosen = Moves.of(model, features), sample(len(features), rows, seed)
+    moves, chosen = Moves.of(model, features).only(inputs), sample(len(features), rows, seed)
     features, count = features[chosen], len(moves.factors)
     others = features if background is None else usable_rows(model, background)[0]
     if background is None and len(features) ** 2 * 2**count > evaluations:
@@ -104,7 +108,7 @@ def _walked(
 
     One order with its reverse is exact where no more than two inputs act together.
     """
-    count, random = len(moves.factors), np.random.default_rng(seed)
+    count, random = len(moves.factors) + bool(moves.rest), np.random.default_rng(seed)
     turns = random.random((len(own), walks, count)).argsort(axis=2)
     turns = np.concatenate([turns, count - 1 - turns], axis=1)
     taken = turns[:, :, None] < np.arange(1, count)[:, None]
@@ -115,33 +119,39 @@ def _walked(
     start, end = (np.broadcast_to(model.evaluate(x)[:, None, None], shape) for x in (other, own))
     between = between.reshape(*shape[:2], count - 1, shape[3])
     gains = np.diff(np.concatenate([start, between, end], axis=2), axis=2)
-    return np.take_along_axis(gains, turns[..., None], axis=2).mean(axis=1)
+    return np.take_along_axis(gains, turns[..., None], axis=2).mean(axis=1)[:, : len(moves.factors)]
 
 
 def _enumerated(model: Model, moves: Moves, own: np.ndarray, other: np.ndarray) -> np.ndarray:
     """(pairs, factors, targets) by Shapley's formula over every coalition."""
-    count = len(moves.factors)
+    count = len(moves.factors) + bool(moves.rest)
     taken = (np.arange(2**count)[:, None] >> np.arange(count)) % 2 == 1
     weight = np.array([1 / (count * comb(count - 1, size)) for size in range(count)])
     signed = np.where(taken, 1, -1) * weight[taken.sum(axis=1, keepdims=True) - taken]
     coalitions = np.broadcast_to(taken, (len(own), *taken.shape))
-    return signed.T @ predict_mixed(model, moves, other, own, coalitions)
+    return signed.T[: len(moves.factors)] @ predict_mixed(model, moves, other, own, coalitions)
 
 
 def _estimate(study: Study) -> Estimate:
-    rows, partners = study.effort(2 * len(study.moves.factors), 6_000, 2, 12)
+    moves = study.once(leading_of)
+    rows, partners = study.effort(2 * len(moves.factors), 6_000, 2, 12)
     values = [
-        ring_values(model, study.moves, study.features[rows], partners, study.seed)
+        ring_values(model, moves, study.features[rows], partners, study.seed)
         for model in (study.model, *study.refits.models)
     ]
     value, low, high = study.of_rows(rows, list(map(np.abs, values)), lambda means: means)
     real = study.refits.real_part(values)
     # Each further level is one more number fitted to noise. A category keeps the noise of one.
-    fitted = np.array([[max(len(factor.levels) - 1, 1)] for factor in study.moves.factors])
+    fitted = np.array([[max(len(factor.levels) - 1, 1)] for factor in moves.factors])
     fair = value * np.sqrt(real**2 + (1 - real**2) / fitted)
     return fair, (low - value * (1 - real)).clip(0), high
 
 
 SHAPLEY = Importance(
-    _estimate, "Shapley", "Mean |value| ({unit})", "the mean size of the Shapley values", 4
+    _estimate,
+    "Shapley",
+    "Mean |value| ({unit})",
+    "the mean size of the Shapley values",
+    4,
+    costly=True,
 )

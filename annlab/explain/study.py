@@ -66,6 +66,7 @@ class Importance:
     trust: int = 0  # the most trusted method at hand ranks the inputs; a negative one never does
     signed: bool = False  # whether inputs are ranked by the value's size
     applies: Callable[[Run], bool] = lambda run: True
+    costly: bool = False  # whether its estimate is of the `leading` factors alone
 
 
 def importance_named(name: str) -> Importance:

@@ -12,6 +12,7 @@ from annlab.explain.derivatives import derivatives
 from annlab.explain.held import given_values, held_values
 from annlab.explain.importance import importances, ranking
 from annlab.explain.interactions import interactions
+from annlab.explain.leading import leading, leading_note
 from annlab.explain.linear import regression
 from annlab.explain.profiles import profiles
 from annlab.explain.shapley import shapley_values
@@ -32,6 +33,7 @@ class Learnt:
     factors: dict[str, tuple[str, ...]] = field(default_factory=dict)  # the inputs under each name
     notes: list[str] = field(default_factory=list)  # on inputs that cannot vary alone
     networks: list[Printed] = field(default_factory=list)
+    left_out: str = ""  # says so, if only the leading inputs are explained
 
     @classmethod
     def of(
@@ -44,30 +46,34 @@ class Learnt:
         model, x, settings = run.model, run.dataset.x, run.settings.explain
         rows, chosen = pd.concat([x, run.dataset.y], axis=1), settings.chosen
         at = failures.attempt("The held values", _off_the_plateau, run) or settings.at
+        features = model.encoding.encode(x)
+        moves = failures.attempt("The list of constraints", Moves.of, model, features)
+        few = moves and failures.attempt("The leading inputs", leading, model, moves, features)
+        names = few.names if few and few.rest else None
         wanted: dict[str, Callable[[], pd.DataFrame]] = {
             "surfaces": lambda: surfaces(model, x, settings.surfaces, at),
-            "profiles": lambda: profiles(model, x, at),
+            "profiles": lambda: profiles(model, x, at, inputs=names),
             "pad": lambda: derivatives(model, x, 400),
             "regression": lambda: regression(model, rows, run.dataset.grouping.groups),
             "interactions": lambda: interactions(model, x),
         }
         wanted = {name: work for name, work in wanted.items() if name in chosen}
         if settings.draws("shapley"):
-            wanted["shapley_values"] = lambda: shapley_values(model, x, evaluations=100_000)
+            wanted["shapley_values"] = lambda: shapley_values(
+                model, x, evaluations=100_000, inputs=names
+            )
         wanted["importance"] = lambda: importances(run) if ranked is None else ranked
         held = failures.attempt("The held values", held_values, model, x, at)
         found = {
             name: failures.attempt(f"The explanation {name}", work) for name, work in wanted.items()
         }
-        moves = failures.attempt(
-            "The list of constraints", Moves.of, model, model.encoding.encode(x)
-        )
         return cls(
             {name: table for name, table in found.items() if table is not None},
             held or {},
             {factor.name: factor.inputs for factor in moves.factors} if moves else {},
             moves.notes() if moves else [],
             failures.attempt("The network for print", printed_networks, run, hidden) or [],
+            leading_note(few) if few else "",
         )
 
     def about(self, target: str, method: str) -> pd.DataFrame | None:

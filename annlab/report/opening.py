@@ -124,4 +124,4 @@ def cautions(run: Run, learnt: Learnt) -> list[str]:
         if (count := len(np.unique(clusters_of(run)[tested]))) < FEW_TESTS:
             held = counted(count, "group" if by_groups(run) else "distinct row")
             found.append(f"The score rests on only {held}, so take it as rough.")
-    return [*found, *learnt.notes, ALWAYS]
+    return [*found, *learnt.notes, *filter(None, [learnt.left_out]), ALWAYS]
