@@ -9,7 +9,7 @@ prior variance. So a ridge fit whose penalty is the noise variance gives the pos
 """
 
 from functools import cached_property
-from typing import Any, ClassVar, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd

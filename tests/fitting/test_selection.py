@@ -87,3 +87,14 @@ def test_concrete_is_explained_at_a_usual_mix_and_its_binders_add_strength():
     assert held["age_d"] == 28 and 25 < model.predict(held)[0] < 45
     slopes = explain.derivatives(model, x).query("input == 'slag_kg_m3' and x == 0").derivative
     assert (slopes > 0).mean() > 0.9
+
+
+def test_no_network_doubts_by_more_than_the_targets_spread():
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame(rng.uniform(0, 1, (8, 3)).repeat(10, axis=0), columns=["a", "b", "c"])
+    x["t"] = np.tile(np.linspace(0, 1, 10), 8)
+    y = np.exp(-4 * x.t * x.a) + rng.normal(0, 0.2, 8).repeat(10) + rng.normal(0, 0.003, 80)
+    model = Regressor(model="mlp", split="none", inputs="all").fit(x, y).model_
+    between = torch.tensor((x.to_numpy() + x.to_numpy()[::-1]) / 2)
+    sizes = [each.linearised(between)[1].square().mean((2, 3)).max() for each in model.ensembles]
+    assert max(sizes) ** 0.5 < y.std()
