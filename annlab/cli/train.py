@@ -13,8 +13,8 @@
   dataset.constraints        auto, none, or what inputs obey: "dataset.constraints=[a + b <= 100]"
   dataset                    built in: concrete, plastic_blends; simulated: pet_concrete,
                              plastic_pyrolysis, phenol_fenton; or your configs/dataset/NAME.yaml
-  model                      auto, mlp, linear, quadratic, gp, bounded_gp, fitnet, or module: a class,
-                             with model._target_=my_package.MyNet and +model.KEY=VALUE
+  model                      auto, mlp, linear, quadratic, gp, bounded_gp, fitnet, or module:
+                             a class, with model._target_=my_package.MyNet and +model.KEY=VALUE
   model.hidden               of mlp: auto, 19 or [15,10]
   model.reduce               of a response surface: remove the terms with p above this, as 0.05
   optimizer                  bayes, lm, gauss_newton, scg, adam, trainlm, trainbr

@@ -60,13 +60,7 @@ def load_dataset(settings: DatasetSettings) -> Dataset:
         [] if mode in ("auto", "none") else match_setting("group", settings.group, table.columns)
     )
     order = named_order(settings.order, table, mode != "auto")
-    if (
-        mode == "auto"
-        and isinstance(order, bool)
-        and builtin
-        and builtin.group
-        and builtin.group in table
-    ):
+    if mode == "auto" and builtin and builtin.group in table and builtin.group:
         group = [builtin.group]
     if clash := set(targets) & {*given, *weight, *categorical}:
         raise UserError(

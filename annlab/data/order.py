@@ -1,7 +1,7 @@
 """`dataset.order`: along what neighbouring rows are not independent."""
 
 import warnings
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,8 @@ import pandas as pd
 from annlab.io.columns import match_setting
 from annlab.settings.errors import UserError
 
-Order = pd.Series | bool  # each row's place or, if that is not declared, whether to search for one
+# Each row's place or, if that is not declared, whether to search for one.
+Order: TypeAlias = pd.Series | bool
 
 
 def named_order(setting: Any, table: pd.DataFrame, grouped: bool) -> Order:
