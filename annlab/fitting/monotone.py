@@ -22,6 +22,7 @@ POOL = 1000  # pairs that the hinges are chosen from
 # Slopes are in the target's range over the input's. No fall that is less steep can add up to 0.1%.
 TOLERANCE = 1e-3
 SEARCH = {"saved": (1500, 60, 3), "scorer": (400, 2, 1)}  # pairs a round, rounds, and clean ones
+ROWS = 3  # a change at the training rows costs this many times one at the probes
 RIDGE = 1e-5  # on the last layers' changes, for the terms that no probe reaches
 CUTS = 150  # the most constraints that a round adds
 
@@ -116,10 +117,10 @@ class LastLayers:
         self.population, self.start = population, population.weights
         self.roots = torch.from_numpy(weights).sqrt()[:, None, None]
         x = population.members[0].subsets["train"][0]
-        x = torch.cat([x[:: len(x) // POOL + 1], population.inputs.apply(probes)])
-        terms, outputs = self._terms(x), population.family.outputs
-        self.shape = torch.Size([len(terms), outputs, terms.shape[2]])
-        cost = terms.mT @ terms / len(x) + RIDGE * torch.eye(terms.shape[2])
+        seen, far = map(self._terms, (x[:: len(x) // POOL + 1], population.inputs.apply(probes)))
+        self.shape = torch.Size([len(seen), population.family.outputs, seen.shape[2]])
+        cost = ROWS * seen.mT @ seen / seen.shape[1] + far.mT @ far / far.shape[1]
+        cost += RIDGE * torch.eye(seen.shape[2])
         self.factors, self.size = torch.linalg.cholesky(cost)[:, None], self.shape.numel()
 
     def _terms(self, x: Tensor) -> Tensor:

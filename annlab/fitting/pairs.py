@@ -48,9 +48,9 @@ class Sampler:
     def anywhere(self, count: int) -> Pairs:
         """Each input is that of one row, or of another, or anything in its range."""
         rng, encoding = self.rng, self.model.encoding
-        own, other = rng.choice(self.features, (2, count))
-        owners = np.repeat(range(len(encoding.inputs)), [each.width for each in encoding.inputs])
-        crossed, free = rng.random((2, count, len(encoding.inputs)))[:, :, owners]
+        own, other = (rng.choice(self.features, count) for _ in range(2))
+        widths = [each.width for each in encoding.inputs]
+        crossed, free = rng.random((2, count, len(widths))).repeat(widths, axis=2)
         points = np.where(crossed < rng.random((count, 1)), other, own)
         free = (free < rng.uniform(-0.3, 1.3, (count, 1))) & encoding.numeric
         box = self.low + rng.uniform(-0.1, 1.1, points.shape) * (self.high - self.low)
