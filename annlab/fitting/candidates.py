@@ -40,6 +40,7 @@ class Candidate:
     warp_target: bool = False
     members: int = 8  # on the menu, the most that pay at an effort of 1
     family: str = "mlp"
+    screened: bool = False  # whether it sees only the inputs that plainly matter
 
 
 @dataclass(frozen=True)

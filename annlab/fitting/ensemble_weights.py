@@ -3,7 +3,7 @@
 import numpy as np
 
 from annlab.fitting.samples import Samples
-from annlab.nn.family import Family
+from annlab.nn.family import Basis, Family
 from annlab.nn.polynomial import Quadratic
 
 # A weight goes as the error to minus this power. At 6, 12% more error gets half the weight.
@@ -14,6 +14,7 @@ RANKING_CHARGE, TESTING_CHARGE, FAMILY_CHARGE = 3, 1, 0.3
 PROOF = (0.25, 1.75)  # standard errors by which a mixture beats a simple model, as it takes over
 ON_DESIGNS = 0.3  # of the charges, since their runs lie at the edges and are the hardest to predict
 ON_GROUPS = 0.4  # of those powers between models, since errors on a few groups are much in doubt
+SPARE = 0.2  # of the rows: as networks leave fewer to spare, their errors are doubted in proportion
 INTERPOLATING, SATURATED = 0.9999, 0.95  # mean leverages
 NEGLIGIBLE = 0.02  # the least useful members are dropped, up to this much weight in all
 TRACE = 1e-3  # the least weight of a family that stays, so that it can be scored and explained
@@ -74,6 +75,9 @@ def family_weights(
     """
     quadratic = np.array([issubclass(each, Quadratic) and len(families) > 1 for each in families])
     losses, grouped = _losses(errors, leverages, FAMILY_CHARGE), rows.groups is not None
+    exact = np.array([issubclass(each, Basis) for each in families])
+    if exact.any() and not (rows.designed or grouped):
+        losses[~exact] *= (SPARE / (1 - leverages[~exact]).clip(0.01, SPARE))[:, None]
     weights = _by_inverse(losses, BETWEEN_FAMILIES * ON_GROUPS**grouped)
     weights *= [each.prior_weights[grouped] for each in families]
     weights[quadratic & (leverages >= SATURATED)] = 0

@@ -8,7 +8,7 @@ import torch
 
 from annlab.fitting.batches import Member
 from annlab.fitting.candidates import PLANE, Candidate, Shape, built, candidates_for
-from annlab.fitting.choose import merges_replicates, optimizer_of
+from annlab.fitting.choose import merges_replicates, mixes_families, optimizer_of
 from annlab.fitting.ensemble_weights import (
     ON_DESIGNS,
     ensemble_weights,
@@ -18,6 +18,7 @@ from annlab.fitting.ensemble_weights import (
 )
 from annlab.fitting.population import Population
 from annlab.fitting.samples import scalings, skew
+from annlab.fitting.screening import FEWEST_INPUTS, MUTE, screened
 from annlab.fitting.task import Task
 from annlab.model.ensemble import Ensemble
 from annlab.model.model import Model
@@ -69,8 +70,14 @@ class Selection:
         skewed = len(targets) == 1 and not gated and y.min() >= 0 and skew(y[:, 0]) > 1
         kinds = bool(skewed), task.rows.groups is not None, task.rows.designed
         shape = Shape(task.size, len(self.numeric), len(targets), *kinds)
-        candidates = enumerate(candidates_for(settings, shape, task.scorers))
-        self.populations = [self._population(each, shape, index) for index, each in candidates]
+        candidates = candidates_for(settings, shape, task.scorers)
+        self.heard = np.ones(len(self.numeric), bool)
+        if mixes_families(settings) and self.numeric.sum() > FEWEST_INPUTS:
+            self.heard = screened(self.subsets["train"].features, y[:, 0])
+            candidates += [
+                replace(each, screened=True) for each in candidates[:2] if self.heard.any()
+            ]
+        self.populations = [self._population(each, shape, i) for i, each in enumerate(candidates)]
 
     def _population(self, candidate: Candidate, shape: Shape, index: int) -> Population:
         family = built(self.settings, candidate, shape)
@@ -82,6 +89,8 @@ class Selection:
         if task.start is not None:
             basis = self.rows.take(np.arange(len(task.rows)), self.targets)
         inputs, outputs = scalings(basis, self.numeric, candidate, self.settings.model)
+        if candidate.screened:
+            inputs = replace(inputs, scale=inputs.scale * np.where(self.heard, 1, MUTE))
         scaled = {key: rows.scaled(inputs, outputs) for key, rows in self.subsets.items()}
         blocked = len(self.targets) == 1 and len(task.rows) <= MOST_GROUPED_ROWS
         groups = self.subsets["train"].groups if blocked else None
@@ -122,9 +131,9 @@ class Selection:
                 trained = sound
         measured = np.isfinite(rows.y)
         factors = (np.sqrt(rows.weights)[:, None] / trained[0].outputs.scale)[measured]
-        families: dict[str, list[Population]] = {}
+        families: dict[tuple[str, bool], list[Population]] = {}
         for each in trained:
-            families.setdefault(each.candidate.family, []).append(each)
+            families.setdefault((each.candidate.family, each.candidate.screened), []).append(each)
         weighed = [self._weighed(own, factors) for own in families.values()]
         within, errors, leverages = zip(*weighed)
         planes = (each.errors(rows, factors) for each in trained if each.candidate.prior == PLANE)

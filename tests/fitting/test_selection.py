@@ -1,6 +1,7 @@
 """Simulated tables on which a candidate would mislead."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,10 @@ import torch
 from annlab import Regressor, explain, read_table
 from annlab.data import builtin
 from annlab.data.builtin import BUILTIN
+from annlab.fitting.population import Population
+from annlab.fitting.screening import screened
 from annlab.nn.gaussian_process import _Matern
+from annlab.nn.mlp import MLP
 from annlab.nn.polynomial import Quadratic
 
 
@@ -89,12 +93,19 @@ def test_concrete_is_explained_at_a_usual_mix_and_its_binders_add_strength():
     assert (slopes > 0).mean() > 0.9
 
 
-def test_no_network_doubts_by_more_than_the_targets_spread():
+def test_a_wild_draw_is_shrunk_and_a_tame_one_is_not():
+    x, y = (torch.linspace(-1, 1, 50, dtype=torch.float64)[:, None] for _ in range(2))
+    draws = np.array([[0, 40], [0, 0.05]], np.float32)  # of the constant alone
+    member = SimpleNamespace(subsets={"train": (x, y, None)}, weights=np.ones(2), draws=draws)
+    found = Population(None, MLP(1, 1, [], ["linear"]), None, None, [member])._draws()
+    np.testing.assert_allclose(found[0, :, 1], [0.3 * y.std(), 0.05], rtol=1e-5)
+
+
+def test_three_inputs_are_found_among_three_hundred():
     rng = np.random.default_rng(0)
-    x = pd.DataFrame(rng.uniform(0, 1, (8, 3)).repeat(10, axis=0), columns=["a", "b", "c"])
-    x["t"] = np.tile(np.linspace(0, 1, 10), 8)
-    y = np.exp(-4 * x.t * x.a) + rng.normal(0, 0.2, 8).repeat(10) + rng.normal(0, 0.003, 80)
-    model = Regressor(model="mlp", split="none", inputs="all").fit(x, y).model_
-    between = torch.tensor((x.to_numpy() + x.to_numpy()[::-1]) / 2)
-    sizes = [each.linearised(between)[1].square().mean((2, 3)).max() for each in model.ensembles]
-    assert max(sizes) ** 0.5 < y.std()
+    x = rng.uniform(-1, 1, (400, 300))
+    y = 2 * x[:, 7] + 2 * x[:, 40] ** 2 + np.sin(2 * x[:, 99]) + rng.normal(0, 0.05, 400)
+    assert np.flatnonzero(screened(x[:100], y[:100])).tolist() == [7, 40, 99]
+    assert not screened(x, rng.normal(size=400)).any()
+    model = Regressor(split="none", inputs="all").fit(x[:100], y[:100], groups="none")
+    assert model.score(x[100:], y[100:]) > 0.95
