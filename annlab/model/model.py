@@ -17,15 +17,15 @@ from annlab.constraints.knowledge import Direction, KnownValue, base_and_gate
 from annlab.data.conform import conform
 from annlab.data.encoding import Encoding
 from annlab.io.labels import as_label
-from annlab.io.wording import listed
 from annlab.model.blanks import blank_variances
 from annlab.model.calibration import Calibration
 from annlab.model.confirmation import compared, measurements
+from annlab.model.description import described
 from annlab.model.ensemble import Ensemble
 from annlab.model.expansion import Expansion
+from annlab.model.notes import clipped, joined, near_outliers
 from annlab.model.outlier import Outlier
 from annlab.nn.family import Family
-from annlab.nn.mlp import MLP
 from annlab.optim.cores import own_threads, spread
 from annlab.settings.errors import UserError
 
@@ -163,9 +163,8 @@ class Model:
 
     def evaluate(self, features: np.ndarray) -> np.ndarray:
         """`forward` for any number of rows."""
-        return self.in_blocks(lambda rows: [self.forward(torch.tensor(features[rows]))], features)[
-            0
-        ]
+        (found,) = self.in_blocks(lambda at: [self.forward(torch.tensor(features[at]))], features)
+        return found
 
     def interval(
         self, features: np.ndarray, level: float = 0.95, labels: np.ndarray | None = None
@@ -227,15 +226,12 @@ class Model:
         measured, unusable = measurements(table, self.encoding, self.targets, self.target_units)
         added = compared(self.targets, measured, *ends)
         added["in_domain"] = None if self.domain is None else self.in_domain(features)
-        notes = _joined(reasons, self.outlier_notes(features))
+        notes = joined(reasons, self.outlier_notes(features))
         for why in unusable:
-            notes = _joined(notes, why)
+            notes = joined(notes, why)
         exact = self.gates(self.expand(torch.tensor(features)))[1] == 0 if self.known else False
         fitted = np.where(exact, np.nan, ends[0])  # a known value may lie on a bound
-        for target, predicted, bounds in zip(self.targets, fitted.T, self.bounds.T):
-            for bound in bounds:
-                text = f"{target} was clipped to {bound:g}; dataset.bounds=none lifts that limit"
-                notes = _joined(notes, np.where(predicted == bound, np.array(text, object), ""))
+        notes = joined(notes, clipped(self.targets, fitted, self.bounds))
         if any(notes):
             added["prediction_note"] = notes
         earlier = [name for name in [*added, "prediction_note"] if name in table]
@@ -243,12 +239,7 @@ class Model:
 
     def outlier_notes(self, features: np.ndarray, target: str | None = None) -> np.ndarray:
         """(rows,) the outliers, of one target or of any, that each row is near; "" if none."""
-        notes = np.full(len(features), "", object)
-        for outlier in self.outliers:
-            if target in (None, outlier.target):
-                near = outlier.near(features)
-                notes[near] = _joined(notes[near], f"near {outlier}")
-        return notes
+        return near_outliers([o for o in self.outliers if target in (None, o.target)], features)
 
     def _warn(self, features: np.ndarray) -> None:
         if reasons := [each for each in self.undefined(features) if each]:
@@ -285,7 +276,7 @@ class Model:
     def _features(self, table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         x, reasons = conform(table, self.encoding)
         features = self.encoding.encode(x)
-        return features, _joined(np.asarray(reasons), self.undefined(features))
+        return features, joined(np.asarray(reasons), self.undefined(features))
 
     def undefined(self, features: np.ndarray) -> np.ndarray:
         """(rows,) why a derived input has no value; "" where all have one."""
@@ -337,24 +328,4 @@ class Model:
         return list(dict.fromkeys(type(ensemble.family) for ensemble in self.ensembles))
 
     def describe(self) -> str:
-        """Such as "an average of 12 tanh networks (8-12-1, 8-10-6-1)", with any other family."""
-        sets, parts = len({ensemble.targets for ensemble in self.ensembles}), []
-        for family in self.families:
-            own = [ensemble for ensemble in self.ensembles if type(ensemble.family) is family]
-            count, title, shapes = sum(len(e.weights) for e in own), family.title, ""
-            if found := [e.family.architecture for e in own if isinstance(e.family, MLP)]:
-                names = dict.fromkeys(name for each in found for name in each.activations[:-1])
-                title = f"{'/'.join(names) or 'linear'} network"
-                shapes = f" ({', '.join(dict.fromkeys(map(str, found)))})"
-            if count == sets and len(self.families) == 1:
-                return f"one {title}{shapes}" + " for each target" * (count > 1)
-            plural = ("es" if title.endswith("s") else "s") * (count > 1)
-            share = replace(self, ensembles=own).weight_of(family).mean()  # less any subclass's
-            weight = f" with {100 * share:.1f}%" * (len(self.families) > 1)
-            parts.append(f"{count} {title}{plural}{shapes}{weight}")
-        parts[0] += " of the weight" * (len(parts) > 1)
-        return f"an average of {listed(parts)}"
-
-
-def _joined(notes: np.ndarray, more: np.ndarray | str) -> np.ndarray:
-    return notes.astype(object) + np.where((notes != "") & (more != ""), "; ", "") + more
+        return described(self.ensembles)

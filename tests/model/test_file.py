@@ -37,6 +37,16 @@ def test_format_2_holds_units_and_outliers():
     assert [(each.row, each.set_aside) for each in model.outliers] == [(14, True)]
 
 
+def test_format_3_holds_blanks_and_declarations():
+    run, expected = load_run(HERE / "format_3"), pd.read_csv(HERE / "format_3/expected.csv")
+    found = annlab.load(HERE / "format_3").predict_table(run.dataset.measured)
+    pd.testing.assert_frame_equal(found[expected.columns], expected, rtol=1e-7)
+    declared = [*run.model.known, *run.model.directions, *run.model.expansion.derived.values()]
+    assert list(map(str, declared)) == ["c = c0 where t = 0", "c falls with t", "t * T"]
+    assert run.dataset.measured["T"].isna().sum() == 3
+    assert list(map(str, run.model.domain.firm)) == ["c0 + T <= 90"]
+
+
 def known(model, labels):
     features = np.zeros((len(labels), len(model.encoding.numeric)))
     return model.calibration.experiments.known(features, np.array(labels, object)).tolist()
