@@ -1,8 +1,8 @@
 """A fitted average is made to keep the declared directions everywhere.
 
-Its networks are first trained on against hinges (optim/hinges.py). What still falls is then
-removed by the least change to every member's last layer, in which the average is linear. That is a
-quadratic programme, whose constraints are added as a search finds them (Kelley, 1960).
+What falls is removed by the least change to every member's last layer, in which the average is
+linear. That is a quadratic programme, whose constraints are added as a search finds them (Kelley,
+1960). A few networks alone leave it too little room, so those first train on against hinges.
 """
 
 from dataclasses import replace
@@ -21,7 +21,9 @@ from annlab.optim.hinges import Falls
 POOL = 1000  # pairs that the hinges are chosen from
 # Slopes are in the target's range over the input's. No fall that is less steep can add up to 0.1%.
 TOLERANCE = 1e-3
-SEARCH = {"saved": (1500, 60, 3), "scorer": (400, 2, 1)}  # pairs a round, rounds, and clean ones
+FEW = 8  # networks, under which they are hinged
+SEARCH = {"saved": (8000, 80, 4), "scorer": (400, 2, 1)}  # pairs a round, rounds, and clean ones
+MOST_WORK = 4 * 10**6  # pairs x the model's width, in a round
 ROWS = 3  # a change at the training rows costs this many times one at the probes
 RIDGE = 1e-5  # on the last layers' changes, for the terms that no probe reaches
 CUTS = 150  # the most constraints that a round adds
@@ -38,30 +40,36 @@ class Monotone:
 
     def set_hinges(self) -> None:
         """Tell each network that has weight how its outputs make a fall, in its scaled units."""
+        kept = [each for each, _ in self.selection.kept]
+        networks = all(isinstance(each.family, MLP) for each in kept)
+        if not networks or sum(len(each.members) for each in kept) >= FEW:
+            return
         pairs, targets = self.sampler.anywhere(POOL), self.selection.targets
         inputs = self.model.expand(torch.from_numpy(pairs.rows))
         bases, gates = (
             each[:, targets].view(2, len(pairs), -1) for each in self.model.gates(inputs)
         )
         own = torch.from_numpy(self._weights(pairs)[..., None] * self._marks(pairs))
-        for each, _ in self.selection.kept:
-            if isinstance(each.family, MLP):
-                offset, scale = map(torch.from_numpy, (each.outputs.offset, each.outputs.scale))
-                size = each.members[0].subsets["train"][2].square().mean(0).sqrt()
-                offsets = (own * (bases + gates * offset)).sum(0) / scale
-                x = each.inputs.apply(inputs).unflatten(0, (2, -1))
-                for member in each.members:
-                    member.falls = Falls(x, own * gates * size, offsets * size)
+        for each in kept:
+            offset, scale = map(torch.from_numpy, (each.outputs.offset, each.outputs.scale))
+            size = each.members[0].subsets["train"][2].square().mean(0).sqrt()
+            offsets = (own * (bases + gates * offset)).sum(0) / scale
+            x = each.inputs.apply(inputs).unflatten(0, (2, -1))
+            for member in each.members:
+                member.falls = Falls(x, own * gates * size, offsets * size)
 
     def project(self) -> None:
         sampler, kept = self.sampler, self.selection.kept
         count, rounds, needed = SEARCH["scorer" if self.selection.task.scorers else "saved"]
+        width = sum(len(each.members) * each.family.width for each, _ in kept)
+        enough = min(MOST_WORK // width, 750 * len(self.model.encoding.inputs))
+        count = min(count, max(enough, 2000))
         pairs, clean = sampler.anywhere(count), 0
         active, layers, change = pairs[np.arange(0)], list[LastLayers](), torch.zeros(0)
-        probes = self.model.expand(torch.from_numpy(pairs.features[0]))
+        probes = self.model.expand(torch.from_numpy(pairs.features[0, :POOL]))
         for number in range(rounds):
             slopes, bounded = self._slopes(pairs)
-            order = np.argsort(np.where(slopes < 0, bounded, slopes))
+            order = np.argsort(np.where(bounded == 0, np.abs(slopes), bounded))
             falling = order[bounded[order] < -TOLERANCE]
             if (clean := 0 if len(falling) else clean + 1) == needed:
                 return
