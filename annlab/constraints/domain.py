@@ -10,8 +10,9 @@ from annlab.constraints.formula_search import find_formulas
 from annlab.constraints.inequalities import Inequality, find_inequalities
 from annlab.constraints.linear import find_linear, is_new
 from annlab.constraints.setting import AUTO, Declared, texts_of
-from annlab.data.curves import curve_axis, equal_rows, fingerprints, first_rows
+from annlab.data.curves import curve_axis
 from annlab.data.encoding import Encoding
+from annlab.data.equal_rows import equal_rows, fingerprints, first_rows
 from annlab.data.resolution import has_levels
 
 SAMPLE = 1500  # anchors drawn at random from a large table, before its outlying rows are added

@@ -11,8 +11,8 @@ from annlab.constraints.constraint import Constraint, precision
 from annlab.constraints.linear import BY_CHANCE, explaining, is_new
 from annlab.constraints.proposal import Proposal
 from annlab.constraints.setting import read_found
-from annlab.data.curves import equal_rows, fingerprints, first_rows
 from annlab.data.encoding import Encoding
+from annlab.data.equal_rows import equal_rows, fingerprints, first_rows
 
 MOST_INPUTS = 100  # a wider table holds spectra or descriptors, not recipes
 PROPOSING, JUDGING = 64, 2000  # rows

@@ -18,8 +18,8 @@ from annlab.constraints.expression import quoted
 from annlab.constraints.factors import decided_by
 from annlab.constraints.linear import BY_CHANCE, independent
 from annlab.constraints.setting import weighted_sum
-from annlab.data.curves import equal_rows, fingerprints
 from annlab.data.encoding import Encoding
+from annlab.data.equal_rows import equal_rows, fingerprints
 
 CORRELATED = 0.7  # from here on, two inputs leave some combinations out however few the rows
 PARTNERS = 3  # of each input, the most correlated ones

@@ -8,8 +8,8 @@ import numpy as np
 from annlab.constraints.constraint import TYPED, Constraint, precision
 from annlab.constraints.expression import quoted
 from annlab.constraints.setting import read_found, weighted_sum
-from annlab.data.curves import equal_rows, fingerprints, first_rows
 from annlab.data.encoding import Encoding
+from annlab.data.equal_rows import equal_rows, fingerprints, first_rows
 
 MOST_INPUTS = 30  # that one input is explained by
 LOOSEST = 0.1  # the misfit, as a share of an input's spread, beyond which it is only correlated

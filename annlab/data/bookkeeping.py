@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from annlab.data.curves import equal_rows, fingerprints
+from annlab.data.designs import MOST_LEVELS
 from annlab.data.effects import Effects
+from annlab.data.equal_rows import equal_rows, fingerprints
 from annlab.io.labels import to_labels
 from annlab.io.units import unit_in
 
-MOST_LEVELS = 7  # of a design's factor
 MOST_FACTORS = 50
 SPARE = 4  # points beyond those that would fit a rule whatever the column held
 

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from annlab.data.blocks import heads_blocks
+from annlab.data.carried import heads_blocks
 from annlab.data.encoding import BLANK, Encoding, Input
 from annlab.io.columns import likely_cause, match_each
 from annlab.io.durations import to_durations

@@ -1,6 +1,6 @@
 """A table whose columns have been given their roles."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,8 @@ from annlab.data.blanks import Blanks
 from annlab.data.designs import is_design, is_planned
 from annlab.data.encoding import Encoding
 from annlab.data.run_sheet import are_separate_runs
+
+FEWEST_GROUPS = 3
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,16 @@ class Grouping:
     def clusters(self) -> np.ndarray:
         """(rows,) what is independent, and held out whole: a group, or else a set of replicates."""
         return self.replicates if self.groups is None else self.groups
+
+    def if_enough(self) -> "Grouping":
+        """Without its groups, if they are too few to hold one out."""
+        if len(self.labels) >= FEWEST_GROUPS:
+            return self
+        text = (
+            f"{self.description} That is too few groups to score a new one ({FEWEST_GROUPS} are "
+            "needed), so the scores hold only for new points of these."
+        )
+        return replace(self, groups=None, labels=[], column=None, description=text)
 
 
 @dataclass(frozen=True)

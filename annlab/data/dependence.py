@@ -15,7 +15,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from scipy.special import bdtrc, fdtri, ndtri
 
-from annlab.data.curves import equal_rows, fingerprints, first_rows
+from annlab.data.equal_rows import equal_rows, fingerprints, first_rows
 
 CHANCE = 0.001  # the level of every test
 FEWEST = 5  # groups; fewer are the levels of a factor

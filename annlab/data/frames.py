@@ -8,8 +8,8 @@ import pandas as pd
 
 from annlab.data.blanks import kept_blanks, weights_with
 from annlab.data.blocking import block_labels, find_block, named_block
-from annlab.data.blocks import carried_down
 from annlab.data.bounds import find_bounds
+from annlab.data.carried import carried_down
 from annlab.data.dataset import Dataset
 from annlab.data.groups import find_groups
 from annlab.data.inputs import choose_inputs, identifiers_among

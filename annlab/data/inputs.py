@@ -5,7 +5,6 @@ import pandas as pd
 
 from annlab.data.bookkeeping import bookkeeping, replicate_counter
 from annlab.data.effects import Effects
-from annlab.data.groups import is_counter
 from annlab.data.results import comes_from, companions
 from annlab.data.roles import (
     as_inputs,
@@ -63,7 +62,7 @@ def identifiers_among(others: pd.DataFrame, x: pd.DataFrame) -> list[str]:
     """The columns that may name experiments, unlike a point's type or a replicate's number."""
     named = others[[name for name, column in others.items() if is_identifier(column)]]
     coded = bookkeeping(x, named) if named.size else {}
-    return [name for name in named if name not in coded and not is_counter(named[name], x)]
+    return [name for name in named if name not in coded and not _is_counter(named[name], x)]
 
 
 def doubtful_inputs(x: pd.DataFrame, ignored: list[str]) -> list[str]:
@@ -80,3 +79,17 @@ def doubtful_inputs(x: pd.DataFrame, ignored: list[str]) -> list[str]:
         for name, column in x.select_dtypes(exclude=float).items()
         if has_worded_level(column)
     ]
+
+
+def _is_counter(column: pd.Series, x: pd.DataFrame) -> bool:
+    """Whether each of its values has the same settings, as the numbers of replicates do.
+
+    Then the inputs' means differ less between its values than chance would make them.
+    """
+    numbers, count = x.select_dtypes(float), column.nunique()
+    numbers = numbers.loc[:, numbers.std() > 0]
+    if numbers.shape[1] < 2 or not 1 < count <= len(column) / 3:
+        return False
+    between = numbers.groupby(column).transform("mean").var() / numbers.var()
+    chance = (count - 1) / (len(column) - 1)
+    return bool(between.max() < 0.5 and (between < 0.1 * chance).sum() > 1)

@@ -10,8 +10,8 @@ from math import log
 import numpy as np
 import pandas as pd
 
-from annlab.data.curves import equal_rows, fingerprints
-from annlab.data.derived import Proposal, propose
+from annlab.data.equal_rows import equal_rows, fingerprints
+from annlab.data.leak_formulas import Proposal, propose
 from annlab.data.resolution import has_levels, rounding_step
 from annlab.io.wording import listed
 

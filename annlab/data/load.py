@@ -9,9 +9,9 @@ import pandas as pd
 
 from annlab.data.blanks import Blanks, kept_blanks, weights_with
 from annlab.data.blocking import block_labels, find_block, named_block
-from annlab.data.blocks import carried_down
 from annlab.data.bounds import find_bounds
 from annlab.data.builtin import BUILTIN, Builtin
+from annlab.data.carried import carried_down
 from annlab.data.checks import check_trainable, possible_outputs, possible_results, stop_leak
 from annlab.data.curves import thinned
 from annlab.data.dataset import Dataset, Grouping
