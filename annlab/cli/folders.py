@@ -17,6 +17,7 @@ from annlab.settings.runs import CHECKSUMS, CONFIG, ERROR, OWN, RESULTS
 
 LOCK = ".annlab-lock"  # a killed run leaves the file, but the system lifts its lock
 JOBS = ".annlab-jobs"  # a file for each job, from any process, until the sweep ends
+EARLIER = "earlier_jobs"  # where those of a killed sweep are kept
 ADVICE = "a run never writes over another's files. Name a new folder in hydra.run.dir."
 
 
@@ -47,7 +48,7 @@ def _take(path: Path, config: str, held: ExitStack) -> str | None:
     """What is in the way, if anything. Closing `held` gives the folder up."""
     new = [parent for parent in path.parents if not parent.exists()]
     path.mkdir(parents=True, exist_ok=True)
-    killed = (path / LOCK).exists()
+    killed = (path / LOCK).exists() or (path / JOBS).exists()
     try:
         lock = FileLock(path / LOCK).acquire(blocking=False)
     except Timeout:
@@ -55,6 +56,7 @@ def _take(path: Path, config: str, held: ExitStack) -> str | None:
     held.callback(_remove, path / LOCK, path, *new)
     held.enter_context(lock)
     if killed and is_ours(path, CONFIG):
+        _set_jobs_aside(path)
         _clear(path)
     if taken := _first([path], OWN):
         return f"already holds {taken}"
@@ -83,6 +85,24 @@ def reserve(sweep: Path, jobs: list[Any]) -> None:
 
 def listed(sweep: Path) -> list[dict[str, Any]]:
     return [json.loads(path.read_bytes()) for path in sorted(sweep.glob(f"{JOBS}/[0-9]*.json"))]
+
+
+def _set_jobs_aside(sweep: Path) -> None:
+    """Keep what a killed sweep had saved, out of the next run's way.
+
+    A sweep that was ranked is finished, and a cluster's jobs may outlive the command.
+    """
+    saved = [job["name"] for job in listed(sweep) if _first([sweep / job["name"]], RESULTS)]
+    if not saved or _first([sweep], (*RESULTS, ".submitit")):
+        return
+    places = (sweep / (f"{EARLIER}_{number}" if number > 1 else EARLIER) for number in count(1))
+    aside = next(place for place in places if not place.exists())
+    for name in saved:
+        (aside / name).parent.mkdir(parents=True, exist_ok=True)
+        (sweep / name).rename(aside / name)
+    print(
+        f"Note      A sweep was killed in this folder. The jobs that it saved are now in {aside}."
+    )
 
 
 def _clear(path: Path) -> None:
