@@ -57,7 +57,7 @@ def describe_run(run: "Run") -> str:
     lines = [entry("Model", model["description"])]
     if optimizer := model.get("optimizer"):
         counts = Counter(model["stops"]).most_common()
-        stops = [why + f" ({count} of them)" * (len(counts) > 1) for why, count in counts]
+        stops = [_reason(run, why) + f" ({n} of them)" * (len(counts) > 1) for why, n in counts]
         epochs = f"each within {model['epochs']} epochs"
         if model["networks"] == 1:
             epochs = f"after {model['epochs']} epochs (the best was {model['best_epoch']})"
@@ -72,6 +72,16 @@ def describe_run(run: "Run") -> str:
     lines += describe_surfaces(run)
     notes = [entry("Note", finding) for finding in run.findings]
     return "\n".join([*lines, "", *notes])
+
+
+def _reason(run: "Run", stop: str) -> str:
+    """Reaching epochs that annlab itself chose is no failure to converge."""
+    from annlab.fitting.choose import optimizer_of
+    from annlab.optim.training import Stop
+
+    chosen = run.settings.optimizer.max_epochs is None and optimizer_of(run.settings).uses_prior
+    planned = chosen and stop == Stop.EPOCHS.value
+    return "that is the training planned for a table of this size" if planned else stop
 
 
 def describe_ranking(ranked: pd.DataFrame) -> str:

@@ -40,6 +40,12 @@ def test_the_console_tells_what_was_used_and_how_well_it_predicts(cli, metrics_i
         assert fact in out
 
 
+def test_only_a_limit_that_was_typed_is_said_to_be_used_up(cli, quick):
+    assert "it used all its epochs" in cli(quick).out
+    out = cli(quick.replace("optimizer.max_epochs=10", "model.effort=0.01")).out
+    assert "planned for a table of this size" in out and "all its epochs" not in out
+
+
 def test_awkward_names_need_only_the_shells_quotes(cli, quick, lab_table):
     table = lab_table.rename(columns={"y": "Strength (MPa)", "a": "${x}", "b": "w/c, %"})
     write_table(table, Path("Données, a=1 (1).xlsx"))
