@@ -16,9 +16,10 @@ from annlab.exchange.blanks import gap_steps
 from annlab.exchange.operations import Column, Distance, Layer, Share, Step, each, summed
 from annlab.exchange.process import process_doubt
 from annlab.exchange.steps import average_steps, bound_steps, known_steps, layer_steps, steps_of
+from annlab.model.average import CLOSING
 from annlab.model.calibration import Errors, Experiments
 from annlab.model.ensemble import Ensemble
-from annlab.model.model import CLOSING, Model
+from annlab.model.model import Model
 from annlab.nn.family import NUDGE
 from annlab.nn.gaussian_process import GaussianProcess
 

@@ -20,9 +20,8 @@ from safetensors import safe_open
 from safetensors.numpy import save
 
 from annlab.io.atomic import write_file
-from annlab.model.calibration import concealed
 from annlab.model.keys import KEYS
-from annlab.model.migrations import stored_constraints
+from annlab.model.migrations import from_format_1, stored_constraints
 from annlab.nn.family import Family
 from annlab.settings.choices import FAMILIES
 from annlab.settings.errors import UserError
@@ -63,7 +62,7 @@ def read_archive(path: Path, kind: type[Stored], module: type | str | None = Non
             raise ValueError("its checksum does not match")
         outline = json.loads(arrays["outline"].tobytes())
         if header["format"] == 1:
-            _from_format_1(outline)
+            from_format_1(outline)
         if "relations" in (outline.get("domain") or {}):
             outline["domain"]["constraints"] = _pack(stored_constraints(outline, arrays), arrays)
         return _Reader(arrays, module).unpack(outline, kind)
@@ -73,23 +72,6 @@ def read_archive(path: Path, kind: type[Stored], module: type | str | None = Non
         raise UserError(
             f"{path} is cut off, damaged or not annlab's ({error}). Copy it again, or train again."
         ) from error
-
-
-def _from_format_1(outline: dict[str, Any]) -> None:
-    """It has only networks, holds the experiments' labels in clear, and calls outliers typos."""
-    for model in [outline, *(fold["model"] for fold in outline.get("folds", []))]:
-        for ensemble in model.get("ensembles", []):
-            shape = ensemble.pop("architecture")
-            inputs, *hidden, outputs = shape["sizes"]
-            options = {"hidden": hidden, "activations": shape["activations"]}
-            sizes = {"inputs": inputs, "outputs": outputs}
-            ensemble["family"] = {"name": "mlp", "options": sizes | options, "state": {}}
-    if experiments := (outline.get("calibration") or {}).get("experiments"):
-        experiments |= concealed(experiments.pop("labels"), 0)
-    if metrics := outline.get("metrics"):
-        metrics["outliers"] = metrics.pop("typos", {})
-        if outline["settings"]["optimizer"]["name"] != "bayes":  # then it chose these too
-            outline["settings"]["model"] |= {"replicates": "separate", "outliers": "keep"}
 
 
 def _checksum(arrays: Arrays) -> str:
