@@ -6,10 +6,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from annlab.api.runs import run_for
-from annlab.model.file import VALIDATION
 from annlab.settings.errors import UserError
 from annlab.settings.exchange import ExportSettings
-from annlab.settings.runs import folder_of, protect
+from annlab.settings.runs import DATA, METRICS, VALIDATION, folder_of, protect
 
 if TYPE_CHECKING:
     from annlab.api.trained import TrainedModel
@@ -32,7 +31,7 @@ def write_export(
         if not model.has_rows:
             raise UserError(
                 "format=word needs the rows and scores of a run, and this model comes without "
-                f"{VALIDATION} or data.csv. For a model's equations alone, use format=latex."
+                f"{VALIDATION} or {DATA}. For a model's equations alone, use format=latex."
             )
         protect([path], model.origin, None)
         run = run_for(model, None, optimum, explain)
@@ -59,5 +58,5 @@ def _unseen_errors(model: "TrainedModel") -> dict[str, float]:
         return unseen_errors(model.run_.metrics) if model.has_rows else {}
     if ((folder := folder_of(model.origin)) / VALIDATION).exists():
         with suppress(OSError, ValueError, LookupError, TypeError):
-            return unseen_errors(json.loads((folder / "metrics.json").read_bytes()))
+            return unseen_errors(json.loads((folder / METRICS).read_bytes()))
     return {}

@@ -13,11 +13,11 @@ import pandas as pd
 from annlab.api.exporting import write_export
 from annlab.api.runs import run_for
 from annlab.api.saving import replace_run
-from annlab.io.outputs import output_file, protect
-from annlab.model.file import MODEL, model_of
+from annlab.io.outputs import output_file
+from annlab.model.file import model_of
 from annlab.settings.errors import UserError
 from annlab.settings.exchange import ExportSettings
-from annlab.settings.runs import ANSWERS
+from annlab.settings.runs import ANSWERS, MODEL, protect
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

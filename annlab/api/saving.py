@@ -6,11 +6,11 @@ from tempfile import TemporaryDirectory
 
 from annlab.io.atomic import writing
 from annlab.io.outputs import is_ours, replace_files
-from annlab.model.file import MODEL, VALIDATION, save_model, save_run
+from annlab.model.file import save_model, save_run
 from annlab.model.model import Model
 from annlab.model.run import Run
 from annlab.settings.errors import UserError
-from annlab.settings.runs import ANSWERS, OWN
+from annlab.settings.runs import ANSWERS, BESIDE_MODEL, MODEL, OWN, VALIDATION
 
 
 def replace_run(new: Run | Model, folder: Path, overwrite: bool) -> None:
@@ -32,13 +32,12 @@ def replace_run(new: Run | Model, folder: Path, overwrite: bool) -> None:
 
     # `train` keeps no checksums of the files that it writes beside the model.
     trained = (folder / VALIDATION).exists()
-    for_the_model = (VALIDATION, "metrics.json", "data.csv", "predictions.csv", "anova.csv")
-    if not trained and (theirs := [name for name in for_the_model if name in taken]):
+    if not trained and (theirs := [name for name in BESIDE_MODEL if name in taken]):
         raise UserError(f"{folder / theirs[0]} is no run's, and would be lost. Name a new folder.")
     replace_files(folder, contents, overwrite)
     earlier = [*taken, *(f"figures/{path.name}" for path in folder.glob("figures/*"))]
     stale = [
-        folder / n for n in {*earlier} - {*contents} if n in for_the_model or is_ours(folder, n)
+        folder / n for n in {*earlier} - {*contents} if n in BESIDE_MODEL or is_ours(folder, n)
     ]
     for path in [*stale, *(folder.glob("tensorboard/events.*") if taken else ())]:
         with suppress(OSError):  # such as a CSV that is open in Excel

@@ -13,7 +13,7 @@ from annlab.model.model import Model
 from annlab.model.run import Run
 from annlab.settings.errors import UserError
 from annlab.settings.exchange import ImportSettings
-from annlab.settings.runs import folder_of
+from annlab.settings.runs import DATA, MODEL, VALIDATION, folder_of
 
 if TYPE_CHECKING:
     from annlab.report.catalogue import Catalogue
@@ -37,7 +37,7 @@ class TrainedModel(Results, Model):
         if "run_" in vars(self) or not self.origin:
             return "run_" in vars(self)
         folder = folder_of(self.origin)
-        return self.is_stored_in(folder) and all((folder / name).exists() for name in file.ROWS)
+        return self.is_stored_in(folder) and all((folder / n).exists() for n in (VALIDATION, DATA))
 
     @cached_property
     def run_(self) -> Run:
@@ -59,7 +59,7 @@ class TrainedModel(Results, Model):
         return archive_bytes(self)
 
     def is_stored_in(self, folder: Path) -> bool:
-        path = folder / file.MODEL
+        path = folder / MODEL
         return path.is_file() and path.read_bytes() == self._stored
 
     def __repr__(self) -> str:
@@ -69,7 +69,7 @@ class TrainedModel(Results, Model):
 def load(run: Place, module: type | str | None = None) -> TrainedModel:
     """The model in a run's folder, or in a model file. A user's `module` must be named again."""
     path = Path(run).expanduser()
-    model, stored = file.load(path, module), path if path.is_file() else path / file.MODEL
+    model, stored = file.load(path, module), path if path.is_file() else path / MODEL
     origin = str(path.absolute())
     return TrainedModel.of(model, origin=origin, _module=module, _stored=stored.read_bytes())
 

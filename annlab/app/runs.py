@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from annlab.report.labels import number
-from annlab.settings.runs import CONFIG
+from annlab.settings.runs import CONFIG, METRICS, MODEL
 from annlab.settings.shell import words_of
 
-MODEL = "model.safetensors"
 HEADLINES = {
     "cv": "cross-validation",
     "test": "test rows",
@@ -39,7 +38,7 @@ class SavedRun:
     def metrics(self) -> dict[str, Any]:
         """Empty for a model that came without scores."""
         with suppress(OSError, ValueError):
-            return dict(json.loads((self.folder / "metrics.json").read_bytes()))
+            return dict(json.loads((self.folder / METRICS).read_bytes()))
         return {}
 
     @property

@@ -8,10 +8,11 @@ from itertools import count
 from pathlib import Path, PureWindowsPath
 from tempfile import TemporaryDirectory
 
-from annlab.app.runs import MODEL, SavedRun
+from annlab.app.runs import SavedRun
 from annlab.io.atomic import writing
 from annlab.io.limits import check_limit
 from annlab.settings.errors import UserError
+from annlab.settings.runs import MODEL
 
 UPLOADS, OUTPUTS = "uploads", "outputs"
 LONGEST_STEM = 60  # letters; a whole path on Windows has 260, and a name on Linux 255 bytes

@@ -33,14 +33,14 @@ from annlab.report.folder import IMPORTANCE, INDEX, PAGE, check_report
 from annlab.settings.dataset import InputFile
 from annlab.settings.errors import UserError
 from annlab.settings.explain import ExplainSettings
-from annlab.settings.runs import folder_of, protect
+from annlab.settings.runs import METRICS, MODEL, PREDICTIONS, VALIDATION, folder_of, protect
 from annlab.settings.shell import command_line
 
 if TYPE_CHECKING:
     from annlab.model.model import Model
     from annlab.model.run import Run
 
-SCORES = ("metrics.json", "predictions.csv")  # of the rows in `input`
+SCORES = (METRICS, PREDICTIONS)  # of the rows in `input`
 
 
 @dataclass
@@ -58,7 +58,7 @@ def main(arguments: list[str]) -> None:
     given.explain.check()
 
     from annlab.explain.surfaces import check_settings
-    from annlab.model.file import MODEL, VALIDATION, load, load_run
+    from annlab.model.file import load, load_run
 
     model, folder = load(given.run, module=given.model._target_), folder_of(given.run)
     saved = load_run(folder, given.model._target_) if (folder / VALIDATION).exists() else None
@@ -127,7 +127,7 @@ def _on_input(
         )
     print(*run.dataset.notes, *run.findings, "", sep="\n")
     metrics = json.dumps(run.metrics, indent=2, ensure_ascii=False).encode()
-    return run, dict(zip(SCORES, [metrics, table_bytes(row_predictions(run), Path(SCORES[1]))]))
+    return run, dict(zip(SCORES, [metrics, table_bytes(row_predictions(run), Path(PREDICTIONS))]))
 
 
 def _report(run: Run, output: Path, overwrite: bool, beside: dict[str, bytes]) -> None:

@@ -34,10 +34,10 @@ from pathlib import Path
 from annlab.cli.arguments import parse
 from annlab.settings.errors import UserError
 from annlab.settings.exchange import ImportSettings
-from annlab.settings.runs import CONFIG, belongs_to_a_run
+from annlab.settings.runs import CONFIG, METRICS, belongs_to_a_run
 from annlab.settings.shell import typed
 
-RUN_FILES = ("*.safetensors", "metrics.json", "leaderboard.csv")
+RUN_FILES = ("*.safetensors", METRICS, "leaderboard.csv")
 
 
 def main(arguments: list[str]) -> None:

@@ -15,13 +15,18 @@ from annlab.io.write import write_table
 from annlab.model.archive import read_archive, write_archive
 from annlab.model.model import Model
 from annlab.model.run import Run
-from annlab.model.surfaces import ANOVA_FILE, anova_table, surfaces_of
+from annlab.model.surfaces import anova_table, surfaces_of
 from annlab.settings.errors import UserError
-from annlab.settings.runs import ANSWERS, folder_of
-
-MODEL = "model.safetensors"
-VALIDATION = "validation.safetensors"  # the rows, folds and settings, for explaining it later
-ROWS = (VALIDATION, "data.csv")  # what a run has beside its model
+from annlab.settings.runs import (
+    ANOVA,
+    ANSWERS,
+    DATA,
+    METRICS,
+    MODEL,
+    PREDICTIONS,
+    VALIDATION,
+    folder_of,
+)
 
 
 def load(run: str | Path, module: type | str | None = None) -> Model:
@@ -63,7 +68,7 @@ def save_model(model: Model, folder: Path) -> None:
 
 def load_run(folder: Path, module: type | str | None = None) -> Run:
     model, run = load(folder, module), read_archive(folder / VALIDATION, Run, module)
-    dataset = replace(run.dataset, table=read_rows(folder / "data.csv", header=1, whole=True).table)
+    dataset = replace(run.dataset, table=read_rows(folder / DATA, header=1, whole=True).table)
     if (folder / ANSWERS).is_file():
         run = replace(run, answers=(folder / ANSWERS).read_text("utf-8", "replace"))
     return replace(run, model=model, dataset=dataset)
@@ -72,16 +77,16 @@ def load_run(folder: Path, module: type | str | None = None) -> Run:
 def save_run(run: Run, folder: Path) -> None:
     """The model comes first, so that nothing that fails later can lose it."""
     save_model(run.model, folder)
-    write_file(folder / "metrics.json", json.dumps(run.metrics, indent=2, ensure_ascii=False))
-    write_table(run.dataset.table, folder / "data.csv")
-    write_table(row_predictions(run), folder / "predictions.csv")
+    write_file(folder / METRICS, json.dumps(run.metrics, indent=2, ensure_ascii=False))
+    write_table(run.dataset.table, folder / DATA)
+    write_table(row_predictions(run), folder / PREDICTIONS)
     external = run.dataset.external and replace(run.dataset.external, table=pd.DataFrame())
     dataset = replace(run.dataset, table=pd.DataFrame(), external=external)
     folds = [replace(fold, model=_without_intervals(fold.model)) for fold in run.folds]
     model = replace(run.model, ensembles=[], domain=None, calibration=None)
     write_archive(folder / VALIDATION, replace(run, model=model, dataset=dataset, folds=folds))
     if surfaces := surfaces_of(run):
-        write_table(anova_table(surfaces), folder / ANOVA_FILE)
+        write_table(anova_table(surfaces), folder / ANOVA)
 
 
 def _without_intervals(model: Model) -> Model:

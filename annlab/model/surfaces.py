@@ -10,8 +10,6 @@ from annlab.surface.analysis import ResponseSurface
 from annlab.surface.coding import Coding
 from annlab.surface.fitted import Experiment, is_affordable
 
-ANOVA_FILE = "anova.csv"
-
 
 def inputs_of(model: Model, dataset: Dataset) -> np.ndarray:
     """(rows, inputs) what the surface is a polynomial in."""

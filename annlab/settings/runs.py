@@ -15,10 +15,13 @@ TYPED_IN = "# Relative paths start in "  # a line of CONFIG, which ends with the
 ERROR = "error.txt"  # in a failed job's folder; its first line is the cause
 CHECKSUMS = ".annlab-checksums"
 ANSWERS = "optimum.json"  # of `optimize`, for the report
+MODEL = "model.safetensors"
+VALIDATION = "validation.safetensors"  # the rows, folds and settings, for explaining it later
+METRICS, DATA, PREDICTIONS, ANOVA = "metrics.json", "data.csv", "predictions.csv", "anova.csv"
+BESIDE_MODEL = (VALIDATION, METRICS, DATA, PREDICTIONS, ANOVA)  # what training saves with it
 RESULTS = (
-    "model.safetensors", "validation.safetensors", "metrics.json", "data.csv", "predictions.csv",
-    "importance.csv", "report.html", "figures", "leaderboard.csv", "sweep.csv", "sweep.png",
-    "anova.csv",
+    MODEL, *BESIDE_MODEL, "importance.csv", "report.html", "figures", "leaderboard.csv",
+    "sweep.csv", "sweep.png",
 )  # fmt: skip
 OWN = (*RESULTS, ANSWERS, "tensorboard", ERROR, CONFIG)
 
@@ -38,7 +41,7 @@ def protect(
     if run:
         folder = folder_of(run)
         kept |= dict.fromkeys(_training_files(folder), "the run's training data")
-        own = OWN if Path(run).expanduser() == folder and not report else RESULTS[:1]
+        own = OWN if Path(run).expanduser() == folder and not report else (MODEL,)
         kept |= {folder / name: "one of a run's own files" for name in own}
     for output in outputs:
         real = Path(os.path.realpath(output))
@@ -78,14 +81,14 @@ def _training_files(folder: Path) -> list[Path]:
 
 def belongs_to_a_run(path: Path) -> bool:
     """Whether the resolved `path` is one of any run's own files."""
-    return path.name.lower() in (*RESULTS[:2], CHECKSUMS) or any(
+    return path.name.lower() in (MODEL, VALIDATION, CHECKSUMS) or any(
         part.name.lower() in OWN and _is_run(part.parent) for part in (path, *path.parents)
     )
 
 
 def _is_run(folder: Path) -> bool:
     """Or a sweep. A model's file alone may have been copied among the user's own."""
-    scored = (folder / RESULTS[0]).exists() and (folder / "metrics.json").exists()
+    scored = (folder / MODEL).exists() and (folder / METRICS).exists()
     return scored or bool(_config(folder))
 
 
