@@ -10,7 +10,7 @@ from annlab.data.sources import READING
 from annlab.io.columns import as_list, names_text
 from annlab.settings.errors import UserError
 from annlab.settings.shell import words_of
-from annlab.settings.values import pieces, read_value
+from annlab.settings.values import in_quotes, pieces, read_value
 
 ROLES = ("target", "inputs", "ignore", "group", "categorical", "increasing", "decreasing")
 FORMULAS = ("derived", "known", "constraints")  # one a line
@@ -113,4 +113,4 @@ def _written(value: Any) -> str:
     """A name's `${` would refer to a config. A space parts it, and still finds the column."""
     if isinstance(value, list):
         return names_text([name.replace("${", "$ {") for name in value])
-    return str(value) if read_value(str(value)) == value else "'" + value.replace("'", "\\'") + "'"
+    return str(value) if read_value(str(value)) == value else in_quotes(value)

@@ -44,13 +44,12 @@ def nearest_completion(domain: Domain, features: np.ndarray, gaps: np.ndarray) -
     if not gaps.any():
         return features
     features, anchors = features.copy(), (domain.anchors - domain.low) / domain.scale
-    binding = [each for each in domain.constraints if each.is_equality or not each.usual]
     lacking = np.flatnonzero(gaps.any(axis=1) & np.isfinite(features).all(axis=1))
     for rows in np.array_split(lacking, len(lacking) // 500 + 1):
         known, points = ~gaps[rows], (features[rows] - domain.low) / domain.scale
         nearest = (known @ (anchors**2).T - 2 * (known * points) @ anchors.T).argmin(axis=1)
         lent = np.where(known, features[rows], domain.anchors[nearest])
-        features[rows] = _solved(lent, ~known, binding, domain.low, domain.high)
+        features[rows] = _solved(lent, ~known, domain.binding, domain.low, domain.high)
     return features
 
 

@@ -56,7 +56,7 @@ def check_numbers(names: Sequence[str], encoding: Encoding, key: str, text: obje
 
 def undefined(derived: Derived, features: np.ndarray, encoding: Encoding) -> np.ndarray:
     """(rows,) the first formula that has no value although its inputs have; "" if there is none."""
-    columns, reasons = _columns(features, encoding), np.full(len(features), "", object)
+    columns, reasons = encoding.columns(features), np.full(len(features), "", object)
     for name, formula in derived.items():
         columns[name] = formula.value(columns)
         given = np.isfinite([columns[each] for each in formula.names]).all(axis=0)
@@ -89,7 +89,7 @@ def needs(derived: Derived, rows: np.ndarray, encoding: Encoding) -> list[str]:
     corners = np.where(np.random.default_rng(0).random((500, len(ends.T))) < 0.5, *ends)
     texts = []
     for part in (p for each in derived.values() for p in _touchy(each.replaced(derived))):
-        seen, reached = (part.value(_columns(points, encoding)) for points in (rows, corners))
+        seen, reached = (part.value(encoding.columns(points)) for points in (rows, corners))
         for side, sign in ((1, ">="), (-1, "<=")):
             least = np.fmin.reduce(side * seen)
             if least >= 0 and (side * reached <= 0).any() and (side * reached < least).any():
@@ -106,7 +106,3 @@ def _touchy(formula: Expression) -> Iterator[Expression]:
         yield from [base] * (power.kind != "number" or not power.number.is_integer())
     for operand in formula.operands:
         yield from _touchy(operand)
-
-
-def _columns(features: np.ndarray, encoding: Encoding) -> dict[str, np.ndarray]:
-    return {name: features[:, place.start] for name, place in encoding.slices.items()}

@@ -30,9 +30,7 @@ class Domain:
     anchors: np.ndarray  # (anchors, features) distinct training rows, in the user's units
     radius: float  # the largest distance that is still near
     scale: np.ndarray  # (features,) the unit of distance: the range, or more for a spaced setting
-    bands: (
-        np.ndarray
-    )  # (features, bands) directions in which the rows fill only a part of the ranges
+    bands: np.ndarray  # (features, bands) directions in which the rows fill part of the ranges
     band_limits: np.ndarray  # (2, bands) the least and the greatest of features @ bands
     inequalities: tuple[Inequality, ...] = ()  # usual ones for recipes, that no formula can say
     sphere: float | None = None  # of a design: how far from the middle it goes; see `from_middle`
@@ -84,6 +82,11 @@ class Domain:
     @property
     def firm(self) -> tuple[Constraint, ...]:
         return tuple(each for each in self.constraints if not each.usual)
+
+    @property
+    def binding(self) -> tuple[Constraint, ...]:
+        """Those that can put a row outside: all but the usual inequalities."""
+        return tuple(each for each in self.constraints if each.is_equality or not each.usual)
 
     @property
     def setting(self) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from annlab.constraints.expression import Expression, Parser, quoted
-from annlab.io.columns import match_column
+from annlab.io.columns import as_list, match_column
 from annlab.io.wording import listed
 from annlab.settings.errors import UserError, unknown
 
@@ -94,7 +94,7 @@ def known_values(
 ) -> tuple[KnownValue, ...]:
     """From `dataset.known`, and the training rows' numeric inputs."""
     found: dict[tuple[str, str, float], KnownValue] = {}
-    for text in _listed(given):
+    for text in as_list(given):
         fresh = read_known(text, columns, targets, "dataset.known")
         target, value, name, at = fresh.target, fresh.value, fresh.input, fresh.at
         distances = np.abs(columns[name] - at)
@@ -121,7 +121,7 @@ def directions(
         by_target = given if isinstance(given, Mapping) else dict.fromkeys(targets, given)
         for typed, names in by_target.items():
             target = _column(str(typed), targets, f"target in dataset.{key}")
-            for each in map(str, _listed(names)):
+            for each in map(str, as_list(names)):
                 if each in derived:
                     raise UserError(
                         f"dataset.{key}: {each} is derived, so it cannot change while the other "
@@ -140,7 +140,3 @@ def _column(typed: str, names: Sequence[str], what: str) -> str:
     with suppress(UserError):
         return match_column(typed, names)
     raise unknown(what, typed, names)
-
-
-def _listed(given: Any) -> list[Any]:
-    return [] if given is None else list(given) if isinstance(given, list | tuple) else [given]

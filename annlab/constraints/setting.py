@@ -17,6 +17,7 @@ from annlab.data.encoding import Encoding
 from annlab.io.columns import as_list
 from annlab.settings.errors import UserError
 from annlab.settings.shell import typed
+from annlab.settings.values import in_quotes
 
 KEY = "dataset.constraints"
 USUALLY = re.compile(r"\s*usually\s+(?![\s=<>*/^+])", re.IGNORECASE)
@@ -115,7 +116,7 @@ def texts_of(constraints: Sequence[Constraint]) -> list[str]:
 def argument_of(texts: Sequence[str]) -> str:
     """What to type for these entries. One is quoted only if a name in it would end it early."""
     items = [
-        "'" + text.replace("'", "\\'") + "'"
+        in_quotes(text)
         if re.search(r"""[,'"\[\]{}]""", text) or text.count("(") != text.count(")")
         else text
         for text in texts

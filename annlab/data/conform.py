@@ -10,7 +10,7 @@ from annlab.data.encoding import BLANK, Encoding, Input
 from annlab.io.columns import likely_cause, match_each
 from annlab.io.durations import to_durations
 from annlab.io.labels import as_label, label_key
-from annlab.io.numbers import Spelling, as_text, to_quantities
+from annlab.io.numbers import as_text, blank_cells, to_quantities
 from annlab.io.rows import Rows
 from annlab.io.units import conversion, unit_in
 from annlab.settings.errors import UserError
@@ -43,14 +43,13 @@ def conform(table: pd.DataFrame, encoding: Encoding) -> tuple[pd.DataFrame, np.n
         read_in, why = units.get(name, ""), np.full(len(table), "", object)
         if wanted.levels:
             if read_in and wanted.unit is not None and conversion(read_in, wanted.unit) != 1:
-                column = (
-                    column.map(as_label, na_action="ignore") + f" {read_in}"
-                )  # the level 7 days is not 7 weeks
+                # The level 7 days is not 7 weeks.
+                column = column.map(as_label, na_action="ignore") + f" {read_in}"
             values = _levels(column, wanted)
         else:
             values, why = _in_unit(column, read_in, wanted)
             if wanted.blank:
-                values[_is_blank(column)] = wanted.blank.code
+                values[blank_cells(column)] = wanted.blank.code
         if (bad := pd.isna(values)).any():
             codes, cells = pd.factorize(column[bad], use_na_sentinel=False)
             plain = np.array([_reason(wanted, cell) for cell in cells], object)[codes]
@@ -121,14 +120,6 @@ def _levels(column: pd.Series, wanted: Input) -> np.ndarray:
     levels = [label if label in known else by_key.get(label_key(label)) for label in labels]
     levels = [level if label else blank for level, label in zip(levels, labels)]
     return np.array([*levels, blank], object)[codes]
-
-
-def _is_blank(column: pd.Series) -> np.ndarray:
-    """(rows,) the cells that are empty, or say so as `n/a` does."""
-    if column.dtype.kind in "iufb":
-        return column.isna().to_numpy()
-    spelling = Spelling.of(as_text(column))
-    return spelling.blank[spelling.codes]
 
 
 def _reason(wanted: Input, cell: object) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -82,6 +83,11 @@ class Encoding:
         """(features,) the name of each feature's input."""
         return np.repeat(self.names, [column.width for column in self.inputs])
 
+    @property
+    def features(self) -> list[tuple[str, str | None]]:
+        """Each feature's input, and its level if that is a category."""
+        return [(column.name, level) for column in self.inputs for level in column.levels or [None]]
+
     @cached_property
     def slices(self) -> dict[str, slice]:
         """Each input's place among the features."""
@@ -92,6 +98,10 @@ class Encoding:
     def numeric(self) -> np.ndarray:
         """(features,) true for the features that are numbers."""
         return np.repeat([not c.levels for c in self.inputs], [c.width for c in self.inputs])
+
+    def columns(self, features: Any) -> dict[str, Any]:
+        """Each number's column of an array or a tensor (rows, features), as a formula reads them."""
+        return {c.name: features[:, self.slices[c.name].start] for c in self.inputs if not c.levels}
 
     def with_blanks(self, *meanings: str) -> np.ndarray:
         """(features,) true for the numbers whose blanks have one of these meanings."""
@@ -115,10 +125,8 @@ class Encoding:
         found, places = np.zeros(features.shape, bool), self.slices
         for column in self.inputs:
             if column.blank and (cause := column.blank.cause):
-                levels, block = (
-                    self.inputs[self.names.index(cause)].levels,
-                    features[:, places[cause]],
-                )
+                levels = self.inputs[self.names.index(cause)].levels
+                block = features[:, places[cause]]
                 present = ~np.isin(levels, column.blank.levels) if levels else slice(None)
                 found[:, places[column.name].start] = ~block[:, present].any(axis=1)
         return found

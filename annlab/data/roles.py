@@ -11,7 +11,15 @@ from annlab.io.header import UNNAMED
 from annlab.io.identifiers import is_identifier
 from annlab.io.labels import as_label, to_labels
 from annlab.io.limits import check_limit
-from annlab.io.numbers import POINT_FORM, WITH_UNIT, Spelling, as_text, matches, to_floats
+from annlab.io.numbers import (
+    POINT_FORM,
+    WITH_UNIT,
+    Spelling,
+    as_text,
+    blank_cells,
+    matches,
+    to_floats,
+)
 from annlab.io.rows import Rows
 from annlab.io.statistics import last_digit
 from annlab.io.summaries import CENTRE, SPREAD
@@ -115,9 +123,8 @@ def as_numbers(rows: Rows, name: str, chosen: np.ndarray, remedy: str = "") -> p
     column = rows.table[name]
     values = to_floats(column)
     bad = chosen & ~np.isfinite(values) & column.notna().to_numpy()
-    if bad.any() and column.dtype.kind not in "iuf":
-        spelling = Spelling.of(as_text(column))
-        bad &= ~spelling.blank[spelling.codes]
+    if bad.any():
+        bad &= ~blank_cells(column)
     if bad.any():
         row = int(bad.argmax())
         rest = bad & (bad.cumsum() > 1) & (bad.cumsum() <= 20)

@@ -12,7 +12,7 @@ from annlab.design.best import best_points
 from annlab.design.improvement import Improvement
 from annlab.design.obstacle import feasible_search
 from annlab.design.question import Question
-from annlab.design.space import GAP, SearchSpace, differences
+from annlab.design.space import GAP, SearchSpace, differences, gaps_to_nearest
 from annlab.io.wording import counted
 from annlab.model.model import Model
 from annlab.optim.cores import own_threads
@@ -121,8 +121,7 @@ def _untried(space: SearchSpace, points: Tensor, tried: np.ndarray) -> Tensor:
     From few rows a model cannot tell noise from a feature that lies between them. So away from
     them, what it takes for noise counts as doubt.
     """
-    shares, others = space.ruler.apply(points), torch.tensor(space.shares(tried))
-    gaps = shares - others[torch.cdist(shares.detach(), others).argmin(dim=1)]
+    gaps = gaps_to_nearest(space.ruler.apply(points), torch.tensor(space.shares(tried)))
     return -(-gaps.square().sum(dim=1, keepdim=True) / NEARBY**2).expm1()
 
 

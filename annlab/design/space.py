@@ -133,7 +133,7 @@ class SearchSpace:
 
     def repeats(self, points: np.ndarray, gap: float) -> np.ndarray:
         """(points,) whether each is within `gap` of one of the rows, on the ruler."""
-        gaps = _gaps_to_nearest(*(torch.tensor(self.shares(x)) for x in (points, self.rows)))
+        gaps = gaps_to_nearest(*(torch.tensor(self.shares(x)) for x in (points, self.rows)))
         return gaps.norm(dim=1).numpy() < gap
 
     def linearised(self, points: np.ndarray) -> Polyhedron:
@@ -145,7 +145,7 @@ class SearchSpace:
         if not self.domain:
             return []
         scale = torch.tensor(self.domain.scale)
-        gaps = _gaps_to_nearest(points / scale, torch.tensor(self.domain.anchors) / scale)
+        gaps = gaps_to_nearest(points / scale, torch.tensor(self.domain.anchors) / scale)
         beyond = gaps.norm(dim=1) / self.domain.radius
         if self.domain.sphere:
             beyond = beyond.maximum(self.domain.from_middle(points) / self.domain.sphere)
@@ -184,5 +184,5 @@ def differences(shares: np.ndarray, place: int) -> np.ndarray:
     return np.abs(shares - shares[place]).max(axis=1)
 
 
-def _gaps_to_nearest(points: Tensor, anchors: Tensor) -> Tensor:
+def gaps_to_nearest(points: Tensor, anchors: Tensor) -> Tensor:
     return points - anchors[torch.cdist(points.detach(), anchors).argmin(dim=1)]

@@ -129,16 +129,12 @@ class Formulas:
         return f"{self.read(step.result)}+MMULT({source},{shares})", width
 
     def _map(self, step: Map) -> str:
-        names = {}
-        for name, values in step.constants.items():
-            padded = np.ones(step.width)
-            padded[step.columns] = values
-            names[name] = self.table(padded, name)
+        names = {name: self.table(values, name) for name, values in step.padded.items()}
         names |= {name: self.read(name) for name in step.others} | {"x": self.read(step.source)}
         formula = _written(ast.parse(step.formula, mode="eval").body, names)
         if step.whole:
             return formula
-        chosen = self.table(np.isin(np.arange(step.width), step.columns), "where")
+        chosen = self.table(step.chosen, "where")
         return f"IF({chosen}>0,{formula},{names['x']})"
 
 

@@ -110,8 +110,7 @@ def _column(
     """
 
     def written(formula: Expression) -> str:
-        text = replace(step, formula=formula).written(cell, FORMS)
-        return re.sub(r"(?<=\d)e\+?(-?)0*(\d+)", r"{\\cdot}10^{\1\2}", text)
+        return _with_powers(replace(step, formula=formula).written(cell, FORMS))
 
     def cell(variable: str, place: int) -> str:
         return f"{source if variable == 'total' else 'x'}_{{{place + 1}}}"
@@ -150,10 +149,12 @@ def _tables(network: Model, digits: int) -> Iterator[str]:
 
 
 def _cells(rows: Table, digits: int) -> Table:
-    def number(value: float) -> str:
-        return re.sub(r"e\+?(-?)0*(\d+)", r"{\\cdot}10^{\1\2}", f"${value:.{digits}g}$")
+    return [["" if v is None else _with_powers(f"${v:.{digits}g}$") for v in row] for row in rows]
 
-    return [["" if value is None else number(value) for value in row] for row in rows]
+
+def _with_powers(text: str) -> str:
+    """Each number such as 1e-05, with its power of ten."""
+    return re.sub(r"(?<=\d)e\+?(-?)0*(\d+)", r"{\\cdot}10^{\1\2}", text)
 
 
 def _pages(

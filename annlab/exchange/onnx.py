@@ -69,15 +69,11 @@ class Graph:
     def map(self, step: Map, variables: dict[str, str]) -> str:
         source = variables[step.source]
         names = variables | {"x": source}
-        for name, values in step.constants.items():
-            padded = np.ones(step.width)
-            padded[step.columns] = values
-            names[name] = self.constant(padded)
+        names |= {name: self.constant(values) for name, values in step.padded.items()}
         result = self.formula(step.formula, names)
         if step.whole:
             return result
-        chosen = self.constant(np.isin(np.arange(step.width), step.columns), bool)
-        return self.node("Where", chosen, result, source)
+        return self.node("Where", self.constant(step.chosen, bool), result, source)
 
     def distance(self, step: Distance, source: str) -> str:
         """|p - c|^2 = |p|^2 - 2 p.c + |c|^2 needs no array of rows x inputs x centres."""

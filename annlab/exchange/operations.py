@@ -33,6 +33,19 @@ class Map:
     def whole(self) -> bool:
         return len(self.columns) == self.width
 
+    @property
+    def chosen(self) -> np.ndarray:
+        """(width,) true for the `columns`."""
+        return np.isin(np.arange(self.width), self.columns)
+
+    @property
+    def padded(self) -> dict[str, np.ndarray]:
+        """The constants, each (width,), for a language that works out all columns and chooses."""
+        found = {name: np.ones(self.width) for name in self.constants}
+        for name, values in self.constants.items():
+            found[name][self.columns] = values
+        return found
+
 
 @dataclass(frozen=True)
 class Layer:

@@ -73,7 +73,7 @@ def profiler_html(model: Model, start: dict[str, Any], labels: Mapping[str, str]
         "arrays": list(arrays.places),
         "plans": plans,
         "constraints": list(map(str, domain.constraints)),
-        "binding": [each for each in domain.constraints if each.is_equality or not each.usual],
+        "binding": domain.binding,
         "mixture": bool(moves.mixtures),
         "kept": list(map(str, domain.equalities)),
         "together": [factor.name for factor in moves.factors if len(factor.inputs) > 1],

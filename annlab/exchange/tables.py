@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from annlab.data.encoding import Encoding
 from annlab.exchange.operations import Layer
 from annlab.exchange.steps import bound_steps, input_steps, layer_steps, output_steps
 from annlab.model.model import Model
@@ -32,17 +31,12 @@ def networks_of(model: Model) -> list[Model]:
     return sorted(networks, key=lambda network: model.targets.index(network.targets[0]))
 
 
-def features_of(encoding: Encoding) -> list[tuple[str, str | None]]:
-    """Each feature's input, and its label if that is a category."""
-    return [(column.name, level) for column in encoding.inputs for level in column.levels or [None]]
-
-
 def variables_table(network: Model) -> Table:
     """A row for each feature and target, with the constants that its steps use."""
     ensemble, domain = network.ensembles[0], network.domain
     inputs: list[dict[str, Any]] = [
         {"role": "input", "name": name, "category": level}
-        for name, level in features_of(network.expanded)
+        for name, level in network.expanded.features
     ]
     targets: list[dict[str, Any]] = [{"role": "target", "name": name} for name in network.targets]
     for name, formula in network.expansion.derived.items():

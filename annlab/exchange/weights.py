@@ -3,7 +3,7 @@
 import pandas as pd
 
 from annlab.exchange.sheet import KNOWN_ROW
-from annlab.exchange.tables import Table, features_of, layer_numbers, networks_of, variables_table
+from annlab.exchange.tables import Table, layer_numbers, networks_of, variables_table
 from annlab.model.model import Model
 
 HOW_TO_READ = (
@@ -32,7 +32,7 @@ def weights_table(model: Model, notes: list[str]) -> pd.DataFrame:
         # The symbol keeps an input that is called "bias" from being read as one.
         sources = [
             f"x{number}: {name}" + (f" = {level}" if level else "")
-            for number, (name, level) in enumerate(features_of(network.expanded), 1)
+            for number, (name, level) in enumerate(network.expanded.features, 1)
         ]
         layers = layer_numbers(network)
         activations = [name for *_, name in network.ensembles[0].layers(0)]

@@ -10,6 +10,7 @@ import pandas as pd
 from annlab.io.units import without_unit
 from annlab.settings import shell
 from annlab.settings.errors import UserError, unknown
+from annlab.settings.values import in_quotes
 
 TRANSPOSE = (
     "Give each variable a column and each measurement a row: in a spreadsheet, copy the table and "
@@ -107,8 +108,5 @@ def setting_line(key: str, names: list[str]) -> str:
 def names_text(names: list[str]) -> str:
     """What follows `key=` for these names to be read back as they are."""
     plain = r"(?!(?i:true|false|null|inf|auto|none)$)[^\W\d][^,:'\"()\[\]{}]*(\([^,()'\"]*\))?"
-    items = [
-        n if re.fullmatch(plain, n) and n == n.strip() else "'" + n.replace("'", "\\'") + "'"
-        for n in names
-    ]
+    items = [n if re.fullmatch(plain, n) and n == n.strip() else in_quotes(n) for n in names]
     return names[0] if items == names and len(names) == 1 else f"[{','.join(items)}]"

@@ -153,3 +153,11 @@ def to_quantities(column: pd.Series) -> tuple[np.ndarray, str]:
 
 def to_floats(column: pd.Series) -> np.ndarray:
     return to_quantities(column)[0]
+
+
+def blank_cells(column: pd.Series) -> np.ndarray:
+    """(rows,) the cells that are empty, or say so as `n/a` does."""
+    if column.dtype.kind in "iufb":
+        return column.isna().to_numpy()
+    spelling = Spelling.of(as_text(column))
+    return spelling.blank[spelling.codes]

@@ -86,7 +86,7 @@ class Average:
         gates = torch.ones_like(bases)
         for place, target in enumerate(self.targets):
             if known := [each for each in self.known if each.target == target]:
-                columns = {name: inputs[:, s.start] for name, s in self.expanded.slices.items()}
+                columns = self.expanded.columns(inputs)
                 bases[:, place], gates[:, place] = (f.value(columns) for f in base_and_gate(known))
         return bases, gates
 

@@ -39,15 +39,12 @@ class Expansion:
         marks = []
         if self.filling:
             given = features.detach().numpy()
-            marks = list(
-                features.new_tensor((given == encoding.codes).T[encoding.with_blanks("own")])
-            )
-            features = features.new_tensor(self.filling.filled(given)) + (
-                features - features.detach()
-            )
+            marked = (given == encoding.codes).T[encoding.with_blanks("own")]
+            marks, zeros = list(features.new_tensor(marked)), features - features.detach()
+            features = features.new_tensor(self.filling.filled(given)) + zeros
         if not (self.derived or marks):
             return features
-        columns = {name: features[:, place.start] for name, place in encoding.slices.items()}
+        columns = encoding.columns(features)
         for name, formula in self.derived.items():
             values = formula.value(columns)
             columns[name] = torch.where(values.isfinite(), values, torch.nan)

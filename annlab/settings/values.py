@@ -30,6 +30,11 @@ def read_value(text: str) -> Any:
     return WORDS.get(text.lower(), unquoted(text))
 
 
+def in_quotes(text: str) -> str:
+    """What `read_value` reads as this text, whatever it holds."""
+    return "'" + text.replace("'", "\\'") + "'"
+
+
 def unquoted(text: str) -> str:
     return text[1:-1].replace("\\" + text[0], text[0]) if re.fullmatch(QUOTED, text) else text
 

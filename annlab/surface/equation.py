@@ -78,11 +78,7 @@ def equation(surface: Surface, target: str, features: np.ndarray, coded: bool) -
     """It is accurate as printed at the rows' `features`."""
     coding, fit, found = surface.coding, surface.fit, polynomial(surface)
     names = symbols(coding) if coded else {name: name for name in coding.encoding.names}
-    variables = [
-        Variable(names[column.name], level)
-        for column in coding.encoding.inputs
-        for level in column.levels or [None]
-    ]
+    variables = [Variable(names[name], level) for name, level in coding.encoding.features]
     if coded:
         found, values = _scheffe(found, coding.mixture, 1.0), coding.coded(features)
     else:

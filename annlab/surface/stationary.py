@@ -70,7 +70,6 @@ def stationary_points(surface: Surface, features: np.ndarray) -> list[Stationary
     )
     if np.abs(eigenvalues).min() <= 1e-9 * np.sqrt(surface.fit.total / surface.fit.rows):
         return [StationaryPoint("ridge", {}, {}, np.nan, False, eigenvalues)]
-    levels = [level for column in encoding.inputs for level in column.levels or [""]]
     for chosen in islice(product(*choices), MOST_POINTS):
         z = start.copy()
         z[list(chosen)] = 1
@@ -78,7 +77,7 @@ def stationary_points(surface: Surface, features: np.ndarray) -> list[Stationary
         real, names = coding.origin + coding.step * z[:-1], encoding.owners.tolist()
         numbers = [i for i in np.flatnonzero(encoding.numeric) if used[i] or i in mixture]
         at: dict[str, Any] = {names[i]: float(real[i]) for i in numbers}
-        at |= {names[i]: levels[i] for i in chosen}
+        at |= dict(encoding.features[i] for i in chosen)
         solved = {names[i]: float(z[i]) for i in sorted(free)}
         inside = _covered(z[free], coded[:, free], np.isin(free, mixture))
         points.append(StationaryPoint(nature, at, solved, float(z @ form @ z), inside, eigenvalues))

@@ -31,10 +31,7 @@ LEAST_MISS = 0.01  # of the target's range
 
 def with_knowledge(blank: Model, features: np.ndarray, settings: Settings) -> Model:
     given, inputs = settings.dataset, blank.expansion.array(features, blank.encoding)
-    places = blank.expanded.slices
-    columns = {
-        c.name: inputs[:, places[c.name].start] for c in blank.expanded.inputs if not c.levels
-    }
+    columns = blank.expanded.columns(inputs)
     numbers = [name for name in blank.encoding.names if name in columns]
     found = directions(
         given.increasing, given.decreasing, numbers, blank.targets, blank.expansion.derived
