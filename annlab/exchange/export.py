@@ -13,7 +13,6 @@ from annlab.io.atomic import writing
 from annlab.io.outputs import output_file
 from annlab.io.write import table_bytes
 from annlab.model.model import Model
-from annlab.settings.errors import UserError
 from annlab.settings.exchange import PRINTED, ExportSettings
 
 
@@ -25,11 +24,9 @@ def export(
 ) -> list[str]:
     """Write the file, and return what its reader must know. `errors` is as for `distil`.
 
-    A workbook shows the `cautions`.
+    A workbook shows the `cautions`. A Word file needs a whole run, and is the report's to write.
     """
     kind, path = settings.destination()
-    if kind == "word":
-        raise UserError("A Word file is made from a whole run: use annlab.report.word.write_word.")
     save = output_file(path, settings.overwrite, settings.run)
     notes = about(for_complete_rows(model) if kind in PRINTED else model)
     if kind in PRINTED:

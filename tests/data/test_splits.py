@@ -5,6 +5,7 @@ import pytest
 
 from annlab.data.splits import holdout, kfold
 from annlab.settings.errors import UserError
+from annlab.settings.training import SplitSettings
 
 
 def uneven_units(seed):
@@ -68,12 +69,17 @@ def test_a_dominant_group_stays_in_training():
     ("split", "message"),
     [
         (lambda: kfold(np.zeros(9, int), 5, 0), "at least 2"),
-        (lambda: kfold(np.arange(9), 1, 0), "split.folds"),
         (lambda: holdout(np.arange(2), 0.15, 0.15, 0), "at least 3"),
-        (lambda: holdout(np.arange(9), 0.5, 0.5, 0), "less than 1"),
-        (lambda: holdout(np.arange(9), -0.1, 0.2, 0), "0 or more"),
     ],
 )
 def test_impossible_splits_are_refused(split, message):
     with pytest.raises(UserError, match=message):
         split()
+
+
+@pytest.mark.parametrize(
+    "keys", [{"folds": 1}, {"validation": 0.5, "test": 0.5}, {"validation": -0.1}]
+)
+def test_impossible_settings_are_refused_before_any_split(keys):
+    with pytest.raises(UserError, match=f"split.{next(iter(keys))}"):
+        SplitSettings(**keys).check()
