@@ -70,7 +70,7 @@ def near_repeats(x: pd.DataFrame) -> np.ndarray | None:
 def shared_inputs(x: pd.DataFrame, y: pd.DataFrame) -> list[str]:
     """The inputs that distinct rows repeat together, as those of a material or a mix, if any.
 
-    Such rows must also share a part of the target that other groups do not foretell. Where a
+    Such rows must also share a part of the target that other groups do not predict. Where a
     design or rounding would repeat the inputs too, that part must be large.
     """
     levels = x.nunique().to_numpy()
@@ -119,7 +119,7 @@ def _held_together(prints: np.ndarray) -> np.ndarray:
 
 
 def _own_share(groups: np.ndarray, held: np.ndarray, rest: np.ndarray, y: np.ndarray) -> float:
-    """The share of a target's variance that a group's rows share, and other groups do not foretell.
+    """The share of a target's variance that a group's rows share, and other groups do not predict.
 
     It is about what scoring single rows would add to R2, and 0 unless an F test confirms it.
     """

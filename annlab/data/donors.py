@@ -1,7 +1,7 @@
 """Rows that lend their values to the blanks of rows like them, as those of one mix do.
 
 A donor's weight is exp(sum of bonus - precision * difference^2), over the features that both rows
-have. A blank's other source has the weight `doubt`. All three are learnt by hiding measured cells.
+have. A blank's regression has the weight `fallback`. All three are learnt by hiding known cells.
 """
 
 from dataclasses import dataclass, replace
@@ -21,7 +21,7 @@ class Donors:
     values: np.ndarray  # (donors, features) standardised; NaN for a blank
     bonus: np.ndarray  # (features,)
     precision: np.ndarray  # (features,)
-    doubt: np.ndarray  # (features,)
+    fallback: np.ndarray  # (features,)
 
     @classmethod
     def of(cls, z: np.ndarray, wanted: np.ndarray, rival: np.ndarray) -> "Donors":
@@ -47,20 +47,20 @@ class Donors:
         start = np.repeat([1.0, 1.0, 2.0], width)
 
         def misfit(parameters: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            bonus, (precision, doubt) = (
+            bonus, (precision, fallback) = (
                 parameters[:width],
                 np.exp(parameters[width:]).reshape(2, -1),
             )
             logs = (left * np.r_[bonus, -precision, 2 * precision, -precision]) @ right.T
             weights = np.exp(logs.clip(-60, LARGEST)) * has
-            total = weights.sum(axis=1) + doubt[place]
-            found = ((weights * offered).sum(axis=1) + doubt[place] * rival) / total
+            total = weights.sum(axis=1) + fallback[place]
+            found = ((weights * offered).sum(axis=1) + fallback[place] * rival) / total
             pull = (found - truth) / total
             a, b, c, d = (pull @ ((weights * (offered - found[:, None])) @ right * left)).reshape(
                 4, -1
             )
-            by_doubt = np.bincount(place, pull * (rival - found), width) * doubt
-            return found - truth, np.r_[a, precision * (2 * c - b - d), by_doubt]
+            by_fallback = np.bincount(place, pull * (rival - found), width) * fallback
+            return found - truth, np.r_[a, precision * (2 * c - b - d), by_fallback]
 
         def objective(parameters: np.ndarray) -> tuple[float, np.ndarray]:
             (errors, slope), away = misfit(parameters), (parameters - start) / SPREAD

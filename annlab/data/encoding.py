@@ -100,7 +100,7 @@ class Encoding:
         return np.repeat([not c.levels for c in self.inputs], [c.width for c in self.inputs])
 
     def columns(self, features: Any) -> dict[str, Any]:
-        """Each number's column of an array or a tensor (rows, features), as a formula reads them."""
+        """Each number's column of an array or a tensor (rows, features), for a formula."""
         return {c.name: features[:, self.slices[c.name].start] for c in self.inputs if not c.levels}
 
     def with_blanks(self, *meanings: str) -> np.ndarray:

@@ -104,7 +104,7 @@ class Filling:
             has = ~np.isnan(donors.values[:, place]) & self.estimated[place]
             for some in np.array_split(rows, len(rows) // BLOCK + 1) if has.any() else []:
                 weights = donors.weights(z[some]) * has
-                sure = weights.sum(axis=1) > donors.doubt[place]
+                sure = weights.sum(axis=1) > donors.fallback[place]
                 lent[some[sure], place] = features[donors.rows[weights[sure].argmax(axis=1)], place]
         return lent
 
@@ -121,17 +121,17 @@ class Filling:
         mean, variance = z.copy(), np.zeros(z.shape)
         lacking, offered = np.flatnonzero(np.isnan(z).any(axis=1)), powers(self.donors.values)
         for rows in np.array_split(lacking, len(lacking) // BLOCK + 1):
-            own, doubt = z[rows], self.donors.doubt
+            own, fallback = z[rows], self.donors.fallback
             total, sums, squares = self.donors.weights(own) @ offered
-            total = total + doubt
+            total = total + fallback
             mean[rows], line = _rounds(
-                own, self.slopes, self.intercepts, sums / total, doubt / total
+                own, self.slopes, self.intercepts, sums / total, fallback / total
             )
             if spread:
                 centre, places, covariances = self.normal.given(own)
                 errors = np.zeros(own.shape)
                 np.put_along_axis(errors, places, np.diagonal(covariances, 0, 1, 2), axis=1)
-                second = (squares + doubt * (line**2 + errors + (line - centre) ** 2)) / total
+                second = (squares + fallback * (line**2 + errors + (line - centre) ** 2)) / total
                 variance[rows] = (second - mean[rows] ** 2).clip(0) * np.isnan(own)
         return mean, variance
 

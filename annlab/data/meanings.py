@@ -38,7 +38,7 @@ def meanings(x: pd.DataFrame, y: pd.DataFrame, declared: dict[str, str]) -> dict
             "own": _gain(pilot.likelihoods(place, estimates, gaps, True), plain),
         }
         # An amount can be none, but a temperature of 290 to 310 K cannot.
-        if low == high or (0 <= low <= 0.75 * high and pilot.foretells(place, zeros, gaps)):
+        if low == high or (0 <= low <= 0.75 * high and pilot.predicts_gaps(place, zeros, gaps)):
             gains["zero"] = _gain(pilot.likelihoods(place, zeros, gaps), plain)
         best = max(gains, key=lambda meaning: gains[meaning] - ODDS[meaning])
         found[name] = replace(found[name], meaning=best)

@@ -8,7 +8,7 @@ from annlab.data.ridge import ridge
 
 MOST_ROWS, MOST_MULTIPLIED, MOST_USED = 1500, 12, 125
 FEWEST_ROWS = 3
-FORETOLD = 0.6  # of the squared error on the rows with gaps, which other values must not pass
+BETTER = 0.6  # of the squared error on the rows with gaps, which other values must not pass
 LIGHTEST = 0.02  # a row's least weight, where a complete row has 1
 
 
@@ -43,7 +43,7 @@ class Pilot:
             found += [-(np.log(v) + part / v) / 2 for part, v in zip(parts, variances)]
         return found
 
-    def foretells(self, place: int, values: np.ndarray, gaps: np.ndarray) -> bool:
+    def predicts_gaps(self, place: int, values: np.ndarray, gaps: np.ndarray) -> bool:
         """Whether a fit to the other rows predicts those with gaps much better from these values.
 
         Otherwise the values could only serve as a mark.
@@ -53,7 +53,7 @@ class Pilot:
             new, old = np.split(self._terms(np.tile(rows, 2), place, both, lacking[:0]), 2)
             _, slopes, level = ridge(new[~lacking], y[~lacking])
             errors = [np.sum((terms @ slopes + level - y)[lacking] ** 2) for terms in (new, old)]
-            if errors[0] < FORETOLD * errors[1]:
+            if errors[0] < BETTER * errors[1]:
                 return True
         return False
 

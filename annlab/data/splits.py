@@ -44,7 +44,7 @@ def holdout(clusters: np.ndarray, validation: float, test: float, seed: int) -> 
 
 
 def _fill(sizes: np.ndarray, rows: int) -> list[int]:
-    """The clusters that, taken in turn, each bring the total nearer to `rows`; else the smallest."""
+    """The clusters that, in turn, each bring the total nearer to `rows`; else the smallest."""
     taken = []
     for cluster, size in enumerate(sizes.tolist()):
         if size < 2 * rows:

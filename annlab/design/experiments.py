@@ -87,8 +87,8 @@ def _most_useful(question: Question, count: int) -> np.ndarray:
 
     def score(points: Tensor) -> Tensor:
         predicted, epistemic, noise = question.moments(points)
-        doubt = epistemic + noise * _untried(space, points, tried)
-        return improvement.expected(points, predicted, doubt, best)
+        variance = epistemic + noise * _untried(space, points, tried)
+        return improvement.expected(points, predicted, variance, best)
 
     search = feasible_search(question, score)
     search.climb()
@@ -105,8 +105,8 @@ def _most_useful(question: Question, count: int) -> np.ndarray:
     chosen: list[int] = []
     while open_.any() and len(chosen) < count:
         untried = _untried(space, features, np.vstack([tried, points[chosen]]))
-        doubt = errors.square().sum(dim=2).T + noise * untried
-        use = improvement.expected(features, predicted, doubt, best).numpy()
+        variance = errors.square().sum(dim=2).T + noise * untried
+        use = improvement.expected(features, predicted, variance, best).numpy()
         allowed = np.flatnonzero(open_ & new if (open_ & new).any() else open_)
         chosen.append(pick := allowed[use[allowed].argmax()])
         open_ &= differences(shares, pick) >= gap
@@ -119,7 +119,7 @@ def _untried(space: SearchSpace, points: Tensor, tried: np.ndarray) -> Tensor:
     """(points, 1) from 0 at an experiment to 1 far from all.
 
     From few rows a model cannot tell noise from a feature that lies between them. So away from
-    them, what it takes for noise counts as doubt.
+    them, what it takes for noise counts as epistemic variance.
     """
     gaps = gaps_to_nearest(space.ruler.apply(points), torch.tensor(space.shares(tried)))
     return -(-gaps.square().sum(dim=1, keepdim=True) / NEARBY**2).expm1()

@@ -41,7 +41,7 @@ class Improvement:
     def expected(
         self, points: Tensor, predicted: Tensor, epistemic: Tensor, best: Tensor
     ) -> Tensor:
-        """(points,) the logarithm of the expected improvement; without a goal, of the doubt."""
+        """(points,) the logarithm of the expected improvement; without a goal, of the deviation."""
         if not self.question.goals:
             return ((epistemic / self.question.target_spreads**2).sum(dim=1) + 1e-18).log() / 2
         outcomes = self.promise(points, predicted + self.draws * (epistemic + 1e-300).sqrt())

@@ -87,15 +87,19 @@ def _estimates(filling: Filling, names: list[str], given: str) -> Iterator[Step]
         formula = f"exp(min(max(x, -{2 * LARGEST:g}), {LARGEST:g}))"
         yield mapped("Blanks: weigh those rows", source, source, formula, rows)
         offered = np.hstack(list(powers(donors.values)[:2, :, places]))
-    doubt = donors.doubt[places]
-    yield Layer("Blanks: add up their values", "sums", source, offered, np.append(doubt, 0 * doubt))
+    fallback = donors.fallback[places]
+    yield Layer(
+        "Blanks: add up their values", "sums", source, offered, np.append(fallback, 0 * fallback)
+    )
     for step in range(len(filling.slopes) + 1):
         if step:
             slopes = np.vstack(
                 [filling.slopes[step - 1][:, places], np.zeros((2 * width, len(places)))]
             )
             intercepts = filling.intercepts[step - 1, places]
-            yield Layer("Blanks: regress", "signal", "parts", slopes * doubt, intercepts * doubt)
+            yield Layer(
+                "Blanks: regress", "signal", "parts", slopes * fallback, intercepts * fallback
+            )
         for number, place in enumerate(places):
             reads = {"k": ("known", place), "z": ("parts", place), "w": ("sums", number)}
             reads |= {"s": ("sums", len(places) + number), "r": ("signal", number)}

@@ -14,7 +14,7 @@ import torch
 from annlab.constraints.knowledge import base_and_gate
 from annlab.exchange.blanks import gap_steps
 from annlab.exchange.operations import Column, Distance, Layer, Share, Step, each, summed
-from annlab.exchange.process import process_doubt
+from annlab.exchange.process import process_variance
 from annlab.exchange.steps import average_steps, bound_steps, known_steps, layer_steps, steps_of
 from annlab.model.average import CLOSING
 from annlab.model.calibration import Errors, Experiments
@@ -71,14 +71,14 @@ def _variances(middle: np.ndarray, ensemble: Ensemble, member: int, name: str) -
     """The member's shares of `spread` and of `noise`, as in `Model.moments`."""
     assert ensemble.noise is not None
     is_process = isinstance(ensemble.family, GaussianProcess)
-    yield from (process_doubt if is_process else _doubt)(ensemble, member, name)
+    yield from (process_variance if is_process else _member_variance)(ensemble, member, name)
     scaling, columns = ensemble.outputs, np.array(ensemble.targets)
     share, width = float(ensemble.ensemble_weights[member]), len(columns)
     level = scaling.scale**2 * np.where(scaling.knee > 0, scaling.knee**2, 1)
     terms = {"level": level, "rise": scaling.scale**2 * (scaling.knee > 0)}
     title = f"{name}: the squared slope of its scaling"
     yield each(title, "slope", "value", width, "level + rise * x * x", **terms)
-    formula = "(x - middle) * (x - middle) + slope * doubt"
+    formula = "(x - middle) * (x - middle) + slope * epistemic"
     yield each(f"{name}: its error", "part", "value", width, formula, middle=middle[columns])
     yield Share(f"{name}: add its share", "spread", "part", columns, share)
     yield each(
@@ -87,7 +87,7 @@ def _variances(middle: np.ndarray, ensemble: Ensemble, member: int, name: str) -
     yield Share(f"{name}: add its share", "noise", "part", columns, share)
 
 
-def _doubt(ensemble: Ensemble, member: int, name: str) -> Iterator[Step]:
+def _member_variance(ensemble: Ensemble, member: int, name: str) -> Iterator[Step]:
     """The variance of `signal`, from copies of the member that are nudged along its draws."""
     assert ensemble.draws is not None
     draws = ensemble.draws[member].astype(float)
@@ -95,9 +95,9 @@ def _doubt(ensemble: Ensemble, member: int, name: str) -> Iterator[Step]:
     nudged = replace(ensemble, weights=ensemble.weights[member] + nudge * draws)
     square = f"(x - signal) * (x - signal) * {nudge**-2 / len(draws)!r}"
     for draw in range(len(draws)):
-        title, formula = f"{name}, draw {draw + 1}", "doubt + " * bool(draw) + square
+        title, formula = f"{name}, draw {draw + 1}", "epistemic + " * bool(draw) + square
         yield from layer_steps(nudged, draw, title, "change")
-        yield each(f"{title}: its change", "doubt", "change", len(ensemble.targets), formula)
+        yield each(f"{title}: its change", "epistemic", "change", len(ensemble.targets), formula)
 
 
 def _closing(model: Model, inputs: str) -> Iterator[Step]:

@@ -41,15 +41,15 @@ def process_steps(ensemble: Ensemble, member: int, name: str) -> Iterator[Step]:
     yield from _weighted(process, process.weights[[member]], name, "signal")
 
 
-def process_doubt(ensemble: Ensemble, member: int, name: str) -> Iterator[Step]:
-    """After `process_steps`: the variance of `signal`, as `doubt`."""
+def process_variance(ensemble: Ensemble, member: int, name: str) -> Iterator[Step]:
+    """After `process_steps`: the variance of `signal`, as `epistemic`."""
     assert ensemble.draws is not None
     process, draws = cast(GaussianProcess, ensemble.module), ensemble.draws[member]
     outputs, sizes, (pivots, whitening, says) = process.outputs, process.sizes, process.conditioning
     yield from _weighted(process, torch.tensor(draws).double(), f"{name}, draws", "change")
     yield each(f"{name}: square the draws", "change", "change", len(draws) * outputs, "x * x")
     means = np.tile(np.eye(outputs), (len(draws), 1)) / len(draws)
-    yield summed(f"{name}: average them", "doubt", "change", means)
+    yield summed(f"{name}: average them", "epistemic", "change", means)
     odds = f"x * x / ({1 + SOFT!r} - x * x)"
     yield each(f"{name}: what each centre tells", "told", "fine", len(says), odds)
     yield summed(f"{name}: add that up", "told", "told", says.numpy()[:, None])
@@ -61,7 +61,7 @@ def process_doubt(ensemble: Ensemble, member: int, name: str) -> Iterator[Step]:
     formula = f"max({float(prior)!r} - x, 0) / (1 + told) + {float(offset)!r}"
     yield each(f"{name}: what no centre spans", "part", "part", 1, formula)
     yield summed(f"{name}: for each output", "part", "part", np.ones((1, outputs)))
-    yield each(f"{name}: its variance", "doubt", "doubt", outputs, "x + part")
+    yield each(f"{name}: its variance", "epistemic", "epistemic", outputs, "x + part")
 
 
 def _kernel(process: GaussianProcess, rows: torch.Tensor, name: str) -> Iterator[Step]:

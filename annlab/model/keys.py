@@ -31,7 +31,7 @@ _KEYS: dict[type, str] = {
     Expansion: "derived filling",
     Filling: "codes estimated knee offset scale limits slopes intercepts donors normal",
     Normal: "mean precision",
-    Donors: "rows values bonus precision doubt",
+    Donors: "rows values bonus precision doubt=fallback",
     Expression: "kind operands number name",
     Encoding: "inputs",
     Input: "name levels unit blank carried",

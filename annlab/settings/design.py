@@ -25,7 +25,7 @@ class DesignSettings:
     at_least: dict[str, Any] = field(default_factory=dict)  # of inputs, targets and formulas
     at_most: dict[str, Any] = field(default_factory=dict)
     continuous: Any = None  # inputs that may leave their whole-number levels; `all`, `none`
-    extrapolate: bool | None = None  # by default only `suggest` leaves the domain, and in balance
+    extrapolate: bool | None = None  # by default only `suggest` leaves the domain
     cautious: bool = True  # a target's limit holds at the interval's end, not just the prediction
     level: float = 0.95
     seed: int = 0

@@ -48,7 +48,7 @@ def _error(run: Run, subset: str, place: int) -> Score:
 def relative_error(squares: np.ndarray, clusters: np.ndarray) -> float:
     """The standard error of sqrt(mean(squares)), as a share of it. Rows of a cluster err together.
 
-    With G units, and S the sum of squares - mean over a unit's rows, the mean has the variance
+    With G clusters, and S the sum of squares - mean over one's rows, the mean has the variance
     G / (G - 1) sum(S^2) / rows^2 (Liang and Zeger, 1986). A root has half the relative error.
     """
     sums = np.bincount(np.unique(clusters, return_inverse=True)[1], squares / squares.mean() - 1)
