@@ -108,7 +108,7 @@ class Regressor(Results, RegressorMixin, BaseEstimator):
         self._flat = values.ndim == 1
         targets = pd.DataFrame(values, columns=_target_names(y, values), index=x.index)
         targets.attrs = getattr(y, "attrs", {})
-        weights = None
+        weights = numbers = None
         if sample_weight is not None:
             weights = _check_sample_weight(
                 sample_weight, values, dtype=float, ensure_non_negative=True
@@ -117,6 +117,7 @@ class Regressor(Results, RegressorMixin, BaseEstimator):
                 left_out = list_rows(np.flatnonzero(~used) + 1)
                 warnings.warn(f"Left out {left_out}: the weight is zero.", stacklevel=2)
             x, targets, weights = x[used], targets[used], weights[used]
+            numbers = np.flatnonzero(used) + 1
             groups = (
                 groups if groups is None or isinstance(groups, str) else np.asarray(groups)[used]
             )
@@ -126,6 +127,7 @@ class Regressor(Results, RegressorMixin, BaseEstimator):
             targets,
             groups=groups,
             weights=weights,
+            numbers=numbers,
             inputs=given["inputs"] or (None if named else "all"),
             categorical=given["categorical"],
             bounds=given["bounds"],

@@ -30,6 +30,7 @@ def dataset_from_frames(
     *,
     groups: Any = None,
     weights: Any = None,
+    numbers: np.ndarray | None = None,
     inputs: Any = None,
     categorical: Any = None,
     bounds: Any = "auto",
@@ -40,6 +41,7 @@ def dataset_from_frames(
     """The measured rows, and the `inputs` or else the columns that the command line would take.
 
     Rows are paired by position. `groups` holds a label for each row, or is "auto" or "none".
+    `numbers` are the rows' own, if they do not simply count from 1.
     """
     mode = groups if isinstance(groups, str) else "auto"
     if mode not in ("auto", "none"):
@@ -57,7 +59,8 @@ def dataset_from_frames(
     table = pd.concat([frame.reset_index(drop=True) for frame in (x, y)], axis=1)
     table.columns, table.attrs = distinct([str(name) for name in table.columns]), {}
     names, targets = list(table.columns[: x.shape[1]]), list(table.columns[x.shape[1] :])
-    rows = rows_of_frame(table, "The data", first=1)
+    rows = rows_of_frame(table, "The data")
+    rows = replace(rows, numbers=np.arange(1, len(x) + 1) if numbers is None else numbers)
     rows, carried = (rows, []) if empty in ("drop", "zero") else carried_down(rows, targets)
     categorical = match_setting("categorical", categorical, names)
     given = names if inputs == "all" else match_setting("inputs", inputs, names)

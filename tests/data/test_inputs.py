@@ -199,6 +199,14 @@ def test_a_column_is_found_by_its_header_cell(tmp_path, plain, below):
     assert data.x.to_numpy().ravel().tolist() == plain.a.tolist()
 
 
+def test_rows_keep_their_numbers_when_some_have_no_weight(plain):
+    y, weights = plain.y.mask(plain.index == 9), [0, 0] + [1] * 58
+    with pytest.warns(UserWarning) as caught:
+        model = annlab.Regressor(model="linear").fit(plain[["a", "b"]], y, sample_weight=weights)
+    assert str(caught[1].message) == "Left out row 10: no target."
+    assert model.run_.dataset.row_numbers.tolist() == [*range(3, 10), *range(11, 61)]
+
+
 def test_python_says_what_it_leaves_out_and_stops_a_leak(plain):
     quick = annlab.Regressor(hidden=2, members=1, max_epochs=5, split="none")
     x = plain[["a", "b"]].assign(Run=range(1, 61))
