@@ -158,3 +158,9 @@ def test_the_shortest_change_is_that_of_a_general_solver():
     assert _shortest(torch.tensor(rates), torch.tensor(wanted))[0].numpy() == pytest.approx(
         slow, abs=1e-5
     )
+
+
+def test_a_value_that_is_known_in_every_row_is_refused():
+    x, y = decay()
+    with pytest.raises(UserError, match="every row"):
+        fitted(x.assign(t=0.0), y, known=START)

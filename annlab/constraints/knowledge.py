@@ -101,6 +101,11 @@ def known_values(
         values = value.value({**columns, name: np.full(len(distances), at)})
         if not np.isfinite([distances, values, value.value(columns)]).all():
             raise UserError(f"dataset.known: {text!r} has no finite value for some of the rows.")
+        if not distances.any():
+            raise UserError(
+                f"dataset.known: {name} is {at:g} in every row, so {text!r} leaves nothing to "
+                "learn. Add rows at other values, or take it out."
+            )
         reach = float(f"{np.quantile(distances[distances > 0], REACH):.2g}")
         fresh = replace(fresh, reach=reach)
         if (earlier := found.setdefault((target, name, at), fresh)) != fresh:
