@@ -26,7 +26,6 @@ def read_entry(entry: Any, **reading: Any) -> Rows:
     if not isinstance(given.get("path"), str | Path):
         raise UserError(f"The file entry {entry} has no path. Write it as {{path: run1.csv, ...}}.")
     reading = {key: given.pop(key, reading.get(key)) for key in READING}
-    reading["columns"] = as_list(reading["columns"]) or None
     rows = read_rows(given.pop("path"), **reading)
     for name, value in given.items():
         if name_key(str(name)) in map(name_key, rows.table.columns):

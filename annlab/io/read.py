@@ -10,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from annlab.io.cells import UNSAVED, WORD, Cells
+from annlab.io.columns import as_list
 from annlab.io.header import distinct
 from annlab.io.labels import tidy, to_labels
 from annlab.io.layout import Layout, find_table
@@ -30,7 +31,7 @@ def read_rows(
     sheet: str | None = None,
     *,
     header: int | None = None,
-    columns: list[str] | None = None,
+    columns: object = None,
     decimal: str | None = None,
     whole: bool = False,
 ) -> Rows:
@@ -46,7 +47,7 @@ def read_rows(
     if raw.startswith(b"PAR1"):
         return _read_parquet(raw, path.name)
     cells = read_cells(raw, path.name, sheet)
-    names = None if columns is None else [tidy(str(name)) for name in columns]
+    names = [tidy(str(name)) for name in as_list(columns)] or None
     return _rows_of(cells, find_table(cells, header, names, whole), marks[decimal], whole)
 
 

@@ -3,6 +3,7 @@ import shlex
 import pytest
 
 from annlab.io.columns import as_list, match_column, match_each, setting_line
+from annlab.io.read import read_rows
 from annlab.settings.errors import UserError
 from annlab.settings.values import read_value
 
@@ -51,3 +52,9 @@ def test_a_printed_setting_reads_back(names):
     assert not line.startswith("'")  # cmd.exe would keep single quotes as text
     (argument,) = shlex.split(line)
     assert as_list(read_value(argument.removeprefix("dataset.ignore="))) == names
+
+
+@pytest.mark.parametrize("name", ["dose", 28])
+def test_one_name_for_the_columns_needs_no_list(tmp_path, name):
+    (path := tmp_path / "one.csv").write_text("1.5\n2.5\n4.5\n")
+    assert read_rows(path, columns=name).table.to_dict("list") == {str(name): [1.5, 2.5, 4.5]}
