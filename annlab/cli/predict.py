@@ -27,6 +27,7 @@ from typing import TYPE_CHECKING, Any
 
 from annlab.cli.arguments import Module, parse
 from annlab.io.outputs import output_file
+from annlab.settings.checks import check_level
 from annlab.settings.dataset import InputFile
 from annlab.settings.errors import UserError
 from annlab.settings.explain import figure_format
@@ -57,8 +58,7 @@ class PredictSettings(InputFile):
     model: Module = field(default_factory=Module)
 
     def check(self) -> None:
-        if not 0 < self.level < 1:
-            raise UserError(f"level must be between 0 and 1, but is {self.level:g}. Try 0.95.")
+        check_level(self.level)
         if not (self.input or self.at or self.along):
             raise UserError("input is needed. Add input=FILE, or at.NAME=VALUE for each input.")
         if (self.plot or self.span) and not self.along:

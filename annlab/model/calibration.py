@@ -12,7 +12,7 @@ from torch import Tensor
 
 from annlab.data.dataset import Dataset
 from annlab.io.labels import as_label
-from annlab.settings.errors import UserError
+from annlab.settings.checks import check_level
 
 MOST_ERRORS = 2000
 KNOTS = (0.02, 0.25, 0.5, 0.75, 0.98)  # quantiles of the predictions
@@ -58,8 +58,7 @@ class Errors:
 
     def multiplier(self, level: float) -> float:
         """The conformal quantile. Beyond what so few errors can show, a normal tail goes on."""
-        if not 0 < level < 1:
-            raise UserError(f"The level of an interval is between 0 and 1, but got {level!r}.")
+        check_level(level)
         count = len(self.ratios)
         if not count:
             return np.nan

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+from annlab.settings.checks import check_level, check_seed
 from annlab.settings.errors import UserError
 
 CANDIDATES = 5
@@ -52,10 +53,8 @@ class DesignSettings:
                 raise UserError(f"{key} is {given!r}. Give it by name: {key}={{NAME: VALUE}}.")
         if self.pareto is not None:
             check_count("pareto", self.pareto)
-        if not 0 < self.level < 1:
-            raise UserError(f"level must be between 0 and 1, but is {self.level:g}. Try 0.95.")
-        if self.seed < 0:
-            raise UserError(f"seed must be 0 or more, but is {self.seed}.")
+        check_level(self.level)
+        check_seed(self.seed)
 
 
 def check_count(key: str, count: int) -> None:

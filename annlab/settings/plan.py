@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from annlab.settings.checks import check_seed
 from annlab.settings.errors import UserError, unknown
 
 KINDS = (
@@ -52,8 +53,7 @@ class PlanSettings:
                 f"runs={self.runs} counts the centre runs too, so centre={self.centre} "
                 "leaves no others. Raise runs, or leave it out."
             )
-        if self.seed < 0:
-            raise UserError(f"seed must be 0 or more, but is {self.seed}.")
+        check_seed(self.seed)
         searched = ("auto", "optimal", "mixture")
         applies = {"axial": ("central_composite",), "model": searched, "criterion": searched}
         for key, kinds in applies.items():

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 from annlab.settings.activations import activation_name
+from annlab.settings.checks import check_between, check_one_of, check_seed, whole_number
 from annlab.settings.choices import FAMILIES, OPTIMIZERS
 from annlab.settings.dataset import DatasetSettings
-from annlab.settings.errors import UserError, unknown
+from annlab.settings.errors import UserError
 from annlab.settings.explain import ExplainSettings
 
 SPLITS = ("auto", "kfold", "holdout", "matlab", "none")
@@ -38,7 +39,9 @@ class ModelSettings:
             return None
         many = isinstance(self.hidden, Iterable) and not isinstance(self.hidden, str)
         units = self.hidden if many else [self.hidden]
-        return tuple(_whole("model.hidden", count, 1, "auto, 19 or [15,10]") for count in units)
+        return tuple(
+            whole_number("model.hidden", count, 1, "auto, 19 or [15,10]") for count in units
+        )
 
     @property
     def alpha(self) -> float | None:
@@ -64,7 +67,7 @@ class ModelSettings:
         return tuple(activation_name(str(name)) for name in [*names, self.output_activation])
 
     def check(self) -> None:
-        _one_of("model", self.name, tuple(FAMILIES))
+        check_one_of("model", self.name, tuple(FAMILIES))
         if (self.name == "module") != (self._target_ is not None):
             raise UserError(
                 "model=module and model._target_ go together, as in: model=module "
@@ -78,14 +81,14 @@ class ModelSettings:
                     )
         if self.alpha and self.shared:
             raise UserError("model.reduce gives each target its own terms. Leave out model.shared.")
-        _one_of("model.replicates", self.replicates, ("auto", "mean", "separate"))
+        check_one_of("model.replicates", self.replicates, ("auto", "mean", "separate"))
         self.activations(1 if self.layers is None else len(self.layers))
         if self.members != "auto":
-            _whole("model.members", self.members, 1, "auto or 10")
-        _one_of("model.scaling", self.scaling, ("standard", "minmax", "unit"))
-        _one_of("model.transform", self.transform, ("auto", "none"))
-        _one_of("model.outliers", self.outliers, ("auto", "keep"))
-        _between("model.effort", self.effort, 0.01, 1000)
+            whole_number("model.members", self.members, 1, "auto or 10")
+        check_one_of("model.scaling", self.scaling, ("standard", "minmax", "unit"))
+        check_one_of("model.transform", self.transform, ("auto", "none"))
+        check_one_of("model.outliers", self.outliers, ("auto", "keep"))
+        check_between("model.effort", self.effort, 0.01, 1000)
 
 
 @dataclass
@@ -97,12 +100,12 @@ class OptimizerSettings:
     learning_rate: float = 0.01  # of `adam`
 
     def check(self) -> None:
-        _one_of("optimizer", self.name, tuple(OPTIMIZERS))
+        check_one_of("optimizer", self.name, tuple(OPTIMIZERS))
         if self.max_epochs is not None:
-            _whole("optimizer.max_epochs", self.max_epochs, 0, "1000")
-        _whole("optimizer.max_fail", self.max_fail, 1, "6")
-        _between("optimizer.goal", self.goal, 0, float("inf"))
-        _between("optimizer.learning_rate", self.learning_rate, 1e-9, 10)
+            whole_number("optimizer.max_epochs", self.max_epochs, 0, "1000")
+        whole_number("optimizer.max_fail", self.max_fail, 1, "6")
+        check_between("optimizer.goal", self.goal, 0, float("inf"))
+        check_between("optimizer.learning_rate", self.learning_rate, 1e-9, 10)
 
 
 @dataclass
@@ -114,11 +117,11 @@ class SplitSettings:
     scramble: bool = False  # also score the model on shuffled targets, which it should fail
 
     def check(self) -> None:
-        _one_of("split", self.name, SPLITS)
-        _whole("split.folds", self.folds, 2, "5")
-        _between("split.validation", self.validation, 0, 0.9)
-        _between("split.test", self.test, 0, 0.9)
-        _between("split.validation + split.test", self.validation + self.test, 0, 0.9)
+        check_one_of("split", self.name, SPLITS)
+        whole_number("split.folds", self.folds, 2, "5")
+        check_between("split.validation", self.validation, 0, 0.9)
+        check_between("split.test", self.test, 0, 0.9)
+        check_between("split.validation + split.test", self.validation + self.test, 0, 0.9)
 
 
 @dataclass
@@ -136,26 +139,8 @@ class Settings:
     def check(self) -> None:
         for part in (self.model, self.optimizer, self.split, self.explain):
             part.check()
-        _whole("seed", self.seed, 0, "0")
-        _between("seed", self.seed, 0, 2**31)
-        _whole("repeats", self.repeats, 1, "3")
-        _between("repeats", self.repeats, 1, 10_000)
-        _one_of("device", self.device, ("auto", "cpu", "cuda"))
-
-
-def _one_of(key: str, value: str, valid: tuple[str, ...]) -> None:
-    if value not in valid:
-        raise unknown(key, value, valid)
-
-
-def _whole(key: str, value: Any, least: int, example: str) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise UserError(
-            f"{key} needs whole numbers of at least {least}, but got {value!r}. Try {example}."
-        )
-    return int(value)
-
-
-def _between(key: str, value: Any, low: float, high: float) -> None:
-    if not isinstance(value, Real) or not low <= float(value) <= high:
-        raise UserError(f"{key} must be between {low:g} and {high:g}, but is {value!r}.")
+        check_seed(self.seed)
+        check_between("seed", self.seed, 0, 2**31)
+        whole_number("repeats", self.repeats, 1, "3")
+        check_between("repeats", self.repeats, 1, 10_000)
+        check_one_of("device", self.device, ("auto", "cpu", "cuda"))
