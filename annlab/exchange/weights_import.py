@@ -103,9 +103,9 @@ def read_weights(cells: Cells, settings: ImportSettings) -> Model:
         )
     ensembles, names, bounds, encodings, scaled = [], list[str](), [], [], True
     for network in networks:
-        layers, sources, units = _layers(network)
+        layers, sources, units = _layers(network, _has_row_for_each_target(network, settings))
         inputs, targets = Variables(network, "input", sources), Variables(network, "target", units)
-        _check_order(network, inputs)
+        _check_order(network.layers[0].rows, [*map(_key, inputs.names)], "inputs")
         scalings = [
             inputs.scaling("scaling", settings.scaling),
             targets.scaling(*_target_choice(settings)),
@@ -160,13 +160,27 @@ def _target_choice(settings: ImportSettings) -> tuple[str, Any]:
     return "target_scaling", settings.target_scaling
 
 
-def _layers(network: Typed) -> tuple[list[np.ndarray], list[str], list[str]]:
+def _has_row_for_each_target(network: Typed, settings: ImportSettings) -> bool:
+    """By the names of the last layer's rows, since the shape of a square layer cannot show it."""
+    rows, named = network.layers[-1].rows, as_list(settings.target)
+    if network.header and "name" in (columns := [cell.lower() for cell in network.header.cells]):
+        own = [row for row in network.variables if row.label.lower() == "target"]
+        named = [cell for row in own for cell in row.cells[columns.index("name") :][:1]] or named
+    keys, labels = [*map(_key, named)], [_key(row.label) for row in rows]
+    if len(network.layers) == 1 or sorted(keys) != sorted(labels):
+        return False
+    _check_order(rows, keys, "targets")
+    return True
+
+
+def _layers(network: Typed, by_target: bool) -> tuple[list[np.ndarray], list[str], list[str]]:
     """Each layer as (inputs + 1, units), and the names in the sheet of inputs and targets."""
     layers: list[np.ndarray] = []
     for block in network.layers:
         weights = np.array([row.checked(len(block.rows[0].cells)) for row in block.rows])
         names, wanted = block.names, layers[-1].shape[1] if layers else len(weights)
-        if len(weights) != wanted == weights.shape[1]:  # a row for each output, as papers print
+        turned = len(weights) != wanted or (by_target and block is network.layers[-1])
+        if turned and weights.shape[1] == wanted:  # a row for each output, as papers print
             weights, names = weights.T, [row.label for row in block.rows]
         if len(weights) != wanted:
             raise UserError(
@@ -189,15 +203,18 @@ def _layers(network: Typed) -> tuple[list[np.ndarray], list[str], list[str]]:
     )
 
 
-def _check_order(network: Typed, inputs: Variables) -> None:
+def _key(name: object) -> str:
+    return name_key(without_unit(str(name)))
+
+
+def _check_order(rows: list[Row], keys: list[str], what: str) -> None:
     """Ranges go with weights by their order, so a name in another place is a mistake."""
-    keys = [name_key(without_unit(name)) for name in inputs.names]
-    for key, row in zip(keys, network.layers[0].rows):
-        label = name_key(without_unit(row.label))
+    for key, row in zip(keys, rows):
+        label = _key(row.label)
         if label != key and label in keys:
             raise UserError(
                 f"{row.place} has the weights of {row.label!r}, which has another place among the "
-                "ranges. List the inputs in the same order in both."
+                f"{what}. List them in the same order everywhere."
             )
 
 

@@ -86,6 +86,30 @@ def test_tables_as_people_type_them(imported, text):
     assert model.predict(ROW) == pytest.approx(by_hand(), rel=1e-13)
 
 
+TWO_UNITS = "pH,0.4,-1.3\ndose,4.4,2.2\nbias,1.9,-1.3\n"
+TWO_TARGETS = "role,name\ntarget,removal\ntarget,toc\n"
+BY_TARGET = "removal,-0.8,0.1\ntoc,0.5,0.3\nbias,1,2\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments"),
+    [
+        (TWO_TARGETS + TWO_UNITS + BY_TARGET, []),
+        (TWO_UNITS + BY_TARGET, ["target=[removal,toc]"]),
+        (TWO_TARGETS + TWO_UNITS + "unit 1,-0.8,0.5\nunit 2,0.1,0.3\nbias,1,2\n", []),
+    ],
+)
+def test_a_square_output_layer_is_read_by_its_rows_names(imported, text, arguments):
+    units = np.tanh(np.array([5, 0.7]) @ [[0.4, -1.3], [4.4, 2.2]] + [1.9, -1.3])
+    model = imported(text, "scaling=none", *arguments)
+    wanted = [units @ [-0.8, 0.1] + 1, units @ [0.5, 0.3] + 2]
+    assert np.ravel(model.predict(ROW)) == pytest.approx(wanted)
+
+
+def test_the_targets_rows_must_keep_their_order(imported):
+    assert "same order" in imported(TWO_UNITS + BY_TARGET, "target=[toc,removal]", status=2)
+
+
 def test_other_scalings_and_activations(imported):
     model = imported(RANGES + WEIGHTS, "scaling=[0.1,0.9]", "activation=logsig")
     assert model.predict(ROW) == pytest.approx(by_hand(0.1, 0.9, lambda n: 1 / (1 + np.exp(-n))))
