@@ -5,7 +5,7 @@
   annlab optimize run=DIR maximize=removal minimize=cost "define.cost=2 * dose + time" pareto=12
   annlab optimize run=DIR maximize=strength suggest=4
 
-  maximize, minimize    a target, a numeric input or a defined name; or a list
+  maximize, minimize    a target, a numeric or derived input, or a defined name; or a list
   hit.TARGET=VALUE      a value to reach; several targets may have one
   define.NAME=FORMULA   of inputs and targets, to use as a goal or in a limit
   desire.NAME           a goal's [WORST,BEST] or [LOW,BEST,HIGH]; by default its range in the data

@@ -1,6 +1,7 @@
-"""What a goal or a limit may name: a target, a numeric input, or a formula of those."""
+"""What a goal or a limit may name: a target, a numeric or derived input, or a formula of those."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -24,20 +25,26 @@ class Quantities:
 
     @classmethod
     def of(cls, model: Model, define: dict[str, Any]) -> "Quantities":
-        encoding, formulas = model.encoding, dict[str, Expression]()
+        """Derived inputs are formulas too. They are written out, so that none needs another."""
+        encoding, derived = model.encoding, model.expansion.derived
+        formulas = {name: formula.replaced(derived) for name, formula in derived.items()}
         inputs = {c.name: encoding.slices[c.name].start for c in encoding.inputs if not c.levels}
         added = [*RESULTS, *(f"{target}_{end}" for target in model.targets for end in ENDS)]
         for name, text in define.items():
             known, key = [*model.targets, *encoding.names, *formulas], f"define.{name}"
             if same := [each for each in known + added if name_key(each) == name_key(name)]:
                 raise UserError(f"{key}: there is already a column {same[0]}. Choose another name.")
-            formulas[name] = formula = parse(text, known, key)
+            formulas[name] = formula = parse(text, known, key).replaced(derived)
             added += [f"{name}_lower", f"{name}_upper"]
             if words := [n for n in formula.names if n in encoding.names and n not in inputs]:
                 raise UserError(f"{key}: {words[0]} is a category, and a formula takes numbers.")
             if not formula.names:
                 raise UserError(f"{key} is {text}. Give a formula of the inputs or the targets.")
         return cls(inputs, model.targets, formulas)
+
+    def only(self, names: Collection[str]) -> "Quantities":
+        """Without the other formulas."""
+        return replace(self, formulas={n: f for n, f in self.formulas.items() if n in names})
 
     @property
     def names(self) -> list[str]:

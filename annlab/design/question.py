@@ -49,6 +49,8 @@ class Question:
         quantities = Quantities.of(model, settings.define)
         goals = tuple(goals_of(model, quantities, settings))
         demands, limits = limits_of(model, settings)
+        named = [*settings.define, *(g.name for g in goals), *(d.name for d in demands)]
+        quantities = quantities.only(named)
         margin = float(bool(settings.cautious and model.calibration))
         question = cls(model, settings, quantities, goals, demands, limits, exploring, margin)
         # Among many inputs a point can be near the rows, and the model still be guessing there.

@@ -56,10 +56,13 @@ class Limits:
 
 def limits_of(model: Model, settings: DesignSettings) -> tuple[tuple[Demand, ...], Limits]:
     """Those on the targets and formulas, and those on the inputs."""
-    inputs, results = model.encoding.names, [*model.targets, *settings.define]
+    inputs = model.encoding.names
+    results = [*model.targets, *model.expansion.derived, *settings.define]
     given = {key: by_name(key, getattr(settings, key), [*results, *inputs]) for key in KINDS}
     if fixed := [name for name in given["fix"] if name in results]:
-        raise UserError(f"{fixed[0]} is no input, so it cannot be fixed. Use hit.{fixed[0]}=.")
+        raise UserError(
+            f"{fixed[0]} follows from the inputs, so it cannot be fixed. Use hit.{fixed[0]}=."
+        )
     demands = tuple(
         Demand(name, sign, number_of(key, name, value))
         for key, sign in (("at_least", 1), ("at_most", -1))

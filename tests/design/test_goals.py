@@ -35,6 +35,28 @@ def grid(dome):
     return table.query("in_domain").assign(cost=lambda t: 2 * t["dose"] + 5 * t["time"])
 
 
+def test_a_derived_input_can_be_named_like_a_formula():
+    """Simulated rows, in which y falls with water/binder and with slag."""
+    low, high = [150, 200, 0], [200, 400, 100]
+    rows = np.random.default_rng(0).uniform(low, high, (60, 3))
+    x = pd.DataFrame(rows, columns=["water", "cement", "slag"])
+    y = 100 - 80 * x.water / (x.cement + x.slag) - x.slag / 10
+    y += np.random.default_rng(1).normal(0, 0.5, len(x))
+    derived = {"binder": "cement + slag", "wb": "water / binder"}
+    model = Regressor(model="linear", inputs="all", derived=derived).fit(x, y.rename("y"))
+
+    best = optimize(model, 1, maximize="y", at_least={"wb": 0.55}, define={"cost": "2 * binder"})
+    ((_, row),) = best.iterrows()
+    assert row["wb"] == pytest.approx(row["water"] / (row["cement"] + row["slag"]))
+    assert 0.55 <= row["wb"] < 0.552 and "binder" not in best
+    assert row["cost"] == pytest.approx(2 * (row["cement"] + row["slag"]))
+    least = optimize(model, 1, minimize="binder", hit={"wb": 0.6}).iloc[0]
+    assert least["wb"] == pytest.approx(0.6, abs=1e-3)
+    assert least["binder"] == pytest.approx(x.water.min() / 0.6, rel=0.02)
+    with pytest.raises(UserError, match=r"Use hit\.wb="):
+        optimize(model, maximize="y", fix={"wb": 0.6})
+
+
 def test_the_published_tire_compound():
     if not (data := os.environ.get("ANNLAB_REFERENCE_DATA")):
         pytest.skip("needs ANNLAB_REFERENCE_DATA")
