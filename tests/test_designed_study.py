@@ -2,9 +2,11 @@
 
 import re
 import shlex
+from itertools import product
 from pathlib import Path
 
 import docx
+import numpy as np
 import pandas as pd
 
 from annlab.cli.main import main
@@ -21,11 +23,21 @@ def test_from_the_plan_to_the_paper(monkeypatch, tmp_path):
         else:
             assert main(shlex.split(code)[1:]) == 0, code
 
-    confirmed = pd.read_csv("confirmed.csv")
-    assert len(names["plan"]) == 17 and confirmed["pH"].between(5.5, 7.5).all()
-    assert (confirmed["removal_pct_error"].abs() < 4).all() and confirmed[
-        "removal_pct_within"
-    ].any()
+    confirmed, removal = pd.read_csv("confirmed.csv"), names["removal"]
+    assert len(names["plan"]) == 17 and len(confirmed) == 3
+
+    def desirability(runs):
+        cost = 4 * runs["dose_g_l"] + 0.05 * runs["time_min"]
+        return np.sqrt(((removal(runs) - 60) / 30).clip(0, 1) * ((15 - cost) / 10).clip(0, 1))
+
+    grid = product(*np.linspace([3, 0.5, 20], [9, 2.5, 100], 41).T)
+    grid = pd.DataFrame(grid, columns=["pH", "dose_g_l", "time_min"])
+    assert desirability(confirmed).min() > 0.98 * desirability(grid).max()
+    # The noise's standard deviation is 1, so an interval should reach about 2 to each side.
+    lower, upper = confirmed["removal_pct_lower"], confirmed["removal_pct_upper"]
+    assert (upper - lower).between(2.5, 6).all() and confirmed["removal_pct_within"].all()
+    assert (confirmed["removal_pct_predicted"] - removal(confirmed)).abs().max() < 1.2
+
     paper = docx.Document("paper.docx")
     headings = {each.text for each in paper.paragraphs if each.style.name == "Heading 1"}
     assert {"Methods", "Response surface", "Best inputs", "Confirmation"} <= headings
