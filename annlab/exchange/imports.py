@@ -36,6 +36,12 @@ def import_model(settings: ImportSettings) -> Model:
             f"Several inputs or targets are called {twice[0]!r}. Give each its own name, with "
             '"inputs=[a,b]" and target=c.'
         )
+    renamed = inputs != model.encoding.names or tuple(targets) != model.targets
+    if renamed and (model.known or model.expansion.derived):
+        raise UserError(
+            f"The formulas in {path.name} use its own names for the inputs and the target. Leave "
+            "out inputs and target, or change the names in the table, and in its formulas too."
+        )
     columns = tuple(replace(old, name=name) for old, name in zip(model.encoding.inputs, inputs))
     return replace(model, encoding=Encoding(columns), targets=tuple(targets))
 
