@@ -34,11 +34,8 @@ class Grid(Sweeper):
     def sweep(self, arguments: list[str]) -> None:
         from annlab.report.console import describe_data, entry
 
-        task, context, batch = (
-            self.task,
-            self.context,
-            combinations(arguments, self.context.config_loader),
-        )
+        task, context = self.task, self.context
+        batch = combinations(arguments, context.config_loader)
         configs = {
             each: context.config_loader.load_sweep_config(self.master, [*each]) for each in batch
         }

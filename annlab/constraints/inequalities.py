@@ -165,9 +165,8 @@ def _absent_together(
                 most = (own / others).max() if rising else own.max() / others.min()
                 alone, beside = np.eye(rows.shape[1])[[one, other]]
                 band = Inequality(alone - WIDER * most * beside, -inf, TYPED * own.max())
-                multiple = weighted_sum(
-                    [(1.0005 * most, str(names[other]))], 4
-                )  # never rounded down
+                # The multiple is never rounded down.
+                multiple = weighted_sum([(1.0005 * most, str(names[other]))], 4)
                 yield f"usually {quoted(str(names[one]))} <= {multiple}", band if rising else None
 
 

@@ -115,9 +115,8 @@ class Restore:
             start = points = after[rows]
             for each, misfit in zip(self.constraints, misfits):
                 excess = each.misfit(points) - misfit[rows]
-                excess = np.nan_to_num(excess if each.is_equality else excess.clip(0) * PAST)[
-                    :, None
-                ]
+                excess = excess if each.is_equality else excess.clip(0) * PAST
+                excess = np.nan_to_num(excess)[:, None]
                 slopes = np.nan_to_num(each.slopes(points))
                 room = np.where(excess * slopes > 0, points > low[rows], points < high[rows])
                 way = slopes * ease[rows] * room

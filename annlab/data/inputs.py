@@ -53,9 +53,8 @@ def choose_inputs(
             x[name] = as_inputs(rows, [name], [], chosen)[name]
         else:
             left_out[name] = suspects[name]
-    return x[[n for n in names if n not in left_out]], {
-        n: left_out[n] for n in names if n in left_out
-    }
+    reasons = {name: left_out[name] for name in names if name in left_out}
+    return x[[name for name in names if name not in left_out]], reasons
 
 
 def identifiers_among(others: pd.DataFrame, x: pd.DataFrame) -> list[str]:

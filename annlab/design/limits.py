@@ -62,11 +62,9 @@ def space_of(model: Model, limits: Limits, beyond: bool, usual: bool) -> SearchS
     space = SearchSpace(
         low, high, span, bends, decimals, tuple(choices), constraints, rows, inside, model.encoding
     )
-    return (
-        _yielding(space, domain)
-        if domain and (limits.each() or constraints.has_firm_inequality)
-        else space
-    )
+    if domain and (limits.each() or constraints.has_firm_inequality):
+        return _yielding(space, domain)
+    return space
 
 
 def _yielding(space: SearchSpace, domain: Domain) -> SearchSpace:
@@ -149,7 +147,7 @@ def _levels(name: str, seen: np.ndarray, low: float, high: float) -> np.ndarray 
     allowed = allowed[(allowed >= low) & (allowed <= high)]
     if not len(allowed):
         raise UserError(
-            f"Nothing is feasible: {name} keeps to {listed(levels)}, and none of these is between "
+            f"Nothing is feasible: {name} keeps to {levels_text(levels)}, and none of these is between "
             f"{low:g} and {high:g}. Widen its limits, or add continuous={name}."
         )
     return allowed[:, None]
@@ -161,5 +159,5 @@ def _knee(sizes: np.ndarray) -> float:
     return knees(sizes[:, None], "all")[0] if decades else 0.0
 
 
-def listed(values: np.ndarray) -> str:
+def levels_text(values: np.ndarray) -> str:
     return ", ".join(f"{value:g}" for value in values.ravel())

@@ -73,18 +73,18 @@ def _variances(middle: np.ndarray, ensemble: Ensemble, member: int, name: str) -
     is_process = isinstance(ensemble.family, GaussianProcess)
     yield from (process_variance if is_process else _member_variance)(ensemble, member, name)
     scaling, columns = ensemble.outputs, np.array(ensemble.targets)
-    share, width = float(ensemble.ensemble_weights[member]), len(columns)
+    weight, width = float(ensemble.ensemble_weights[member]), len(columns)
     level = scaling.scale**2 * np.where(scaling.knee > 0, scaling.knee**2, 1)
     terms = {"level": level, "rise": scaling.scale**2 * (scaling.knee > 0)}
     title = f"{name}: the squared slope of its scaling"
     yield each(title, "slope", "value", width, "level + rise * x * x", **terms)
     formula = "(x - middle) * (x - middle) + slope * epistemic"
     yield each(f"{name}: its error", "part", "value", width, formula, middle=middle[columns])
-    yield Share(f"{name}: add its share", "spread", "part", columns, share)
+    yield Share(f"{name}: add its share", "spread", "part", columns, weight)
     yield each(
         f"{name}: its noise", "part", "slope", width, "x * scatter", scatter=ensemble.noise**2
     )
-    yield Share(f"{name}: add its share", "noise", "part", columns, share)
+    yield Share(f"{name}: add its share", "noise", "part", columns, weight)
 
 
 def _member_variance(ensemble: Ensemble, member: int, name: str) -> Iterator[Step]:

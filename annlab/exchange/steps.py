@@ -60,15 +60,13 @@ def average_steps(
         steps += input_steps(ensemble, source) if members else []
         for member in members:
             count += 1
-            name, share = (
-                f"{'Network' if ensemble.is_network else 'Member'} {count}",
-                float(ensemble.ensemble_weights[member]),
-            )
+            name = f"{'Network' if ensemble.is_network else 'Member'} {count}"
+            weight = float(ensemble.ensemble_weights[member])
             is_process = isinstance(ensemble.family, GaussianProcess)
             steps += (process_steps if is_process else layer_steps)(ensemble, member, name)
             steps += output_steps(ensemble, name)
             columns = np.array(ensemble.targets)
-            steps.append(Share(f"{name}: add its share", "total", "value", columns, share))
+            steps.append(Share(f"{name}: add its share", "total", "value", columns, weight))
             steps += after(ensemble, member, name)
     return steps, source
 

@@ -24,9 +24,7 @@ class Markup:
     """Of one sheet."""
 
     formats: dict[Place, int] = field(default_factory=dict)
-    merged: list[tuple[Place, Place]] | None = (
-        None  # first and last cells; None if the parser knows
-    )
+    merged: list[tuple[Place, Place]] | None = None  # first and last cells, if the parser cannot
 
 
 def read_markup(raw: bytes, source: str) -> dict[str, Markup]:

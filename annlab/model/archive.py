@@ -132,10 +132,8 @@ class _Reader:
         if kind is Family:
             return self._family(**outline)
         if isinstance(kind, type) and is_dataclass(kind):
-            hints, stored = (
-                get_type_hints(kind),
-                [p for p in _keys(kind).items() if p[0] in outline],
-            )
+            hints = get_type_hints(kind)
+            stored = [(key, name) for key, name in _keys(kind).items() if key in outline]
             return kind(**{name: self.unpack(outline[key], hints[name]) for key, name in stored})
         if kind is pd.DataFrame:
             columns = {name: self.unpack(item, np.ndarray) for name, item in outline["columns"]}

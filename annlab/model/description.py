@@ -19,8 +19,8 @@ def described(ensembles: list[Ensemble]) -> str:
         if count == len(sets) and len(families) == 1:
             return f"one {title}{shapes}" + " for each target" * (count > 1)
         plural = ("es" if title.endswith("s") else "s") * (count > 1)
-        share = sum(e.ensemble_weights.sum() for e in own) / len(sets)
-        weight = f" with {100 * share:.1f}%" * (len(families) > 1)
+        total = sum(e.ensemble_weights.sum() for e in own) / len(sets)
+        weight = f" with {100 * total:.1f}%" * (len(families) > 1)
         parts.append(f"{count} {title}{plural}{shapes}{weight}")
     parts[0] += " of the weight" * (len(parts) > 1)
     return f"an average of {listed(parts)}"

@@ -83,10 +83,8 @@ def declared_scores(
     fitted = {name: refitted(stages[name]) for name in earlier}
     fitted[last] = twinned([task.free for task, _ in scorers])
     if blank.directions:
-        stages["directions"], fitted["directions"] = (
-            blank,
-            twinned([t.ensembles for t, _ in scorers]),
-        )
+        stages["directions"] = blank
+        fitted["directions"] = twinned([task.ensembles for task, _ in scorers])
     if observer.interrupt.is_set():
         return {}
     scores = {k: scores_of(p, predict_subsets(p, stages[k]), blank) for k, p in fitted.items()}
