@@ -59,8 +59,8 @@ def dataset_from_frames(
     table = pd.concat([frame.reset_index(drop=True) for frame in (x, y)], axis=1)
     table.columns, table.attrs = distinct([str(name) for name in table.columns]), {}
     names, targets = list(table.columns[: x.shape[1]]), list(table.columns[x.shape[1] :])
-    rows = rows_of_frame(table, "The data")
-    rows = replace(rows, numbers=np.arange(1, len(x) + 1) if numbers is None else numbers)
+    rows = rows_of_frame(table, "The data", first=1)
+    rows = rows if numbers is None else replace(rows, numbers=numbers)
     rows, carried = (rows, []) if empty in ("drop", "zero") else carried_down(rows, targets)
     categorical = match_setting("categorical", categorical, names)
     given = names if inputs == "all" else match_setting("inputs", inputs, names)

@@ -101,6 +101,6 @@ def _one_unit(parts: list[Rows], labels: list[str]) -> tuple[dict[str, str], lis
     return units, notes
 
 
-def rows_of_frame(table: pd.DataFrame, source: str) -> Rows:
+def rows_of_frame(table: pd.DataFrame, source: str, first: int = 2) -> Rows:
     """A table in memory. Its rows are numbered as they would be under a header in a file."""
-    return Rows(table.reset_index(drop=True), source, np.arange(len(table)) + 2)
+    return Rows(table.reset_index(drop=True), source, np.arange(len(table)) + first)
