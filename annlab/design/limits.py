@@ -147,8 +147,8 @@ def _levels(name: str, seen: np.ndarray, low: float, high: float) -> np.ndarray 
     allowed = allowed[(allowed >= low) & (allowed <= high)]
     if not len(allowed):
         raise UserError(
-            f"Nothing is feasible: {name} keeps to {levels_text(levels)}, and none of these is between "
-            f"{low:g} and {high:g}. Widen its limits, or add continuous={name}."
+            f"Nothing is feasible: {name} keeps to {levels_text(levels)}, and none of these is "
+            f"between {low:g} and {high:g}. Widen its limits, or add continuous={name}."
         )
     return allowed[:, None]
 
