@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from annlab.design.quantities import Quantities, Values
-from annlab.design.request import by_name, matched, number_of
-from annlab.io.columns import as_list
+from annlab.design.request import by_name, number_of
+from annlab.io.columns import as_list, matched
 from annlab.model.model import Model
 from annlab.settings.design import DesignSettings
 from annlab.settings.errors import UserError

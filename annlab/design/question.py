@@ -13,8 +13,9 @@ from torch import Tensor
 from annlab.design.goals import Goal, desirability, goals_of
 from annlab.design.limits import space_of
 from annlab.design.quantities import Quantities, Values
-from annlab.design.request import Demand, Limits, limits_of, matched
+from annlab.design.request import Demand, Limits, limits_of
 from annlab.design.space import Choice, SearchSpace
+from annlab.io.columns import matched
 from annlab.model.file import model_of
 from annlab.model.model import Model
 from annlab.model.outlier import Outlier

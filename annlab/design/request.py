@@ -11,7 +11,7 @@ import pandas as pd
 from annlab.data.conform import conform
 from annlab.data.designs import MOST_LEVELS
 from annlab.data.encoding import Encoding, Input
-from annlab.io.columns import as_list, match_column
+from annlab.io.columns import as_list, matched
 from annlab.model.model import Model
 from annlab.settings.design import DesignSettings
 from annlab.settings.errors import UserError
@@ -117,10 +117,3 @@ def by_name(key: str, given: dict[str, Any], names: list[str]) -> dict[str, Any]
             raise UserError(f"{key} names {name} twice. Keep one.")
         found[name] = value
     return found
-
-
-def matched(key: str, typed: object, names: list[str]) -> str:
-    try:
-        return match_column(typed, names)
-    except UserError as error:
-        raise UserError(f"{key}: {error}") from None

@@ -51,6 +51,14 @@ def match_column(name: object, columns: Iterable[str]) -> str:
     raise unknown("column", typed, map(str, choices))
 
 
+def matched(key: str, name: object, columns: Iterable[str]) -> str:
+    """`match_column`, whose error names the setting `key`."""
+    try:
+        return match_column(name, columns)
+    except UserError as error:
+        raise UserError(f"{key}: {error}") from None
+
+
 def match_each(names: list[str], columns: Iterable[str]) -> list[str]:
     """A different column for each name."""
     choices = list(columns)
@@ -94,10 +102,7 @@ def as_list(value: Any) -> list[Any]:
 
 def match_setting(key: str, value: Any, columns: Iterable[str]) -> list[str]:
     """The columns that the setting `dataset.<key>` names."""
-    try:
-        return list(dict.fromkeys(match_column(name, columns) for name in as_list(value)))
-    except UserError as error:
-        raise UserError(f"dataset.{key}: {error}") from None
+    return list(dict.fromkeys(matched(f"dataset.{key}", name, columns) for name in as_list(value)))
 
 
 def setting_line(key: str, names: list[str]) -> str:
