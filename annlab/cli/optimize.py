@@ -18,7 +18,7 @@
   continuous    inputs that may leave their whole-number levels, all, or none. A design's
                 factors do by default
   extrapolate   true leaves the model's domain, and lets limits go beyond the data; false stays
-                inside. By default only suggest may leave it, and keeps the inputs in balance
+                inside. By default only suggest may leave it, and keeps to the constraints
   cautious      a target's limit holds at its interval's end, and very wide intervals are avoided
                 (true); false goes by the prediction alone
   level         of the interval (0.95)
