@@ -69,17 +69,29 @@ def _search(form: Form, *keys: str) -> list[str]:
 def _goals(form: Form) -> list[str]:
     """A row for each quantity. Its `value` is what to hit, where to hold it, or its formula."""
     keys = ("at_least", "at_most", "importance")
-    rows = [row for row in _rows(form, "name", "goal", "value", "define", *keys) if row[0]]
+    fields = ("name", "goal", "value", "low", "high", "define", *keys)
+    rows = [row for row in _rows(form, *fields) if row[0]]
     words = []
     for goal in ("maximize", "minimize"):
         if names := [name for name, own, *_ in rows if own == goal]:
             words.append(f"{goal}={names_text(names)}")
-    for name, goal, value, *others in rows:
+    for name, goal, value, low, high, *others in rows:
         if goal in ("hit", "fix") and not value:
             raise UserError(f"Give the value that {name} should have.")
         words += [f"{goal}.{name}={value}"] * (goal in ("hit", "fix"))
         words += [f"{key}.{name}={text}" for key, text in zip(("define", *keys), others) if text]
+        if low or high:
+            words.append(f"desire.{name}=[{','.join(_desire(name, goal, value, low, high))}]")
     return words
+
+
+def _desire(name: str, goal: str, value: str, *ends: str) -> list[str]:
+    """The goal says which end is the worst, so they may be typed in either order."""
+    try:
+        low, high = sorted(ends, key=float)
+    except ValueError:
+        raise UserError(f"Give both ends of the desirability of {name}, or neither.") from None
+    return {"minimize": [high, low], "hit": [low, value, high]}.get(goal, [low, high])
 
 
 def _rows(form: Form, *keys: str) -> list[list[str]]:

@@ -76,7 +76,7 @@ class Job:
     def remarks(self) -> list[str]:
         """The sentences among what it printed: not its table, nor where it saved its file."""
         lines = [re.sub(r"^\w+  +", "", line) for line in self.printed.splitlines()]
-        sentences = [line for line in lines if re.fullmatch(r"\S.*\.", line) and "  " not in line]
+        sentences = [line for line in lines if re.fullmatch(r'\S.*[."]', line) and "  " not in line]
         return [line for line in sentences if self.setting("output") not in line]
 
     @property

@@ -173,6 +173,21 @@ def test_optimize_and_back(page, app, run):
     expect(page.get_by_label("Dose (g/L): value")).to_be_enabled()
 
 
+def test_two_goals_take_their_desirabilities(page, app, run):
+    visit(page, app, run, "optimize")
+    expect(page.get_by_label("Removal (%): desirability from")).to_be_hidden()
+    page.get_by_label("Dose (g/L): goal").select_option(label="Minimize")
+    page.get_by_label("Dose (g/L): desirability from").fill("1")
+    press(page, "Find the best inputs")
+    expect(page.get_by_role("alert")).to_contain_text("Give both ends")
+    page.get_by_label("Dose (g/L): desirability to").fill("1.2")
+    assert fits_a_phone(page)
+    press(page, "Find the best inputs")
+    best = pd.read_excel(download(page), engine="calamine").iloc[0]
+    assert best["Dose (g/L)"] == pytest.approx(1, abs=0.01)
+    expect(page.locator(".notes")).to_contain_text("desire.Dose (g/L)=[1.2,1]")
+
+
 def test_download_an_export(page, app, run):
     visit(page, app, run, "export")
     page.get_by_text("Python function").click()

@@ -80,10 +80,12 @@ on("form[action='start/train']", "formdata", (_, { formData }) =>
 
 // What follows from the values in a form, which Back restores without an event.
 function refresh() {
+  const aims = (goal) => ["maximize", "minimize", "hit"].includes(goal.value);
+  const several = all("[data-goal]").filter(aims).length > 1;
   for (const goal of all("[data-goal]")) {
     const line = goal.closest(".line");
-    const aims = ["maximize", "minimize", "hit"].includes(goal.value);
-    const wanted = { value: ["hit", "fix"].includes(goal.value), importance: aims };
+    const wanted = { value: ["hit", "fix"].includes(goal.value) };
+    wanted.low = wanted.high = wanted.importance = several && aims(goal);
     wanted.at_least = wanted.at_most = goal.value !== "fix";
     for (const [key, shown] of Object.entries(wanted)) {
       const box = line.querySelector(`[name^="${key}."]`);
