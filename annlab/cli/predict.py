@@ -78,9 +78,9 @@ def main(arguments: list[str]) -> None:
         for path in filter(None, (output, plot))
     }
 
-    from annlab.io.columns import match_each
     from annlab.io.verbatim import verbatim
     from annlab.io.write import table_bytes
+    from annlab.model.confirmation import columns_of
     from annlab.model.file import load
     from annlab.report.confirmation import added_columns, on_screen, verdicts
     from annlab.report.console import entry
@@ -91,8 +91,8 @@ def main(arguments: list[str]) -> None:
         save[output](table_bytes(table, output))
     elif output:
         ours = table.filter([*added_columns(model, table), "prediction_note"])
-        quantities = match_each(model.encoding.names, rows.table.columns)
-        theirs = verbatim(rows, output.suffix.lower(), quantities)
+        quantities = columns_of([*model.encoding.names, *model.targets], rows.table)
+        theirs = verbatim(rows, output.suffix.lower(), list(quantities.values()))
         save[output](table_bytes(_side_by_side(theirs, ours), output))
     elif not plot:
         print(on_screen(model, table[:MOST_PRINTED], rows.numbers[:MOST_PRINTED]))

@@ -87,6 +87,8 @@ def _workbook(table: pd.DataFrame) -> bytes:
     def cell(value: object) -> object:
         if pd.isna(value):
             return None
+        if isinstance(value, np.bool_ | np.integer):  # as a column with blanks holds them
+            value = value.item()
         if isinstance(value, int | date | time | timedelta) and not getattr(value, "tzinfo", None):
             return value
         # The library would round a float to 16 digits, and take "=1+1" for a formula.

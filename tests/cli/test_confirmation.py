@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from openpyxl import load_workbook
 from PIL import Image
 
 import annlab
@@ -29,6 +30,14 @@ def test_measurements_get_an_error_and_a_verdict(cli, model):
     shown = cli("predict run=run input=new.csv").out
     assert "a = 1.5, b = 1.25" in shown and "y_error" in shown
     assert "y_error" not in model.predict_table({"a": 1.5, "b": 1.25, "y": None})
+
+
+def test_a_workbook_holds_measurements_as_numbers_and_verdicts_as_truth_values(cli, model):
+    Path("new.csv").write_text("a,b,Y\n1.5,1.25,1.0\n1.5,1.25,9.10\n1.5,1.25,\n")
+    cli("predict run=run input=new.csv output=out.xlsx")
+    columns = {name: cells for name, *cells in zip(*load_workbook("out.xlsx").active.values)}
+    assert columns["Y"] == [1, 9.1, None]
+    assert columns["y_within"] == [True, False, None]
 
 
 @pytest.mark.parametrize(("step", "scored"), [(0, False), (0.002, False), (0.2, True)])
