@@ -18,6 +18,7 @@ from annlab.data.dataset import Dataset, Grouping
 from annlab.data.external import load_external
 from annlab.data.groups import find_groups
 from annlab.data.inputs import choose_inputs, doubtful_inputs, identifiers_among
+from annlab.data.likely_targets import likely_targets
 from annlab.data.order import named_order
 from annlab.data.roles import as_inputs
 from annlab.data.sources import read_files, rows_of_frame
@@ -163,17 +164,20 @@ def _read(settings: DatasetSettings, builtin: Builtin | None) -> Rows:
 
 def _targets(settings: DatasetSettings, rows: Rows, builtin: Builtin | None) -> list[str]:
     columns = list(rows.table.columns)
-    line = setting_line("target", columns[-1:])
-    ask = f"Name the column of {rows.source} to predict, as in {line}."
+
+    def ask() -> str:
+        line = setting_line("target", likely_targets(rows.table) or columns[-1:])
+        return f"Name the column of {rows.source} to predict, as in {line}."
+
     typed = [_under_heading(name, rows) for name in as_list(settings.target)]
     names = typed or (builtin.targets if builtin else [])
     if not names:
         cause = likely_cause([], rows.table)
-        raise UserError(f"{ask} Its columns are: {', '.join(columns[:40])}.{cause}")
+        raise UserError(f"{ask()} Its columns are: {', '.join(columns[:40])}.{cause}")
     try:
         return match_setting("target", typed, columns) or match_each(names, columns)
     except UserError as error:
-        advice = likely_cause(names, rows.table) or ("" if typed else f" {ask}")
+        advice = likely_cause(names, rows.table) or ("" if typed else f" {ask()}")
         raise UserError(f"{error}{advice}") from None
 
 

@@ -46,6 +46,13 @@ def test_train_takes_only_the_factors_for_inputs(tmp_path, suffix, rows, factors
     assert dataset.grouping.groups is None
 
 
+def test_without_a_target_the_error_proposes_every_response(tmp_path):
+    plan(FACTORS, responses=["cost", "removal"], output=(path := tmp_path / "plan.csv"))
+    fill(path)
+    with pytest.raises(UserError, match=r"dataset.target=\[cost,removal\]"):
+        load_dataset(DatasetSettings(path=str(path)))
+
+
 def test_the_printed_command_trains_and_a_filled_sheet_is_kept(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     design = ["design", *(f"factors.{name}={ends}" for name, ends in FACTORS.items())]
