@@ -15,6 +15,7 @@ RIVALS = {"mean": "The mean alone", "linear": "A linear fit", "quadratic": "A qu
 DECLARED = {"nothing": "with nothing declared", "derived": "with the derived inputs"}
 DECLARED |= {"known": "with the known values", "directions": "with the directions"}
 AS_GOOD = 1.03  # a simpler fit whose RMSE is within this factor
+UNSTABLE = 2  # least squares' RMSE over that of the same fit with shrunk coefficients
 NEAR_ZERO = 0.1  # an R2 under which the RMSE is within about 5% of the standard deviation
 
 
@@ -40,7 +41,7 @@ def findings_of(run: Run) -> list[str]:
         rival = next(name for name in errors if errors[name] <= AS_GOOD * min(errors.values()))
         if rival in ("linear", "quadratic") and rival != metrics.get("model", {}).get("family"):
             found.append(_comparison(target, rival, errors))
-    return [*found, *no_better_than_mean(metrics)]
+    return [*found, *no_better_than_mean(metrics), *_unstable(metrics)]
 
 
 def odd_cells(run: Run) -> Iterator[str]:
@@ -57,7 +58,7 @@ def _declared(metrics: Metrics) -> Iterator[str]:
     for target, stages in metrics.get("declared", {}).items():
         errors = {stage: scores["rmse"] for stage, scores in stages.items()}
         if None not in errors.values():
-            steps = [f"{error:.3g} {DECLARED[stage]}" for stage, error in errors.items()]
+            steps = [f"{_rounded(error)} {DECLARED[stage]}" for stage, error in errors.items()]
             yield f"The {metrics['headline']} RMSE of {target} is {', then '.join(steps)}."
 
 
@@ -74,6 +75,26 @@ def no_better_than_mean(metrics: Metrics) -> list[str]:
                 f"The model predicts {target} {verdict} better than the mean alone (R2 {r2:.2f})."
             )
     return found
+
+
+def _unstable(metrics: Metrics) -> Iterator[str]:
+    """Why model=linear or quadratic can lose to the rival of its own name."""
+    family = metrics.get("model", {}).get("family")
+    for target in _compared(metrics) if family in RIVALS else ():
+        errors = _errors(metrics, target)
+        if errors["model"] > UNSTABLE * errors[family]:
+            yield (
+                f"Do not predict {target} with this model. It is plain least squares, which goes "
+                "wild on new rows when its terms are many or its inputs move together. Its RMSE is "
+                f"{_rounded(errors['model'])}, where the {family} fit in the table, which shrinks "
+                f"its coefficients, has {_rounded(errors[family])}. Train again without "
+                f"model={family}, or name a few inputs in dataset.inputs."
+            )
+
+
+def _rounded(value: float) -> str:
+    """To three digits, and written out in the thousands."""
+    return f"{float(f'{value:.3g}'):g}"
 
 
 def _compared(metrics: Metrics) -> list[str]:
@@ -97,7 +118,7 @@ def _comparison(target: str, rival: str, errors: dict[str, float]) -> str:
     verdict = "better than" if AS_GOOD * theirs < ours else "about as well as"
     return (
         f"{RIVALS[rival]} predicts {target} {verdict} the model does "
-        f"(RMSE {theirs:.3g} against {ours:.3g})."
+        f"(RMSE {_rounded(theirs)} against {_rounded(ours)})."
     )
 
 
@@ -113,7 +134,7 @@ def _odd_values(run: Run, target: str, numbers: list[int], set_aside: bool) -> s
     held = run.predictions[run.headline].predicted[:, place]
     scores = "The scores count such values"
     if (rest := score(np.where(odd | np.isnan(held), np.nan, measured), held)["rmse"]) is not None:
-        scores += f"; without them the {run.headline} RMSE is {rest:.3g}"
+        scores += f"; without them the {run.headline} RMSE is {_rounded(rest)}"
     if set_aside:
         return (
             f"Set aside as an outlier of {target}, since no row near it bears it out: {rows}. "

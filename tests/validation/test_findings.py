@@ -6,6 +6,27 @@ import pytest
 from annlab.validation.findings import RIVALS, findings_of
 
 
+@pytest.fixture
+def findings(monkeypatch):
+    monkeypatch.setattr("annlab.validation.findings.odd_cells", lambda run: [])
+
+    def of(rivals, r2, family="mlp", error=1):
+        metrics = {
+            "headline": "cv",
+            "interrupted": False,
+            "outliers": {},
+            "extremes": {},
+            "model": {"family": family},
+            "targets": {"y": {"cv": {"rmse": error, "r2": r2}}},
+            "baselines": {"y": {name: {"rmse": rmse} for name, rmse in zip(RIVALS, rivals)}},
+        }
+        dataset = SimpleNamespace(simulated=False, x=pd.DataFrame())
+        run = SimpleNamespace(metrics=metrics, dataset=dataset, headline="cv", split="kfold")
+        return findings_of(run)
+
+    return of
+
+
 @pytest.mark.parametrize(
     ("rivals", "r2", "expected"),
     [
@@ -20,17 +41,15 @@ from annlab.validation.findings import RIVALS, findings_of
         ((1.04, 1.1, 1.2), 0.06, ["hardly better than the mean alone (R2 0.06)"]),
     ],
 )
-def test_simpler_fits_against_networks_with_an_error_of_one(rivals, r2, expected, monkeypatch):
-    monkeypatch.setattr("annlab.validation.findings.odd_cells", lambda run: [])
-    metrics = {
-        "headline": "cv",
-        "interrupted": False,
-        "outliers": {},
-        "extremes": {},
-        "targets": {"y": {"cv": {"rmse": 1, "r2": r2}}},
-        "baselines": {"y": {name: {"rmse": rmse} for name, rmse in zip(RIVALS, rivals)}},
-    }
-    dataset = SimpleNamespace(simulated=False, x=pd.DataFrame())
-    run = SimpleNamespace(metrics=metrics, dataset=dataset, headline="cv", split="kfold")
-    for words, finding in zip(expected, findings_of(run), strict=True):
+def test_simpler_fits_against_networks_with_an_error_of_one(rivals, r2, expected, findings):
+    for words, finding in zip(expected, findings(rivals, r2), strict=True):
         assert words in finding
+
+
+def test_least_squares_gone_wild_says_why_and_what_to_type(findings):
+    rivals = (1884, 653, 491)
+    assert findings(rivals, 0.9, "quadratic", 500) == []
+    mean, advice = findings(rivals, -5310, "quadratic", 136_200)
+    assert "RMSE 1880 against 136000" in mean
+    assert "has 491. Train again without model=quadratic" in advice
+    assert not any("least squares" in each for each in findings(rivals, -5310, "mlp", 136_200))
