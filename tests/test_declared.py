@@ -10,7 +10,7 @@ import annlab
 from annlab import explain
 from annlab.constraints.domain import Domain
 from annlab.constraints.moves import Moves
-from annlab.constraints.setting import Declared, argument_of
+from annlab.constraints.setting import Declared, argument_of, in_brief
 from annlab.data.encoding import Encoding
 from annlab.design import optimize, suggest
 from annlab.model.file import save_model
@@ -176,3 +176,10 @@ def test_an_earlier_formats_equalities_become_constraints(mixes):
     total, formula = stored_constraints({"encoding": encoding, "domain": domain}, arrays)
     assert total.total == 1 and str(formula) == "`w/c` = water / cement"
     assert np.flatnonzero(~formula.holds(rows)).tolist() == [4]
+
+
+def test_a_sentence_only_counts_constraints_that_are_too_long_to_read():
+    long = " + ".join(["0.123 * input"] * 14) + " <= 1"
+    assert in_brief(["a <= b", "c = 1"]) == "a <= b; c = 1"
+    assert in_brief([long, "a <= b", long]) == "a <= b; and 2 more constraints"
+    assert in_brief([long]) == "1 long constraint"

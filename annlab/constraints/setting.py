@@ -15,6 +15,7 @@ from annlab.constraints.derived import check_numbers
 from annlab.constraints.expression import Expression, Relation, parse_relations, quoted
 from annlab.data.encoding import Encoding
 from annlab.io.columns import as_list
+from annlab.io.wording import counted
 from annlab.settings.errors import UserError
 from annlab.settings.shell import typed
 from annlab.settings.values import in_quotes
@@ -22,6 +23,7 @@ from annlab.settings.values import in_quotes
 KEY = "dataset.constraints"
 USUALLY = re.compile(r"\s*usually\s+(?![\s=<>*/^+])", re.IGNORECASE)
 MOST = 200  # constraints that may be declared
+MOST_SAID, LONGEST_SAID = 10, 120  # constraints in a sentence, and the letters of each
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,15 @@ def texts_of(constraints: Sequence[Constraint]) -> list[str]:
         else:
             texts.append(f"{'usually ' * each.usual}{each}")
     return texts
+
+
+def in_brief(texts: Sequence[str]) -> str:
+    """For a sentence: the entries that can be read at a glance, and a count of the others."""
+    said = [text for text in texts if len(text) <= LONGEST_SAID][:MOST_SAID]
+    if not said:
+        return counted(len(texts), "long constraint")
+    more = len(texts) - len(said)
+    return "; ".join(said) + f"; and {counted(more, 'more constraint')}" * bool(more)
 
 
 def argument_of(texts: Sequence[str]) -> str:

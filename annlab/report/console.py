@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from annlab.constraints.setting import argument_of
+from annlab.constraints.setting import argument_of, in_brief
 from annlab.data.dataset import Dataset
 from annlab.io.wording import aligned
 from annlab.report.digits import decimals_of, error_digits
@@ -32,7 +32,7 @@ COLUMNS = {
     "mbe": ("MBE", ".2g"),
     "mape": ("MAPE %", ".3g"),
 }
-LONGEST_COMMAND = 4000  # letters; cmd.exe takes 8,191
+LONGEST_SETTING = 600  # letters; more would push the scores off the screen
 RIVALS = {"mlp": "its networks alone", "gp": "its Gaussian process alone"}
 RIVALS |= {"mean": "the mean", "linear": "linear fit", "quadratic": "quadratic fit"}
 
@@ -155,9 +155,8 @@ def _formulas(run: "Run") -> list[str]:
     lines = [entry("Derived", f"{name} = {formula}") for name, formula in derived.items()]
     if texts := domain and domain.setting:
         line = argument_of(texts)
-        if len(line) > LONGEST_COMMAND:
-            line = f"{len(texts)} constraints, which annlab.load(RUN).domain.setting lists"
-        lines.append(f"{'Obeys':<10}{line}")
+        brief = entry("Obeys", f"{in_brief(texts)}. annlab.load(RUN).domain.setting lists all.")
+        lines.append(f"{'Obeys':<10}{line}" if len(line) <= LONGEST_SETTING else brief)
     return lines
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from annlab.constraints.setting import in_brief
 from annlab.fitting.choose import family_of, merges_replicates, optimizer_of
 from annlab.fitting.extremes import WEIGHT
 from annlab.io.wording import counted, listed
@@ -82,8 +83,7 @@ def _formulas(model: Model) -> Iterator[str]:
     if derived := [f"{name} = {formula}" for name, formula in model.expansion.derived.items()]:
         yield f"From these the model computes further inputs: {'; '.join(derived)}."
     if texts := model.domain and model.domain.setting:
-        more = f"; and {len(texts) - 10} more constraints" * (len(texts) > 10)
-        yield f"The inputs were taken to obey: {'; '.join(texts[:10])}{more}."
+        yield f"The inputs were taken to obey: {in_brief(texts)}."
 
 
 def _knowledge(model: Model) -> Iterator[str]:
