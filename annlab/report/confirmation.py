@@ -9,6 +9,7 @@ import pandas as pd
 from annlab.data.conform import conform
 from annlab.io.wording import counted
 from annlab.model.model import Model
+from annlab.report.digits import even
 from annlab.report.labels import label, number
 from annlab.report.tables import Table
 from annlab.validation.scores import score
@@ -77,13 +78,13 @@ def confirmation_table(model: Model, table: pd.DataFrame, target: str) -> Table:
     def cell(value: object) -> str:
         return number(value, 4) if isinstance(value, float) else str(value)
 
-    rows = []
-    for place, (measured, (predicted, lower, upper, error, within)) in enumerate(
-        zip(model.measured(table)[target][known], table[ends][known].to_numpy(object))
-    ):
+    numbers = np.column_stack([model.measured(table)[target], table[ends[:4]]])[known]
+    texts, rows = np.reshape(even(numbers.ravel(), 4), numbers.shape).tolist(), []
+    for place, within in enumerate(table[ends[4]][known]):
+        measured, predicted, lower, upper, error = texts[place]
         verdict = "–" if pd.isna(within) else "yes" if within else "no"
-        cells = [*shown.iloc[place], measured, predicted, f"{cell(lower)} to {cell(upper)}"]
-        rows.append([str(place + 1), *map(cell, cells), number(error), verdict])
+        results = [measured, predicted, f"{lower} to {upper}", error, verdict]
+        rows.append([str(place + 1), *map(cell, shown.iloc[place]), *results])
     head = ["Run", *map(label, shown), "Measured", "Predicted", "95% interval", "Error", "Within"]
     held = ", ".join(f"{label(name)} {cell(x[name].iloc[0])}" for name in x if name not in shown)
     caption = f"Confirmation runs: {label(target)}" + f", at {held}" * bool(held)

@@ -149,7 +149,7 @@ def _tests(found: "ResponseSurface") -> Iterator[str]:
             yield f"By Lenth's method, p < {SIGNIFICANT} for {listed(real, 15) or 'no term'}."
         return
     if model["p"] > SIGNIFICANT:
-        yield f"The model is not significant (p = {model['p']:.2g})."
+        yield f"The model is not significant (p = {model['p']:.3g})."
     if not pure["df"]:
         yield "No setting was repeated, so there is no pure error to test the lack of fit against."
     elif not pure["sum_sq"]:
@@ -158,7 +158,7 @@ def _tests(found: "ResponseSurface") -> Iterator[str]:
         yield "The model has a coefficient for each setting, so its lack of fit cannot be tested."
     elif misfit["p"] < SIGNIFICANT:
         yield (
-            f"The lack of fit is significant (p = {misfit['p']:.2g}): the model misses the runs by "
+            f"The lack of fit is significant (p = {misfit['p']:.3g}): the model misses the runs by "
             "more than repeats differ."
         )
     if count := len(needed := found.row_numbers[found.residuals["leverage"] == 1]):

@@ -72,6 +72,7 @@ def test_the_printed_numbers_give_the_networks_predictions(tmp_path):
     by_hand = (hidden @ second[:-1] + second[-1])[:, 0] * unit[2] + offset[2]
     assert by_hand == pytest.approx(fitted.predict(x), abs=2e-3)
     assert confirmed[1:, -2].astype(float) == pytest.approx((y - by_hand)[:3], abs=2e-3)
+    assert len({len(cell.partition(".")[2]) for cell in confirmed[1:, [-5, -4, -2]].flat}) == 1
     assert "a <b> & \\frac{c}" in scaling[1, 0]
     xml = zipfile.ZipFile(path).read("word/document.xml").decode()
     assert len(re.findall("SEQ Figure", xml)) == len(file.inline_shapes) > 5
