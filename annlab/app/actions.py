@@ -8,7 +8,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 
 from annlab.app.commands import COMMANDS, Form
-from annlab.app.workspace import UPLOADS
+from annlab.app.workspace import OUTPUTS, UPLOADS
 from annlab.io.limits import check_limit
 from annlab.settings.errors import UserError
 
@@ -38,6 +38,8 @@ async def start(request: Request) -> Response:
     form = Form(parse_qsl((await request.body()).decode(errors="replace"), True))
     for path in form.getlist("path"):
         state.workspace.find(path, UPLOADS)
+    if "input" in form:  # an earlier action's predictions
+        state.workspace.find(form["input"], OUTPUTS)
     if "run" in form:
         state.workspace.run(form["run"])
     words, output = command(form)

@@ -1,7 +1,9 @@
 """What the user has said about a table. It is the query of the page's address, so Back undoes."""
 
+import json
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
@@ -12,10 +14,11 @@ from annlab.settings.errors import UserError
 from annlab.settings.shell import words_of
 from annlab.settings.values import in_quotes, pieces, read_value
 
-ROLES = ("target", "inputs", "ignore", "group", "categorical", "increasing", "decreasing")
+WAYS = ("increasing", "decreasing")
+ROLES = ("target", "inputs", "ignore", "group", "categorical", *WAYS)
 FORMULAS = ("derived", "known", "constraints")  # one a line
 POLICIES = ("empty", "bounds", "block")  # one word each
-KEYS = ("name", "path", *READING, *ROLES, *POLICIES, *FORMULAS, "model")
+KEYS = ("name", "path", *READING, *ROLES, "directions", *POLICIES, *FORMULAS, "model")
 
 
 @dataclass(frozen=True)
@@ -53,11 +56,37 @@ class Choices:
             roles[role].append(column)
         if self["inputs"] and role not in ("target", "ignore", "group"):
             roles["inputs"] = [*self["inputs"], column]
-        return self.having(**roles)
+        directions = {pair: way for pair, way in self.directions.items() if column not in pair}
+        return self.having(**roles, directions=_entries(directions))
+
+    @property
+    def directions(self) -> dict[tuple[str, str], str]:
+        """One of WAYS by target and input, besides the roles that hold for every target."""
+        found = {}
+        for entry in self["directions"]:
+            with suppress(ValueError, TypeError):
+                target, column, way = map(str, json.loads(entry))
+                found[target, column] = way
+        return found
+
+    def direction(self, target: str, column: str) -> str:
+        shared = next((way for way in WAYS if column in self[way]), "")
+        return shared or self.directions.get((target, column), "")
+
+    def with_direction(self, target: str, column: str, way: str) -> "Choices":
+        """The other targets keep the direction that they have with this input."""
+        own = {(each, column): self.direction(each, column) for each in self["target"]}
+        roles = {key: [name for name in self[key] if name != column] for key in WAYS}
+        directions = self.directions | own | {(target, column): way}
+        return self.having(**roles, directions=_entries(directions))
 
     def dataset(self) -> dict[str, Any]:
         """The settings that decide how the rows are read, and the columns' roles."""
         found = self.reading() | {key: self[key] for key in ROLES if self[key]}
+        for way in (way for way in WAYS if way in self.directions.values()):
+            own = [pair for pair, each in self.directions.items() if each == way]
+            by_target = {t: self[way] + [c for o, c in own if o == t] for t in self["target"]}
+            found[way] = {target: names for target, names in by_target.items() if names}
         found |= {"group": "none"} if self["group"] == ["none"] else {}
         return found | {key: self.text(key) for key in POLICIES if self[key]}
 
@@ -109,8 +138,15 @@ def items(text: str) -> list[str]:
     return [item.strip() for item in pieces(text, ",") or text.split(",") if item.strip()]
 
 
+def _entries(directions: dict[tuple[str, str], str]) -> list[str]:
+    return [json.dumps([*pair, way]) for pair, way in directions.items() if way in WAYS]
+
+
 def _written(value: Any) -> str:
     """A name's `${` would refer to a config. A space parts it, and still finds the column."""
+    if isinstance(value, dict):
+        keys = (_written([name]).removeprefix("[").removesuffix("]") for name in value)
+        return "{" + ", ".join(map("{}: {}".format, keys, map(_written, value.values()))) + "}"
     if isinstance(value, list):
         return names_text([name.replace("${", "$ {") for name in value])
     return str(value) if read_value(str(value)) == value else in_quotes(value)

@@ -39,7 +39,7 @@ def suggest(form: Form) -> Command:
 def export(form: Form) -> Command:
     if (kind := form.get("format", "")) not in SUFFIXES:
         raise unknown("format", kind, SUFFIXES)
-    return ["export", *_given(form, "run", "format")], f"model{SUFFIXES[kind][0]}"
+    return ["export", *_given(form, "run", "format", "input")], f"model{SUFFIXES[kind][0]}"
 
 
 def design(form: Form) -> Command:

@@ -21,7 +21,7 @@ from annlab.io.limits import LIMITS
 from annlab.io.read import read_rows
 from annlab.report.labels import fixed, number
 from annlab.settings.errors import UserError
-from annlab.settings.exchange import SUFFIXES
+from annlab.settings.exchange import MOST_CONFIRMATIONS, SUFFIXES
 from annlab.settings.plan import KINDS
 from annlab.settings.shell import command_line
 
@@ -58,6 +58,9 @@ def table(request: Request) -> Response:
     query, state = request.query_params, request.app.state
     preview = Preview.of(state.workspace, Choices.of(query.multi_items()))
     role, _, column = query.get("role", "").partition(":")
+    if target := query.get("for"):
+        changed = preview.settled.with_direction(target, column, role)
+        return RedirectResponse(state.base + changed.address, 303)
     if role in ROLES and preview.rows and column in preview.rows.table:
         return RedirectResponse(state.base + preview.changed(column, role).address, 303)
     grid = preview.rows and Grid.of(preview.rows.table, preview.rows.numbers)
@@ -131,7 +134,10 @@ def job(request: Request) -> Response:
         ends = ("_predicted", "_lower", "_upper", "_error", "chance", "desirability")
         ranks = count(1) if found.words[0] == "optimize" else repeat("")
         grid = Grid.of(rows, ranks, [name for name in rows if name.endswith(ends)])
-    return _page(request, "job", job=found, run=saved, tab=found.verb, output=output, grid=grid)
+    measured = grid and saved and any(f"{name}_error" in grid.names for name in saved.scores)
+    confirmed = grid and measured and grid.total <= MOST_CONFIRMATIONS
+    content: dict[str, Any] = {"output": output, "grid": grid, "confirmed": confirmed}
+    return _page(request, "job", job=found, run=saved, tab=found.verb, **content)
 
 
 def progress(request: Request) -> Response:

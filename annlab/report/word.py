@@ -18,8 +18,7 @@ from annlab.report.surface_math import surface_math
 from annlab.report.tables import Table
 from annlab.report.write import Section, compose
 from annlab.settings.errors import UserError
-
-MOST_CONFIRMATIONS = 200  # rows
+from annlab.settings.exchange import MOST_CONFIRMATIONS
 
 
 def write_word(

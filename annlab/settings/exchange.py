@@ -8,6 +8,7 @@ from annlab.settings.errors import UserError, unknown
 from annlab.settings.runs import folder_of
 from annlab.settings.shell import typed
 
+MOST_CONFIRMATIONS = 200  # rows that a Word file lists
 SUFFIXES = {
     "python": (".py",),
     "matlab": (".m",),

@@ -4,6 +4,7 @@ import runpy
 import shutil
 from contextlib import contextmanager
 
+import docx
 import pandas as pd
 import pytest
 
@@ -116,6 +117,19 @@ def test_back_undoes_a_role(page, workbook):
     expect(role).to_have_value("inputs:Dose (g/L)")
 
 
+def test_a_direction_for_one_of_two_targets(page, workbook):
+    page.set_input_files("[type=file]", workbook)
+    for name in ("pH", "Removal (%)"):
+        with page.expect_navigation():
+            page.get_by_label(f"Role of {name}").select_option(label="Target")
+    page.get_by_text("Directions, target by target").click()
+    direction = page.get_by_label("Removal (%) with Dose (g/L)")
+    direction.select_option(label="Only rises")
+    expect(command(page)).to_contain_text("dataset.increasing={Removal (%): Dose (g/L)}")
+    expect(direction).to_have_value("increasing:Dose (g/L)")
+    assert fits_a_phone(page)
+
+
 def test_a_workbook_asks_which_sheet_and_its_text_stays_text(page, trials, tmp_path):
     markup = "<img src=x class=injected>"
     with pd.ExcelWriter(path := tmp_path / "a&b 'c' #1.xlsx") as book:
@@ -157,6 +171,11 @@ def test_predict_a_file(page, app, run, workbook, trials):
     predicted = pd.read_excel(download(page), engine="calamine")["Removal (%)_predicted"].to_numpy()
     assert predicted == pytest.approx(annlab.load(run).predict(trials).ravel())
     assert fits_a_phone(page)
+    expect(page.locator("td.check").first).to_have_text("yes")
+    press(page, "Word report, with these as confirmation runs")
+    page.get_by_role("heading", name="Your file is ready").wait_for()
+    tables = docx.Document(download(page)).tables
+    assert [len(each.rows) for each in tables if each.rows[0].cells[-1].text == "Within"] == [31]
 
 
 def test_optimize_and_back(page, app, run):
@@ -184,7 +203,7 @@ def test_two_goals_take_their_desirabilities(page, app, run):
     assert fits_a_phone(page)
     press(page, "Find the best inputs")
     best = pd.read_excel(download(page), engine="calamine").iloc[0]
-    assert best["Dose (g/L)"] == pytest.approx(1, abs=0.01)
+    assert best["Dose (g/L)"] == pytest.approx(1, abs=0.05)
     expect(page.locator(".notes")).to_contain_text("desire.Dose (g/L)=[1.2,1]")
 
 

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import astuple
 
 import pandas as pd
 import pytest
@@ -10,6 +11,7 @@ from annlab.app.preview import Preview
 from annlab.app.workspace import Workspace
 from annlab.cli.main import main
 from annlab.data.likely_targets import likely_targets
+from annlab.model.file import load
 
 
 @pytest.fixture
@@ -80,6 +82,21 @@ def test_the_command_trains_on_what_was_shown(preview, trials):
     found = preview(trials.set_axis(names, axis=1), *clicks, model="linear")
     assert main([*found.settled.words(), "report=false", "hydra.run.dir=run"]) == 0
     assert list(pd.read_csv("run/predictions.csv"))[2:5] == names[1:]
+
+
+@pytest.mark.parametrize("cost", ["Cost", "[a]: it's, b"])
+def test_each_target_has_its_own_directions(preview, trials, cost):
+    dose, removal = "Dose (g/L)", "Removal (%)"
+    table = trials.assign(**{cost: trials["pH"] / trials[dose] + trials["Run"] % 3})
+    clicks = [(removal, "target"), (cost, "target"), (dose, "increasing")]
+    choices = preview(table, *clicks, model="linear").settled
+    choices = choices.with_direction(cost, dose, "decreasing")
+    choices = choices.with_direction(cost, "pH", "increasing")
+    assert main([*choices.words(), "report=false", "hydra.run.dir=run"]) == 0
+    expected = {(removal, dose, 1), (cost, dose, -1), (cost, "pH", 1)}
+    assert set(map(astuple, load("run").directions)) == expected
+    assert choices.with_role(cost, "ignore").dataset()["increasing"] == {removal: [dose]}
+    assert "decreasing" not in choices.with_direction(cost, dose, "").dataset()
 
 
 def test_formulas_go_one_a_line():

@@ -69,6 +69,7 @@ on("form[method=post]", "submit", async (form, event) => {
 on("select[data-role]", "change", (select) => {
   const query = new URLSearchParams(new FormData(select.form));
   query.set("role", select.value);
+  if (select.dataset.for) query.set("for", select.dataset.for);
   if (select.closest(".scroll")) sessionStorage.scrolled = select.closest(".scroll").scrollLeft;
   go(`table?${query}`);
 });
