@@ -18,6 +18,7 @@ from torch import Tensor
 
 from annlab.nn.architecture import matern
 from annlab.nn.family import Basis, Training
+from annlab.nn.minimum import minimum
 from annlab.nn.polynomial import Quadratic
 
 MOST_CENTRES, MOST_CELLS = 1000, 3 * 10**7  # the latter are rows x centres
@@ -100,8 +101,6 @@ class GaussianProcess(Basis):
         self.pivots = _pivots(self._kernel(self.sizes, self.centres, self.centres))
 
     def _tune(self, rows: Training, chosen: np.ndarray) -> None:
-        from scipy.optimize import minimize
-
         count, fine = self.inputs, 0.05 if rows.groups is None else 0.15
         by_input = [1.5 * count**0.5] * count + [0.3 / count**0.5] * count
         usual = np.log([*by_input, 1.5, 0.3, 0.3, 0.4, fine, 0.1, 1, 0.2, 0.15])  # as in Sizes
@@ -119,7 +118,7 @@ class GaussianProcess(Basis):
             matrix = matrix + 1 + (sizes.noise**2 / weights).diag()
             factor, failed = torch.linalg.cholesky_ex(matrix.detach())
             if failed:
-                return 1e10, values - usual
+                return np.inf, values - usual
             inverse = torch.cholesky_inverse(factor)
             a, outputs = inverse @ y, y.shape[1]
             value = (a * y).sum() / 2 + outputs * factor.diagonal().log().sum()
@@ -127,9 +126,8 @@ class GaussianProcess(Basis):
             away = (values - usual) / spread
             return value.item() + away @ away / 2, slope.numpy() + away / spread
 
-        bounds, options = list(zip(usual - 5, usual + 4)), {"maxiter": 40}
-        found = minimize(objective, usual, jac=True, bounds=bounds, tol=1e-4, options=options)
-        self.logs = torch.from_numpy(found.x)
+        curvatures = np.repeat([10.0, 3, 10, 2 * len(x)], [count, count, 8, 1])  # roughly
+        self.logs = torch.from_numpy(minimum(objective, usual, curvatures, (usual - 5, usual + 4)))
 
     def _scales(self, sizes: Sizes) -> list[tuple[Tensor, Tensor]]:
         """Each Matern kernel's lengths and variance."""

@@ -4,6 +4,7 @@ d is (members, weights), or (members, 1) if it is the same for all weights.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +12,11 @@ import torch
 from torch import Tensor
 
 from annlab.nn.jacobian import LayerJacobian, gram_of
+from annlab.optim.method import dot
 from annlab.optim.problem import Jacobian, chunks_of
 
 SINGLE_ROUNDING = 1e-6  # added to a float32 J'J's diagonal, in proportion, to keep it definite
+WHOLE = 64  # rows of a factor, up to which it is inverted in one piece
 
 # solve(u, c) gives v. A `u` of None stands for the residuals, and a `c` of None for zero.
 Solve = Callable[[Tensor | None, Tensor | None], Tensor]
@@ -33,9 +36,25 @@ def substitute(factor: Tensor, b: Tensor) -> Tensor:
 
 
 def inverse_of(factor: Tensor) -> Tensor:
-    """L^-1"""
-    identity = torch.eye(factor.shape[1], dtype=factor.dtype, device=factor.device)
-    return torch.linalg.solve_triangular(factor, identity, upper=False)
+    """L^-1. By halves it is mostly products, which take half the time of one large solve."""
+    size = factor.shape[1]
+    if size <= WHOLE:
+        identity = torch.eye(size, dtype=factor.dtype, device=factor.device)
+        return torch.linalg.solve_triangular(factor, identity, upper=False)
+    half, inverse = size // 2, torch.zeros_like(factor)
+    inverse[:, :half, :half] = top = inverse_of(factor[:, :half, :half])
+    inverse[:, half:, half:] = bottom = inverse_of(factor[:, half:, half:])
+    inverse[:, half:, :half] = (bottom @ (factor[:, half:, :half] @ top)).neg_()
+    return inverse
+
+
+@dataclass
+class Factor:
+    lower: Tensor
+
+    @cached_property
+    def inverse(self) -> Tensor:
+        return inverse_of(self.lower)
 
 
 class System:
@@ -46,6 +65,7 @@ class System:
     ) -> None:
         self.residuals, self.jacobian, self.dtype, self.sample = residuals, jacobian, dtype, sample
         self.gradient = jacobian.transposed_times(residuals)
+        self._latest: tuple[Tensor, Factor] | None = None
 
     @cached_property
     def gram(self) -> Tensor:
@@ -55,17 +75,23 @@ class System:
         """(members,) the trace of J'J."""
         return self.gram.diagonal(0, 1, 2).sum(1).double()
 
-    def _factor(self, diagonal: Tensor) -> Tensor:
+    def _matrix(self, diagonal: Tensor) -> Tensor:
         matrix = self.gram + diagonal if diagonal.ndim == 3 else self.gram.clone()
         if self.dtype == torch.float32:
             matrix.diagonal(0, 1, 2).mul_(1 + SINGLE_ROUNDING)
         if diagonal.ndim == 2:
             matrix.diagonal(0, 1, 2).add_(diagonal)
-        return cholesky(matrix)
+        return matrix
+
+    def _factor(self, diagonal: Tensor) -> Factor:
+        """The latest is kept, since the posterior asks several things under one penalty."""
+        if self._latest is None or self._latest[0] is not diagonal:
+            self._latest = diagonal, Factor(cholesky(self._matrix(diagonal)))
+        return self._latest[1]
 
     def solver(self, diagonal: Tensor) -> Solve:
         """In this space, a whole matrix (members, weights, weights) may stand for the diagonal."""
-        factor = self._factor(diagonal)
+        factor = self._factor(diagonal).lower
 
         def solve(u: Tensor | None, c: Tensor | None) -> Tensor:
             b = self.gradient if u is None else self.jacobian.transposed_times(u)
@@ -75,11 +101,11 @@ class System:
 
     def determined(self, penalty: Tensor) -> Tensor:
         """(members, weights): how far the data, not the penalty, settle each weight, in 0..1."""
-        return 1 - penalty * inverse_of(self._factor(penalty)).square_().sum(1)
+        return 1 - penalty * self._factor(penalty).inverse.square().sum(1)
 
     def leverages(self, penalty: Tensor) -> Tensor:
         """(members, residuals): the diagonal of J (J'J + diag(penalty))^-1 J'."""
-        inverse = inverse_of(self._factor(penalty))
+        inverse = self._factor(penalty).inverse
         chunks: list[LayerJacobian] = chunks_of(self.jacobian)
         parts = [torch.bmm(inverse, c.transposed(self.dtype)).square_().sum(1) for c in chunks]
         return torch.cat(parts, 1).double()
@@ -89,7 +115,7 @@ class System:
 
         For each member, `blocks` has arrays (blocks, size) of residuals' indices. H = Z'Z.
         """
-        inverse = inverse_of(self._factor(penalty))
+        inverse = self._factor(penalty).inverse
         chunks: list[LayerJacobian] = chunks_of(self.jacobian)
         roots = torch.cat([torch.bmm(inverse, c.transposed(self.dtype)) for c in chunks], 2)
         found = self.residuals.clone()
@@ -117,18 +143,19 @@ class RowSystem(System):
         return self.jacobian.transposed()
 
     def curvature(self) -> Tensor:
-        return self.kernel.diagonal(0, 1, 2).sum(1)
+        layers = zip(self.jacobian.inputs, self.jacobian.deltas)
+        return torch.stack([dot(a.square().sum(1), d.square().sum(1)) for a, d in layers]).sum(0)
 
-    def _factor(self, diagonal: Tensor) -> Tensor:
+    def _matrix(self, diagonal: Tensor) -> Tensor:
         if diagonal.shape[1] == 1:  # one value for all weights, so J itself is not needed
             matrix = self.kernel / diagonal.unsqueeze(2)
         else:
             matrix = gram_of((self.transposed * diagonal.rsqrt().unsqueeze(2)).mT)
         matrix.diagonal(0, 1, 2).add_(1)
-        return cholesky(matrix)
+        return matrix
 
     def solver(self, diagonal: Tensor) -> Solve:
-        factor = self._factor(diagonal)
+        factor = self._factor(diagonal).lower
 
         def solve(u: Tensor | None, c: Tensor | None) -> Tensor:
             # v = (c + J' K^-1 (u - J c/d)) / d, a form that does not cancel when d is tiny.
@@ -140,16 +167,17 @@ class RowSystem(System):
         return solve
 
     def determined(self, penalty: Tensor) -> Tensor:
-        half = torch.linalg.solve_triangular(self._factor(penalty), self.transposed.mT, upper=False)
+        factor = self._factor(penalty).lower
+        half = torch.linalg.solve_triangular(factor, self.transposed.mT, upper=False)
         return half.square_().sum(1) / penalty
 
     def leverages(self, penalty: Tensor) -> Tensor:
-        return 1 - inverse_of(self._factor(penalty)).square_().sum(1)
+        return 1 - self._factor(penalty).inverse.square().sum(1)
 
     def held_out(self, penalty: Tensor, blocks: Sequence[list[np.ndarray]]) -> Tensor:
         """Here I - H = K^-1."""
         found = self.residuals.clone()
-        for root, residuals, sets in zip(inverse_of(self._factor(penalty)).mT, found, blocks):
+        for root, residuals, sets in zip(self._factor(penalty).inverse.mT, found, blocks):
             for indices in sets:
                 z, r = root[indices], residuals[indices].unsqueeze(2)
                 residuals[indices] = torch.linalg.solve_ex(z @ z.mT, r)[0][..., 0]
