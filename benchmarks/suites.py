@@ -81,7 +81,7 @@ def _r_table(name: str) -> tuple[pd.DataFrame, pd.Series, np.ndarray | None]:
     return x, rows[target[0]].astype(float), pd.factorize(rows[group[0]])[0] if group else None
 
 
-def _independent() -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
+def independent() -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
     yield from ((name, *table(name)) for name in SUITE)
     beams = read_rows(folder() / "authors/corroded_beam_shear.xlsx").table.astype(float)
     yield "beams", beams.drop(columns="y"), beams["y"]
@@ -96,7 +96,7 @@ def _independent() -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
 
 def rows(count: int, seeds: int) -> Iterator[Case]:
     """`count` random rows train, and up to 1,000 others test."""
-    for name, x, y in _independent():
+    for name, x, y in independent():
         for seed in range(seeds if len(y) >= count + 15 else 0):
             order = np.random.default_rng(FIRST_SEED + seed).permutation(len(y))[: count + 1000]
             yield Case.split(name, x.iloc[order], y.iloc[order], np.arange(count, len(order)))

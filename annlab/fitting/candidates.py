@@ -25,10 +25,11 @@ STIFF = Prior(input_strength=0.3, smoothing=3.0)  # noisy tables with a gentle b
 PLANE = Prior(input_strength=5.0, later_variance=200.0, smoothing=1.0)  # all but linear
 
 # Seconds of one core that the saved model may take for each target, by the table's rows.
-ROWS, SECONDS = (85, 1000, 10_000, 100_000), (0.4, 11.5, 55.0, 120.0)
+ROWS, SECONDS = (85, 1000, 10_000, 100_000), (0.4, 8.0, 27.0, 72.0)
 ESSENTIAL = 3  # candidates at the top of the menu that are trained whatever they cost
+FREE = 0.6  # seconds, within which no candidate is left out
 MOST_MIXED = (3000, 100)  # rows and features up to which `auto` has a Gaussian process
-SCORING = 1.8  # all the models that score it may take this many times as long, together
+SCORING = 1.25  # all the models that score it may take this many times as long, together
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,11 @@ class Shape:
     grouped: bool = False
     designed: bool = False
 
+    @property
+    def plentiful(self) -> bool:
+        """With so many rows, a few deep networks do as well as many of all kinds."""
+        return self.rows >= max(400, 20 * self.features)
+
     def seconds(self, candidate: Candidate) -> float:
         """About how long one member takes on one core."""
         size = Architecture((self.features, *candidate.hidden, self.outputs), ()).size
@@ -61,7 +67,8 @@ class Shape:
 
     def too_slow(self, candidate: Candidate, budget: float) -> bool:
         """Whether it should, and can, be narrowed."""
-        return self.seconds(candidate) > max(budget / 5, 0.05) and max(candidate.hidden) > 4
+        most = budget / (3 if self.plentiful else 5)
+        return self.seconds(candidate) > max(most, 0.05) and max(candidate.hidden) > 4
 
 
 def candidates_for(settings: Settings, shape: Shape, scorers: int = 0) -> list[Candidate]:
@@ -99,12 +106,23 @@ def _of_family(name: str, settings: Settings, shape: Shape, scorers: int) -> lis
         return [replace(each, members=-(-count // len(found))) for each in found]
     if family is not MLP:
         return found
-    part = min(SCORING / scorers, 0.5) if scorers else 1.0
-    affordable = np.cumsum([shape.seconds(each) for each in found]) <= max(part * budget, 1.0)
-    found = found[: max(affordable.sum(), ESSENTIAL)]
+    found = _affordable(found, shape, budget)
     seconds = budget / max(len(found) - 1.5, 1)  # the smallest cost next to nothing
-    counts = [min(seconds / shape.seconds(each), each.members * model.effort) for each in found]
-    return [replace(c, members=max(round(part * count), 1)) for c, count in zip(found, counts)]
+    found = [
+        replace(c, members=max(round(min(seconds / shape.seconds(c), c.members * model.effort)), 1))
+        for c in found
+    ]
+    if not scorers:
+        return found
+    part, spent = min(SCORING / scorers, 0.5), sum(c.members * shape.seconds(c) for c in found)
+    found = _affordable(found, shape, part * spent)
+    return [replace(each, members=max(round(part * each.members), 1)) for each in found]
+
+
+def _affordable(menu: list[Candidate], shape: Shape, budget: float) -> list[Candidate]:
+    """From the top, as many as can have one member each."""
+    paid = np.cumsum([shape.seconds(each) for each in menu]) <= max(budget, FREE)
+    return menu[: max(paid.sum(), ESSENTIAL)]
 
 
 def built(settings: Settings, candidate: Candidate, shape: Shape) -> Family:
@@ -139,23 +157,33 @@ def _sized(candidate: Candidate, model: ModelSettings, shape: Shape, budget: flo
 
 def _menu(shape: Shape, effort: float) -> list[Candidate]:
     """The most useful first. Widths grow with the rows, and so do the epochs that pay."""
-    size, many = max(shape.rows, 40) / 85, shape.rows >= 400
+    size = max(shape.rows, 40) / 85
     usual = np.interp(shape.rows, (85, 700, 10_000, 100_000), (54, 96, 84, 60))
     epochs = round(usual * effort**0.2)
     wide, narrow = (min(round(10 * size**0.55), 48),), (min(round(10 * size**0.3), 24),)
     deep = (min(round(8 * size**0.26), 28), min(round(4 * size**0.28), 16))
-    sparser = Candidate(wide, epochs, replace(SPARSE, later_strength=2.0), "spaced")
-    menu = [
+    plane = Candidate((1,), 24, PLANE, "none", members=1)
+    stiff = Candidate((3,), epochs * 2 // 3, STIFF, "none", members=2)
+    power = Candidate(narrow, epochs, DENSE, "all", members=2 if shape.plentiful else 8)
+    powers = [replace(power, warp_target=True)] * shape.skewed
+    if shape.plentiful:
+        larger = (round(1.5 * deep[0]), round(1.6 * deep[1]))
+        return [
+            Candidate(deep, epochs, DEEP, members=3),
+            Candidate(deep, epochs, DEEP, "spaced", members=3),
+            plane,
+            stiff,
+            *powers,
+            Candidate(larger, epochs, replace(DEEP, caution=1.4), members=2),
+            power,
+            Candidate(wide, epochs, SPARSE, members=1),
+        ]
+    return [
         Candidate(deep, epochs, DEEP),
         Candidate(wide, epochs, SPARSE),
-        Candidate((1,), 24, PLANE, "none", members=1),
-        Candidate(deep, epochs, DEEP, "spaced") if many else sparser,
-        Candidate((3,), epochs * 2 // 3, STIFF, "none", members=2),
-        Candidate(narrow, epochs, DENSE, "all"),
+        plane,
+        Candidate(wide, epochs, replace(SPARSE, later_strength=2.0), "spaced"),
+        stiff,
+        power,
+        *powers,
     ]
-    if shape.skewed:
-        menu.append(Candidate(narrow, epochs, DENSE, "all", warp_target=True))
-    if many:
-        larger = (round(1.5 * deep[0]), round(1.6 * deep[1]))
-        menu.append(Candidate(larger, epochs, replace(DEEP, caution=1.4)))
-    return menu
