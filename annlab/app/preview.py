@@ -1,20 +1,20 @@
 """A table as `annlab train` would read it, with each column's role and every guess."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from math import isfinite
 from typing import NamedTuple
 
 import pandas as pd
 
-from annlab.app.choices import ROLES, Choices
+from annlab.app.choices import FORMULAS, ROLES, Choices
 from annlab.app.workspace import UPLOADS, Workspace
 from annlab.data.builtin import BUILTIN
 from annlab.data.dataset import Dataset
 from annlab.data.likely_targets import likely_targets
 from annlab.data.load import load_dataset
-from annlab.data.sources import read_files, rows_of_frame
+from annlab.data.sources import READING, read_files, rows_of_frame
 from annlab.io.rows import Rows
 from annlab.settings.dataset import DatasetSettings
 from annlab.settings.errors import UserError, unknown
@@ -38,12 +38,13 @@ class Preview:
 
     @staticmethod
     def of(workspace: Workspace, choices: Choices) -> "Preview":
+        pairs = choices.pairs("model", "directions", *FORMULAS)  # which only training reads
         if name := choices.text("name"):
             if name not in BUILTIN:
                 raise unknown("dataset", name, BUILTIN)
-            return _preview(None, 0, *choices.pairs())
+            return replace(_preview(None, 0, *pairs), choices=choices)
         path = workspace.find(choices.text("path"), UPLOADS)
-        return _preview(str(path), path.stat().st_mtime_ns, *choices.pairs())
+        return replace(_preview(str(path), path.stat().st_mtime_ns, *pairs), choices=choices)
 
     @property
     def settled(self) -> Choices:
@@ -128,18 +129,25 @@ class Preview:
 
 
 @lru_cache(2)  # a click asks again for the page that it was made on
-def _preview(path: str | None, _modified: int, *pairs: tuple[str, str]) -> Preview:
+def _preview(path: str | None, modified: int, *pairs: tuple[str, str]) -> Preview:
     preview = Preview(choices := Choices.of(pairs))
-    name = choices.text("name")
     try:
-        settings = DatasetSettings(name or None, path, **choices.dataset())
-        rows = read_files(settings) if path else rows_of_frame(BUILTIN[name].table(), name)
-        preview.rows = rows
+        source = [(key, value) for key, value in pairs if key in ("name", *READING)]
+        preview.rows = rows = _rows(path, modified, *source)
+        settings = DatasetSettings(choices.text("name") or None, path, **choices.dataset())
         if not settings.target:
             taken = [column for role in ROLES for column in choices[role]]
             free = rows.table.drop(columns=taken, errors="ignore")
             settings.target = preview.guessed = likely_targets(free)
-        preview.dataset = load_dataset(settings)
+        preview.dataset = load_dataset(settings, rows)
     except UserError as error:
         preview.error = error
     return preview
+
+
+@lru_cache(1)
+def _rows(path: str | None, _modified: int, *pairs: tuple[str, str]) -> Rows:
+    name = (choices := Choices.of(pairs)).text("name")
+    if path:
+        return read_files(DatasetSettings(path=path, **choices.reading()))
+    return rows_of_frame(BUILTIN[name].table(), name)

@@ -38,12 +38,15 @@ from annlab.settings.dataset import DatasetSettings
 from annlab.settings.errors import UserError, unknown
 
 
-def load_dataset(settings: DatasetSettings) -> Dataset:
-    """The data set that `settings` describe. Its notes say what was left out, and why."""
+def load_dataset(settings: DatasetSettings, rows: Rows | None = None) -> Dataset:
+    """The data set that `settings` describe. Its notes say what was left out, and why.
+
+    `rows` are those of its source, if they have been read already.
+    """
     if settings.name is not None and settings.name not in BUILTIN:
         raise unknown("dataset", settings.name, BUILTIN)
     builtin = BUILTIN.get(settings.name or "")
-    rows = _read(settings, builtin)
+    rows = rows or _read(settings, builtin)
     own = bool(settings.path or settings.files)
     targets, as_read = _targets(settings, rows, builtin), rows.table
     rows, carried = (

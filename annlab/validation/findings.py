@@ -79,7 +79,7 @@ def no_better_than_mean(metrics: Metrics) -> list[str]:
 
 def _unstable(metrics: Metrics) -> Iterator[str]:
     """Why model=linear or quadratic can lose to the rival of its own name."""
-    family = metrics.get("model", {}).get("family")
+    family = metrics.get("model", {}).get("family", "")
     for target in _compared(metrics) if family in RIVALS else ():
         errors = _errors(metrics, target)
         if errors["model"] > UNSTABLE * errors[family]:

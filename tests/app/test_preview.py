@@ -11,7 +11,9 @@ from annlab.app.preview import Preview
 from annlab.app.workspace import Workspace
 from annlab.cli.main import main
 from annlab.data.likely_targets import likely_targets
+from annlab.data.load import load_dataset
 from annlab.model.file import load
+from annlab.settings.dataset import DatasetSettings
 
 
 @pytest.fixture
@@ -97,6 +99,19 @@ def test_each_target_has_its_own_directions(preview, trials, cost):
     assert set(map(astuple, load("run").directions)) == expected
     assert choices.with_role(cost, "ignore").dataset()["increasing"] == {removal: [dose]}
     assert "decreasing" not in choices.with_direction(cost, dose, "").dataset()
+
+
+def test_a_file_is_read_once_and_shown_as_training_loads_it(preview, trials, tmp_path, monkeypatch):
+    first = preview(trials.assign(pH=trials["pH"].mask(trials["Run"] == 3)))
+    settings = DatasetSettings(path=first.choices.text("path"), target="pH", ignore="Dose (g/L)")
+    fresh, workspace = load_dataset(settings), Workspace(tmp_path)
+    monkeypatch.setattr("annlab.data.sources.read_entry", None)
+    clicked = Preview.of(workspace, first.choices.having(target=["pH"], ignore=["Dose (g/L)"]))
+    assert clicked.dataset.x.equals(fresh.x) and clicked.notes == fresh.notes
+    other = Preview.of(workspace, clicked.choices.having(model=["gp"]))
+    assert other.dataset is clicked.dataset and other.settled.words()[-1] == "model=gp"
+    monkeypatch.undo()
+    assert len(preview(trials[:20]).rows.table) == 20
 
 
 def test_formulas_go_one_a_line():
