@@ -15,6 +15,7 @@ MOST_INPUTS = 30  # that one input is explained by
 LOOSEST = 0.1  # the misfit, as a share of an input's spread, beyond which it is only correlated
 EXACT = 1e-12  # a share of variance that is lost in the arithmetic
 BY_CHANCE = 1e-3  # the accepted odds of an equality in unrelated inputs
+ALONE = 0.99  # the leverage of a point that a fit passes through wherever it lies
 NEW = 0.1  # the share of an equality's slope that earlier ones must leave unexplained
 
 
@@ -111,7 +112,9 @@ def _equality(rows: np.ndarray, involved: np.ndarray, names: np.ndarray, inputs:
             and np.mean(misfit**2) <= 3 * np.mean((rounding**2).sum(axis=1)) / 12
         )
         share = np.sqrt(np.mean(misfit**2)) / subject.std()
-        if within and share < LOOSEST and _beyond_chance(values, share, fitted, inputs):
+        if not within or share >= LOOSEST or (kind == "linear" and _bent_to_fit(values[:, :-1])):
+            continue
+        if _beyond_chance(values, share, fitted, inputs):
             return _written(values, names[involved].tolist(), coefficients, constant)
     return None
 
@@ -133,6 +136,18 @@ def _forms(values: np.ndarray) -> list[tuple[str, np.ndarray, float, int]]:
     if abs(constant) < 1e-9 * subject.std():
         constant = 0.0
     return [*forms, ("linear", np.append(-slopes, 1), constant, len(ones))]
+
+
+def _bent_to_fit(others: np.ndarray) -> bool:
+    """Whether several points each have a fitted number to themselves, and so test nothing.
+
+    In a compilation, a rule of one study's mixes can be bent through the few mixes of the others.
+    One such point is allowed, as for an additive that was tried once.
+    """
+    points = np.unique(others, axis=0)
+    basis = np.linalg.qr(points - points.mean(axis=0))[0]
+    leverage = 1 / len(points) + (basis**2).sum(axis=1)
+    return bool((leverage > ALONE).sum() > 1)
 
 
 def _beyond_chance(values: np.ndarray, share: float, fitted: int, inputs: int) -> bool:

@@ -77,7 +77,21 @@ def test_the_surface_of_a_building(reference):
     assert found.inputs == ("surface_area_m2", "wall_area_m2", "roof_area_m2")
 
 
+def compiled(random):
+    """One study ties its water to its binder. Five others give a mix each, with their own ash."""
+    rows = random.uniform(10, 90, (25, 8)).round(2)
+    rows[5:, 2:], rows[5:, 1] = rows[5, 2:], rows[5:, 0] / 2
+    return rows
+
+
+def test_a_rule_survives_an_additive_that_was_tried_once(random):
+    x = pd.DataFrame({"a": random.uniform(1, 9, 30).round(2), "once": [2.5] + [0.0] * 29})
+    (found,) = equalities_of(x.assign(cost=3 * x["a"] + 7 * x["once"]))
+    assert str(found) == "cost = 3 * a + 7 * once"
+
+
 UNRELATED = {
+    "compiled": compiled,
     "correlated": lambda r: (r.normal(size=(85, 1)) + 0.02 * r.normal(size=(85, 4))).round(3),
     "wide": lambda r: r.normal(size=(12, 30)).round(1),
     "square": lambda r: r.normal(size=(20, 20)),
