@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 import annlab
-from annlab.nn.jacobian import gram_of
+from annlab.nn.matrices import gram_of
 from annlab.nn.sequential import read_weights, recognise
 from annlab.optim.cores import one_thread, own_threads
 from annlab.optim.modules import train_population

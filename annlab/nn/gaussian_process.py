@@ -18,7 +18,8 @@ from torch import Tensor
 
 from annlab.nn.architecture import matern
 from annlab.nn.family import Basis, Training
-from annlab.nn.minimum import minimum
+from annlab.nn.likelihood import minimum, negative_log_likelihood
+from annlab.nn.matrices import inverse_of
 from annlab.nn.polynomial import Quadratic
 
 MOST_CENTRES, MOST_CELLS = 1000, 3 * 10**7  # the latter are rows x centres
@@ -106,25 +107,18 @@ class GaussianProcess(Basis):
         usual = np.log([*by_input, 1.5, 0.3, 0.3, 0.4, fine, 0.1, 1, 0.2, 0.15])  # as in Sizes
         spread = np.where(np.arange(len(usual)) == 2 * count, SPREAD / 2, SPREAD)
         x, y, weights = rows.x[chosen], rows.y[chosen], rows.factors[chosen, 0].square()
-        trend, same = self.trend.basis(x), torch.zeros(1)
+        trend, shared = self.trend.basis(x), []
         if rows.groups is not None and self.offsets:
-            same = torch.from_numpy(rows.groups[chosen, None] == rows.groups[chosen])
+            shared = [torch.from_numpy(rows.groups[chosen, None] == rows.groups[chosen]).to(x)]
 
         def objective(values: np.ndarray) -> tuple[float, np.ndarray]:
-            """-log p(y) has the slope (K^-1 - aa') / 2 in K, with a = K^-1 y."""
             sizes = Sizes.of(logs := torch.tensor(values, requires_grad=True))
-            terms = self._terms(sizes, x, trend)
-            matrix = self._kernel(sizes, x, x) + terms @ terms.T + sizes.offset**2 * same
-            matrix = matrix + 1 + (sizes.noise**2 / weights).diag()
-            factor, failed = torch.linalg.cholesky_ex(matrix.detach())
-            if failed:
-                return np.inf, values - usual
-            inverse = torch.cholesky_inverse(factor)
-            a, outputs = inverse @ y, y.shape[1]
-            value = (a * y).sum() / 2 + outputs * factor.diagonal().log().sum()
-            (slope,) = torch.autograd.grad(matrix, logs, (outputs * inverse - a @ a.T) / 2)
+            variances = torch.stack([sizes.smooth, sizes.fine, sizes.offset]).square()
+            kernels = list(zip(variances, self._correlations(sizes, x, x) + shared))
+            terms, noise = self._terms(sizes, x, trend), sizes.noise**2 / weights
+            value, slopes = negative_log_likelihood(y, kernels, terms, noise, logs)
             away = (values - usual) / spread
-            return value.item() + away @ away / 2, slope.numpy() + away / spread
+            return value + away @ away / 2, slopes + away / spread
 
         curvatures = np.repeat([10.0, 3, 10, 2 * len(x)], [count, count, 8, 1])  # roughly
         self.logs = torch.from_numpy(minimum(objective, usual, curvatures, (usual - 5, usual + 4)))
@@ -151,7 +145,7 @@ class GaussianProcess(Basis):
 
     def _kernel(self, sizes: Sizes, a: Tensor, b: Tensor) -> Tensor:
         smooth, fine = self._correlations(sizes, a, b)
-        return sizes.smooth**2 * smooth + sizes.fine**2 * fine
+        return torch.add(sizes.smooth**2 * smooth, fine, alpha=sizes.fine.item() ** 2)
 
     def knot_widths(self, sizes: Sizes) -> Tensor:
         return sizes.width.maximum(self.gaps[self.owners])
@@ -180,10 +174,9 @@ class GaussianProcess(Basis):
         return self._whitening(self.centres)
 
     def _whitening(self, centres: Tensor) -> Tensor:
-        identity = torch.eye(len(centres), dtype=torch.float64)
         kernel = self._kernel(self.sizes, centres, centres)
-        factor = torch.linalg.cholesky(kernel + JITTER * kernel[0, 0] * identity, upper=True)
-        return torch.linalg.solve_triangular(factor, identity, upper=True)
+        kernel.diagonal().add_(JITTER * kernel[0, 0].item())
+        return inverse_of(torch.linalg.cholesky(kernel[None].mT))[0].T
 
     @cached_property
     def conditioning(self) -> tuple[Tensor, Tensor, Tensor]:
@@ -284,12 +277,12 @@ class _Matern(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, a: Tensor, b: Tensor) -> Tensor:
-        squares = torch.addmm(a.square().sum(1, keepdim=True) + b.square().sum(1), a, b.T, alpha=-2)
+        squares = (a.square().sum(1, keepdim=True) + b.square().sum(1)).addmm_(a, b.T, alpha=-2)
         root = squares.clamp_min_(0).sqrt()
         decay = root.neg().exp_()
         slope = root.add_(1).mul_(decay)  # -6 times the slope in the squared distance
         context.save_for_backward(a, b, slope)
-        return torch.addcmul(slope, squares, decay, value=1 / 3)
+        return torch.addcmul(slope, squares, decay, value=1 / 3, out=decay)
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:

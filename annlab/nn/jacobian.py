@@ -12,14 +12,7 @@ import torch
 from torch import Tensor
 
 from annlab.nn.architecture import Architecture
-
-
-def gram_of(rows: Tensor) -> Tensor:
-    """rows @ rows'. NumPy computes one triangle of it, in half the time that torch takes."""
-    if rows.is_cuda:
-        return torch.bmm(rows, rows.mT)
-    array = rows.numpy()
-    return torch.from_numpy(array @ array.mT)
+from annlab.nn.matrices import gram_of
 
 
 @dataclass

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from annlab.nn.jacobian import gram_of
+from annlab.nn.matrices import gram_of
 from annlab.optim.members import PerMember
 from annlab.optim.problem import Evaluation, Problem, in_chunks
 

@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 
 from annlab.nn.architecture import Architecture
-from annlab.nn.jacobian import LayerJacobian, gram_of
+from annlab.nn.jacobian import LayerJacobian
+from annlab.nn.matrices import gram_of
 from annlab.optim.damping import GainRatio
 from annlab.optim.evidence import FixedPenalty
 from annlab.optim.lm import LevenbergMarquardt

@@ -22,9 +22,10 @@ import torch
 from torch import Tensor
 
 from annlab.nn.jacobian import LayerJacobian
+from annlab.nn.matrices import cholesky, inverse_of
 from annlab.optim.members import PerMember
 from annlab.optim.problem import Jacobian, NetworkProblem, Problem, chunks_of
-from annlab.optim.systems import Solve, System, cholesky, complement_solve, inverse_of
+from annlab.optim.systems import Solve, System, complement_solve
 
 FEWEST_LEVELS = 64  # with fewer, the whole matrix is quick enough
 LARGEST_GROUP = 1000  # residuals; a larger one is left out more cheaply by the whole matrix

@@ -11,41 +11,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from annlab.nn.jacobian import LayerJacobian, gram_of
+from annlab.nn.jacobian import LayerJacobian
+from annlab.nn.matrices import cholesky, gram_of, inverse_of, substitute
 from annlab.optim.method import dot
 from annlab.optim.problem import Jacobian, chunks_of
 
 SINGLE_ROUNDING = 1e-6  # added to a float32 J'J's diagonal, in proportion, to keep it definite
-WHOLE = 64  # rows of a factor, up to which it is inverted in one piece
 
 # solve(u, c) gives v. A `u` of None stands for the residuals, and a `c` of None for zero.
 Solve = Callable[[Tensor | None, Tensor | None], Tensor]
-
-
-def cholesky(matrix: Tensor) -> Tensor:
-    """The lower factor. Where a member has none it holds NaN, which spoils only that member."""
-    factor, failed = torch.linalg.cholesky_ex(matrix.mT)
-    factor[:, 0, 0].masked_fill_(failed != 0, torch.nan)
-    return factor
-
-
-def substitute(factor: Tensor, b: Tensor) -> Tensor:
-    """(LL')^-1 b. Two triangular solves are quicker than `torch.cholesky_solve`."""
-    half = torch.linalg.solve_triangular(factor, b.to(factor.dtype).unsqueeze(2), upper=False)
-    return torch.linalg.solve_triangular(factor.mT, half, upper=True).squeeze(2).to(b.dtype)
-
-
-def inverse_of(factor: Tensor) -> Tensor:
-    """L^-1. By halves it is mostly products, which take half the time of one large solve."""
-    size = factor.shape[1]
-    if size <= WHOLE:
-        identity = torch.eye(size, dtype=factor.dtype, device=factor.device)
-        return torch.linalg.solve_triangular(factor, identity, upper=False)
-    half, inverse = size // 2, torch.zeros_like(factor)
-    inverse[:, :half, :half] = top = inverse_of(factor[:, :half, :half])
-    inverse[:, half:, half:] = bottom = inverse_of(factor[:, half:, half:])
-    inverse[:, half:, :half] = (bottom @ (factor[:, half:, :half] @ top)).neg_()
-    return inverse
 
 
 @dataclass
