@@ -9,7 +9,7 @@ from annlab.constraints.moves import Moves
 from annlab.explain.intervals import row_variance
 from annlab.explain.leading import leading, leading_of
 from annlab.explain.study import Estimate, Importance, Study, around
-from annlab.explain.tables import long_table, measured_rows, sample, shares
+from annlab.explain.tables import long_table, measured_rows, sample, shares, usable_rows
 from annlab.model.model import Model
 
 SWAPS = 260
@@ -48,7 +48,9 @@ def shuffled(
     count, own = len(moves.factors), np.tile(features, (len(donors), 1))
     one = np.broadcast_to(np.eye(count, dtype=bool), (len(own), count, count))
     changed = predict_mixed(model, moves, own, donors.reshape(own.shape), one)
-    return model.evaluate(features), changed.reshape(len(donors), len(features), count, -1)
+    return evaluate_distinct(model, features), changed.reshape(
+        len(donors), len(features), count, -1
+    )
 
 
 def predict_mixed(
@@ -60,8 +62,19 @@ def predict_mixed(
     for start in range(0, len(own) if found.size else 0, length):
         block = slice(start, start + length)
         mixed = moves.mix(own[block, None], other[block, None], taken[block])
-        found[block] = model.evaluate(mixed.reshape(-1, own.shape[1])).reshape(found[block].shape)
+        found[block] = evaluate_distinct(model, mixed)
     return found
+
+
+def evaluate_distinct(model: Model, features: np.ndarray) -> np.ndarray:
+    """(..., features) -> (..., targets), with one evaluation for rows that are equal.
+
+    Experiments repeat their settings, so that taking an input from another often changes nothing.
+    """
+    rows = np.ascontiguousarray(features).reshape(-1, features.shape[-1])
+    whole = rows.view(f"V{rows.shape[1] * rows.itemsize}").ravel()
+    _, first, same = np.unique(whole, return_index=True, return_inverse=True)
+    return model.evaluate(rows[first])[same].reshape(*features.shape[:-1], len(model.targets))
 
 
 def error_terms(predicted: np.ndarray, changed: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -84,21 +97,23 @@ class Swaps:
 
     model: Model
     moves: Moves
+    features: np.ndarray  # (rows, features) of the whole table
     rows: np.ndarray  # (swaps, features)
     donors: np.ndarray  # (swaps, features)
     predicted: np.ndarray  # (swaps, targets)
     changes: np.ndarray  # (factors, swaps, targets) in the prediction, with one factor swapped
 
     @classmethod
-    def of(cls, model: Model, moves: Moves, features: np.ndarray) -> "Swaps":
-        chosen = sample(len(features), SWAPS)
+    def of(cls, model: Model, table: pd.DataFrame | None) -> "Swaps":
+        features, _ = usable_rows(model, table)
+        moves, chosen = Moves.of(model, features), sample(len(features), SWAPS)
         donors = features[draw_donors(len(features), chosen, SWAPS // len(chosen), 0)]
         rows, donors = np.tile(features[chosen], (len(donors), 1)), np.vstack(list(donors))
         few = leading(model, moves, features)  # the others count as changing nothing
         predicted, (changed,) = shuffled(model, few, rows, donors[None])
         changes = np.zeros((len(moves.factors), *predicted.shape))
         changes[np.isin(moves.names, few.names)] = changed.swapaxes(0, 1) - predicted
-        return cls(model, moves, rows, donors, predicted, changes)
+        return cls(model, moves, features, rows, donors, predicted, changes)
 
     def swapped(self, factor: int) -> np.ndarray:
         """(swaps, features)"""

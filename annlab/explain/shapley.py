@@ -12,7 +12,7 @@ import pandas as pd
 
 from annlab.constraints.moves import Moves
 from annlab.explain.leading import leading_of
-from annlab.explain.permutation import predict_mixed
+from annlab.explain.permutation import evaluate_distinct, predict_mixed
 from annlab.explain.study import Estimate, Importance, Study
 from annlab.explain.tables import long_table, sample, usable_rows
 from annlab.model.model import Model
@@ -116,7 +116,8 @@ def _walked(
         model, moves, other, own, taken.reshape(len(own), 2 * walks * (count - 1), count)
     )
     shape = (len(own), 2 * walks, 1, len(model.targets))
-    start, end = (np.broadcast_to(model.evaluate(x)[:, None, None], shape) for x in (other, own))
+    ends = evaluate_distinct(model, np.stack([other, own]))
+    start, end = np.broadcast_to(ends[:, :, None, None], (2, *shape))
     between = between.reshape(*shape[:2], count - 1, shape[3])
     gains = np.diff(np.concatenate([start, between, end], axis=2), axis=2)
     return np.take_along_axis(gains, turns[..., None], axis=2).mean(axis=1)[:, : len(moves.factors)]

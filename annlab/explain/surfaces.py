@@ -14,13 +14,14 @@ from annlab.explain.held import given_values, held_row
 from annlab.explain.interactions import strengths
 from annlab.explain.permutation import Swaps
 from annlab.explain.profiles import in_domain, notes
-from annlab.explain.tables import long_table, shares, usable_rows
+from annlab.explain.tables import long_table, shares
 from annlab.io.columns import match_column
 from annlab.model.model import Model
 from annlab.settings.errors import UserError
 from annlab.settings.explain import ExplainSettings, axis_pairs
 
 MOST_PANELS = 6
+POINTS = 25  # along each axis
 COLUMNS = ["target", "surface", "x_name", "y_name", "category", "level", "x", "y", "in_domain"]
 
 
@@ -36,7 +37,7 @@ def surfaces(
     table: pd.DataFrame | None = None,
     pairs: Any = "auto",
     at: dict[str, Any] | None = None,
-    points: int = 25,
+    points: int = POINTS,
 ) -> pd.DataFrame:
     """Columns `target, surface, x_name, y_name, category, level, x, y, in_domain, predicted`.
 
@@ -49,10 +50,14 @@ def surfaces(
     points x points rows, and x changes fastest. `prediction_note` is as in `profiles`.
     `followers` names any other inputs that change within the panel, as "a & b".
     """
-    features, _ = usable_rows(model, table)
-    moves = Moves.of(model, features)
-    row = held_row(model, moves, features, at)
-    swaps, named = Swaps.of(model, moves, features), axis_pairs(pairs)
+    return surfaces_in(Swaps.of(model, table), pairs, at, points)
+
+
+def surfaces_in(
+    swaps: Swaps, pairs: Any, at: dict[str, Any] | None, points: int = POINTS
+) -> pd.DataFrame:
+    model, moves, named = swaps.model, swaps.moves, axis_pairs(pairs)
+    row = held_row(model, moves, swaps.features, at)
     ranked = [moves.factors[index] for index in swaps.ranked()]
     chosen = _choose(swaps) if named is None else _axes(model.encoding, named)
     given = given_values(model.encoding, at).keys()

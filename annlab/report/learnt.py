@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,15 +12,17 @@ from annlab.constraints.moves import Moves
 from annlab.explain.derivatives import derivatives
 from annlab.explain.held import given_values, held_values
 from annlab.explain.importance import importances, ranking
-from annlab.explain.interactions import interactions
+from annlab.explain.interactions import interactions_in
 from annlab.explain.leading import leading, leading_note
 from annlab.explain.linear import regression
+from annlab.explain.permutation import Swaps
 from annlab.explain.profiles import profiles
 from annlab.explain.shapley import shapley_values
-from annlab.explain.surfaces import surfaces
+from annlab.explain.surfaces import surfaces_in
 from annlab.model.run import Run
+from annlab.optim.cores import own_threads
 from annlab.report.failures import Failures
-from annlab.report.figures.network import Printed, printed_networks
+from annlab.report.printed import Printed, printed_networks
 
 PLATEAU = 0.1  # of a curve's rise, from either end
 
@@ -36,6 +39,7 @@ class Learnt:
     left_out: str = ""  # says so, if only the leading inputs are explained
 
     @classmethod
+    @own_threads()
     def of(
         cls,
         run: Run,
@@ -50,12 +54,13 @@ class Learnt:
         moves = failures.attempt("The list of constraints", Moves.of, model, features)
         few = moves and failures.attempt("The leading inputs", leading, model, moves, features)
         names = few.names if few and few.rest else None
+        swaps = cache(lambda: Swaps.of(model, x))
         wanted: dict[str, Callable[[], pd.DataFrame]] = {
-            "surfaces": lambda: surfaces(model, x, settings.surfaces, at),
+            "surfaces": lambda: surfaces_in(swaps(), settings.surfaces, at),
             "profiles": lambda: profiles(model, x, at, inputs=names),
             "pad": lambda: derivatives(model, x, 400),
             "regression": lambda: regression(model, rows, run.dataset.grouping.groups),
-            "interactions": lambda: interactions(model, x),
+            "interactions": lambda: interactions_in(swaps()),
         }
         wanted = {name: work for name, work in wanted.items() if name in chosen}
         if settings.draws("shapley"):

@@ -1,4 +1,6 @@
 from dataclasses import replace
+from importlib import import_module
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -6,7 +8,8 @@ import pytest
 import torch
 
 from annlab.explain.derivatives import derivatives, pad
-from annlab.explain.interactions import interactions
+from annlab.explain.interactions import interactions, strengths
+from annlab.explain.permutation import Swaps, evaluate_distinct
 from annlab.explain.weights import garson
 from annlab.settings.errors import UserError
 
@@ -60,6 +63,28 @@ def test_interactions_of_a_known_function(make):
     assert np.isnan(found["mean"][1])
     assert found["strength"][0] == pytest.approx(3 * x.b.std() * x.c.std(), rel=0.2)
     assert found["strength"][2:].max() < 1e-12
+
+
+@pytest.mark.parametrize("entries", [1, 6000, 2**20])
+def test_strengths_in_blocks_are_those_of_each_pair_alone(fitted, monkeypatch, entries):
+    monkeypatch.setattr(import_module("annlab.explain.interactions"), "BLOCK_ENTRIES", entries)
+    swaps, pairs = Swaps.of(fitted.model, fitted.dataset.x), list(combinations(range(4), 2))
+    for pair, found in zip(pairs, strengths(swaps, pairs), strict=True):
+        neither, first, second, both = (
+            fitted.model.evaluate(swaps.moves.mix(swaps.rows, swaps.donors, np.isin(range(4), own)))
+            for own in ((), pair[:1], pair[1:], pair)
+        )
+        assert found == pytest.approx(
+            np.sqrt(np.mean((both - first - second + neither) ** 2, 0)) / 2
+        )
+
+
+def test_equal_rows_are_evaluated_once(make):
+    seen = []
+    model = make.formula(make.uniform(20, "ab"), lambda f: seen.append(len(f.T)) or f[0] - 3 * f[1])
+    rows = np.random.default_rng(0).integers(3, size=(5, 40, 2)).astype(float)
+    assert (evaluate_distinct(model, rows) == rows @ [[1], [-3]]).all()
+    assert seen == [9]
 
 
 def test_linear_blending_is_no_interaction(watched):

@@ -1,57 +1,17 @@
 """A diagram of the network that a paper prints, and whose weights a referee can be given."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 
-from annlab.exchange.distil import is_printable, printed, unseen_errors
-from annlab.exchange.tables import networks_of
 from annlab.io.wording import counted, listed
-from annlab.model.model import Model
-from annlab.model.run import Run
 from annlab.nn.mlp import MLP
 from annlab.report.figures.plot import Plot
 from annlab.report.labels import label, plain
+from annlab.report.printed import MOST_NODES, Printed
 from annlab.report.style import BLUE, INK, PAGE, RED, add_legend, fitted, panels
-from annlab.validation.held_out import is_rescored
-
-MOST_NODES = 24  # drawn of a layer
-
-
-class Printed(NamedTuple):
-    network: Model  # of one member, for its own targets
-    stands_in: bool  # whether it was fitted to the model, rather than being it
-    notes: str  # such as how far it is from the model
-
-
-def printed_networks(run: Run, hidden: int | None = None) -> list[Printed]:
-    """Those of `annlab export`, if the model has networks.
-
-    Fitting one to many inputs takes long, so that waits to be asked for. A model that was only
-    scored here does not know the error that decides the network's size.
-    """
-    model = run.model
-    costly = len(model.expanded.numeric) > MOST_NODES and not run.settings.explain.draws("network")
-    if not (hidden or model.weight_of(MLP).any()):
-        return []
-    if not is_printable(model) and (costly or is_rescored(run)):
-        return []
-    small, notes = printed(model, hidden, unseen_errors(run.metrics))
-    stands_in = small.ensembles is not model.ensembles
-    costs = dict(zip(model.targets, notes)) if stands_in else {}  # the other notes are for all
-    return [
-        Printed(
-            each,
-            stands_in,
-            " ".join([costs.get(each.targets[0], ""), *notes[len(costs) :]]).strip(),
-        )
-        for each in networks_of(small)
-        if each.ensembles[0].is_network
-    ]
 
 
 def network(shown: Printed) -> Plot:
