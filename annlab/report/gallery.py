@@ -80,7 +80,7 @@ class Gallery:
 
 
 def _halved(png: bytes) -> bytes:
-    return as_png(Image.open(io.BytesIO(png)).convert("RGB").reduce(2), 150)
+    return as_png(Image.open(io.BytesIO(png)).convert("RGBA").reduce(2), 150)
 
 
 def _length(file: tuple[str, Sized]) -> int:

@@ -3,9 +3,11 @@
 import io
 import re
 import unicodedata
+import zlib
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
@@ -56,13 +58,19 @@ def figure_files(
 
 
 def as_png(image: Image.Image, dpi: float) -> bytes:
-    """With 256 colours, which is quicker to write than full colour and half the size."""
-    indexed = image.convert("RGB").quantize(method=Image.Quantize.FASTOCTREE)
-    palette, paper = indexed.getpalette() or [], 3 * indexed.crop((0, 0, 1, 1)).tobytes()[0]
-    palette[paper : paper + 3] = 255, 255, 255  # averaging with pale colours had greyed it
-    indexed.putpalette(palette)
-    buffer = io.BytesIO()
-    indexed.save(buffer, "png", compress_level=1, dpi=(dpi, dpi))
+    """An opaque RGBA image with 256 colours, which is quicker to write and half the size.
+
+    Most of a figure is white paper. That keeps the first colour, and only the ink is quantised.
+    """
+    pixels = np.asarray(image).view(np.uint32)[..., 0]
+    inked = pixels != 0xFFFFFFFF
+    ink = Image.fromarray(pixels[inked].view(np.uint8).reshape(1, -1, 4)).convert("RGB")
+    ink = ink.quantize(255, Image.Quantize.FASTOCTREE)
+    indices = np.zeros(pixels.shape, np.uint8)
+    indices[inked] = np.asarray(ink)[0] + 1
+    indexed, buffer = Image.fromarray(indices), io.BytesIO()
+    indexed.putpalette([255, 255, 255, *(ink.getpalette() or [])][: 3 * 256])
+    indexed.save(buffer, "png", compress_level=1, compress_type=zlib.Z_RLE, dpi=(dpi, dpi))
     return buffer.getvalue()
 
 

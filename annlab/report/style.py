@@ -32,6 +32,7 @@ FALLBACK_FONTS = (
 )  # fmt: skip
 SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,  # a column called `cost $a$` is text
+    "text.hinting": "no_hinting",  # it helps only at a screen's resolution, and is slow
     "font.size": 7.5, "axes.titlesize": 7.5, "axes.titlepad": 3,
     "axes.titley": 1.0, "axes.labelpad": 3,
     "xtick.labelsize": 7, "ytick.labelsize": 7, "legend.fontsize": 7,
