@@ -1,8 +1,9 @@
 """Whole commands against the time of importing torch, and every feature on tables of two sizes.
 
-python -m benchmarks.commands [start] [large] [width] [inputs] [levels]
+python -m benchmarks.commands [start] [large] [width] [inputs] [levels] [gpu]
 """
 
+import os
 import resource
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 
 import numpy as np
 import pandas as pd
+import torch
 
 import annlab
 from annlab import design, explain
@@ -21,6 +23,8 @@ from annlab.cli.main import main
 from annlab.model.file import save_run
 from annlab.report.write import write_report
 from benchmarks.speed import timed
+
+MISTYPED = "train dataset=concrete model.hiden=3"
 
 
 def simulated(rows: int, inputs: int, targets: int = 1) -> pd.DataFrame:
@@ -33,10 +37,14 @@ def simulated(rows: int, inputs: int, targets: int = 1) -> pd.DataFrame:
     return table.round(4)
 
 
-def command(folder: Path, line: str) -> float:
+def command(folder: Path, line: str, **environment: str) -> float:
     """Seconds from start to exit."""
     arguments = [sys.executable, "-m", "annlab", *line.split()]
-    return timed(lambda: subprocess.run(arguments, cwd=mkdtemp(dir=folder), capture_output=True))[0]
+    run = partial(subprocess.run, capture_output=True, env=os.environ | environment)
+    seconds, done = timed(partial(run, arguments, cwd=mkdtemp(dir=folder)))
+    if done.returncode and line != MISTYPED:
+        raise SystemExit(done.stderr.decode())
+    return seconds
 
 
 def start(folder: Path) -> None:
@@ -45,7 +53,7 @@ def start(folder: Path) -> None:
     print(f"import torch: {(unit := np.median(runs)):.2f} s")
     for line in (
         "--help",
-        "train dataset=concrete model.hiden=3",
+        MISTYPED,
         "train dataset=pet_concrete report=false",
         "train dataset=pet_concrete",
         "train sweep=phenol_units report=false",
@@ -84,6 +92,16 @@ def levels(folder: Path) -> None:
     table.insert(0, "supplier", [f"s{each}" for each in level])
     table["y0"] += rng.normal(0, 0.5, 500)[level]
     print(f"{_default_command(folder, table):.1f} s")
+
+
+def gpu(folder: Path) -> None:
+    """The default fit of 1,030 rows: at an effort of 8 on the GPU, and of 1 on two cores."""
+    if not torch.cuda.is_available():
+        return print("Not run: PyTorch sees no GPU.")
+    line = "train dataset=concrete report=false"
+    ours = command(folder, f"{line} model.effort=8 device=cuda")
+    cores = command(folder, f"{line} device=cpu", OMP_NUM_THREADS="2")
+    return print(f"{ours:.1f} s and {cores:.1f} s, {ours / cores:.2f}x")
 
 
 def features(folder: Path, rows: int, inputs: int, targets: int) -> dict[str, float]:
@@ -128,7 +146,7 @@ def width(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    studies = {"inputs": inputs, "levels": levels, "start": start, "large": large, "width": width}
+    studies = {each.__name__: each for each in (inputs, levels, start, large, width, gpu)}
     for name in sys.argv[1:] or studies:
         print(studies[name].__doc__)
         with TemporaryDirectory() as scratch:

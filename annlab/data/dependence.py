@@ -46,8 +46,7 @@ def near_repeats(x: pd.DataFrame) -> np.ndarray | None:
     labels = [pd.factorize(column)[0] for _, column in x.drop(columns=numbers.columns).items()]
     points = np.ascontiguousarray(np.column_stack([points, *labels]))
     sample = np.random.default_rng(0).permutation(len(x))[:300]
-    nearest = [pd.Series(cdist(points[[row]], points)[0]).nsmallest(MOST_REPEATS) for row in sample]
-    distances, closest = np.array(nearest), np.array([each.index[1] for each in nearest])
+    distances, nearest = map(np.array, zip(*(_nearest(points, row) for row in sample)))
     near, far = ((distances[..., None] <= k * ERRORS).sum(axis=1) for k in (1, GAP))
     isolated = (near > 1) & (near == far) & (far < distances.shape[1])
     best = isolated.sum(axis=0).argmax()
@@ -56,7 +55,7 @@ def near_repeats(x: pd.DataFrame) -> np.ndarray | None:
     if bdtrc(found.sum() // 2 - 1, len(sample) // 2, 4 / 27) > CHANCE:
         return None
     # Close levels of a design, such as doses of 1, 2, 50 and 100, differ in one input at a time.
-    differ = values[sample[found]] != values[closest[found]]
+    differ = values[sample[found]] != values[nearest[found, 1]]
     if (differ @ np.where(numbers.nunique() > MOST_LEVELS, 2, 1) > 1).mean() < 0.25:
         return None
     reach = np.sqrt(GAP) * ERRORS[best]
@@ -65,6 +64,14 @@ def near_repeats(x: pd.DataFrame) -> np.ndarray | None:
     links = coo_array((np.ones(len(rows)), (rows, linked[rows, places])), (len(x), len(x)))
     count, codes = connected_components(links, directed=False)
     return codes if count >= FEWEST else None
+
+
+def _nearest(points: np.ndarray, row: int) -> tuple[np.ndarray, np.ndarray]:
+    """The distances and places of the points nearest to one, in order, itself among them."""
+    distances, count = cdist(points[[row]], points)[0], min(MOST_REPEATS, len(points))
+    places = np.flatnonzero(distances <= np.partition(distances, count - 1)[count - 1])
+    places = places[distances[places].argsort(kind="stable")[:count]]
+    return distances[places], places
 
 
 def shared_inputs(x: pd.DataFrame, y: pd.DataFrame) -> list[str]:

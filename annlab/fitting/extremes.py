@@ -31,30 +31,30 @@ WEIGHT = 10.0  # of an extreme that is not, in a second fit
 
 
 def settle_extremes(
-    tasks: list[Task], settings: Settings, blank: Model, observer: Observer
+    tasks: list[Task], settings: Settings, untrained: Model, observer: Observer
 ) -> None:
     """Mark each task's `outliers` and `extremes`, and fit it again where they call for that."""
 
     def twins(changed: dict[Task, Samples]) -> list[tuple[Task, Task]]:
         pairs = [(task, replace(task, rows=rows, followed=False)) for task, rows in changed.items()]
         if pairs and not observer.interrupt.is_set():
-            fit([twin for _, twin in pairs], settings, blank, observer)
+            fit([twin for _, twin in pairs], settings, untrained, observer)
         return [] if observer.interrupt.is_set() else pairs
 
-    doubts = {}
+    undecided = {}
     for task in tasks if settings.model.outliers == "auto" else []:
         suspects = _suspects(task)
         task.extremes = _alone(task, suspects)
-        doubts[task] = suspects & ~task.extremes
+        undecided[task] = suspects & ~task.extremes
     while pairs := twins(
-        {t: _without(t.rows, cells) for t, cells in doubts.items() if cells.any()}
+        {t: _without(t.rows, cells) for t, cells in undecided.items() if cells.any()}
     ):
         for task, twin in pairs:
-            cells = doubts.pop(task)
-            contradicted, confirmed = _verdicts(task, twin, cells, blank)
+            cells = undecided.pop(task)
+            contradicted, confirmed = _verdicts(task, twin, cells, untrained)
             if confirmed.any():
                 task.extremes |= confirmed & contradicted
-                doubts[task] = cells & ~confirmed
+                undecided[task] = cells & ~confirmed
             elif contradicted[cells].all():
                 task.adopt(twin)
                 task.outliers = cells
@@ -62,15 +62,15 @@ def settle_extremes(
     # The evidence takes a few extremes for noise, and the networks then meet them half-way.
     heavier = {}
     for task in tasks if optimizer_of(settings).uses_prior else []:
-        if _missed(task, blank, cells := _far_out(task)).any():
+        if _missed(task, untrained, cells := _far_out(task)).any():
             task.extremes |= cells
             weights = task.rows.weights * np.where(cells.any(axis=1), WEIGHT, 1)
             heavier[task] = replace(_without(task.rows, task.outliers), weights=weights)
     for task, twin in twins(heavier):
         cells = _far_out(task)
-        fewer = _missed(twin, blank, cells).sum() < _missed(task, blank, cells).sum()
+        fewer = _missed(twin, untrained, cells).sum() < _missed(task, untrained, cells).sum()
         rows = np.flatnonzero(np.isfinite(task.left_out).any(axis=1))
-        old, new = (np.nansum(_errors(each, blank, rows), axis=0) for each in (task, twin))
+        old, new = (np.nansum(_errors(each, untrained, rows), axis=0) for each in (task, twin))
         if fewer and (new < old)[cells.any(axis=0)].all():
             task.adopt(twin)
 
@@ -115,18 +115,18 @@ def _far_out(task: Task) -> np.ndarray:
     return _beyond_gap(_reach(task))
 
 
-def _missed(task: Task, blank: Model, cells: np.ndarray) -> np.ndarray:
+def _missed(task: Task, untrained: Model, cells: np.ndarray) -> np.ndarray:
     """Those of `cells` that the task's networks do not fit, though no input is blank."""
-    cells = cells & ~blank.encoding.gaps(task.rows.features).any(axis=1, keepdims=True)
+    cells = cells & ~untrained.encoding.gaps(task.rows.features).any(axis=1, keepdims=True)
     missed, rows = cells.copy(), np.flatnonzero(cells.any(axis=1))
     if len(rows):
-        missed[rows] &= _errors(task, blank, rows) > MISS * _reach(task)[rows]
+        missed[rows] &= _errors(task, untrained, rows) > MISS * _reach(task)[rows]
     return missed
 
 
-def _errors(task: Task, blank: Model, rows: np.ndarray) -> np.ndarray:
+def _errors(task: Task, untrained: Model, rows: np.ndarray) -> np.ndarray:
     """(rows, targets) the absolute errors; NaN for a value that was not fitted."""
-    predicted = task.model(blank).evaluate(task.rows.features[rows])
+    predicted = task.model(untrained).evaluate(task.rows.features[rows])
     return np.where(np.isfinite(task.left_out[rows]), np.abs(predicted - task.rows.y[rows]), np.nan)
 
 
@@ -176,14 +176,14 @@ def _alone(task: Task, suspects: np.ndarray) -> np.ndarray:
 
 
 def _verdicts(
-    task: Task, twin: Task, cells: np.ndarray, blank: Model
+    task: Task, twin: Task, cells: np.ndarray, untrained: Model
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which `cells` the twin, fitted without them, contradicts; and which other rows confirm.
 
     A replicate or a neighbour confirms a value if the twin is far off there too, on the same side.
     """
     features, y = task.rows.features, task.rows.y
-    model, errors = twin.model(blank), y - twin.left_out
+    model, errors = twin.model(untrained), y - twin.left_out
     contradicted, confirmed = np.zeros_like(cells), np.zeros_like(cells)
     worst = np.nanmax(np.abs(twin.left_out - twin.rows.y), axis=0)
     for row, place in np.argwhere(cells):
@@ -194,7 +194,7 @@ def _verdicts(
     for row, place in np.argwhere(cells):
         others = np.setdiff1d(np.flatnonzero(np.isfinite(errors[:, place])), row)
         near = (features[others] == features[row]).all(axis=1)
-        _, sides = surroundings(features[others], blank.encoding.numeric, features[row])
+        _, sides = surroundings(features[others], untrained.encoding.numeric, features[row])
         near[sides[:NEIGHBOURS]] = True
         along = np.sign(errors[row, place]) * errors[others, place]
         rest = along[~near & ~cells[others, place]]

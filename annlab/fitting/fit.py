@@ -36,15 +36,15 @@ class Observer:
         """One epoch of the network that is followed for this target."""
 
 
-def fit(tasks: list[Task], settings: Settings, blank: Model, observer: Observer) -> None:
-    """Fill in each task's ensembles, for the inputs and targets of `blank`."""
-    indices = tuple(range(len(blank.targets)))
+def fit(tasks: list[Task], settings: Settings, untrained: Model, observer: Observer) -> None:
+    """Fill in each task's ensembles, for the inputs and targets of `untrained`."""
+    indices = tuple(range(len(untrained.targets)))
     target_sets = [indices] if settings.model.shared else [(place,) for place in indices]
 
     def selection_for(pair: tuple[Task, tuple[int, ...]]) -> Selection:
-        name = ", ".join(blank.targets[t] for t in pair[1])
+        name = ", ".join(untrained.targets[t] for t in pair[1])
         with torch.inference_mode(False), torch.enable_grad():
-            return Selection(*pair, name, blank, settings)
+            return Selection(*pair, name, untrained, settings)
 
     with own_threads():
         tasks = sorted(tasks, key=lambda task: task.scorers)  # in case of an interruption

@@ -34,7 +34,7 @@ class Monotone:
 
     def __init__(self, selection: Selection) -> None:
         self.selection, task = selection, selection.task
-        self.model = task.model(selection.blank)
+        self.model = task.model(selection.untrained)
         self.sampler = Sampler(self.model, selection.directions, task.rows.features, task.seed)
         self.spans = np.nanmax(task.rows.y, axis=0) - np.nanmin(task.rows.y, axis=0)
 

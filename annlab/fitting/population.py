@@ -16,7 +16,7 @@ from annlab.model.scaling import Scaling
 from annlab.nn.family import Basis, Family
 
 GROUPS = 0.5  # the errors on whole groups count for this much, being larger and less certain
-DOUBT = 0.3  # of the targets' deviation
+MOST_EPISTEMIC = 0.3  # of the targets' deviation
 BENT = 0.05  # of a network's variation, that a plane leaves unexplained
 PROBES, WILD = 100, 5  # points, and the targets' ranges by which a prediction there explodes
 
@@ -50,11 +50,11 @@ class Population:
         errors[:, 1:] *= GROUPS
         return errors.reshape(len(errors), -1)
 
-    def sound(self, rows: Samples, blank: Model) -> "Population":
+    def sound(self, rows: Samples, untrained: Model) -> "Population":
         """Without the members that explode at points crossed from two rows."""
-        rng, raw = np.random.default_rng(0), len(blank.encoding.numeric)
+        rng, raw = np.random.default_rng(0), len(untrained.encoding.numeric)
         a, b = rows.features[rng.integers(len(rows), size=(2, PROBES)), :raw]
-        x = blank.expand(torch.from_numpy(np.where(rng.random(a.shape) < 0.5, a, b)))
+        x = untrained.expand(torch.from_numpy(np.where(rng.random(a.shape) < 0.5, a, b)))
         x = self.inputs.apply(x[x.isfinite().all(dim=1)])
         linear = isinstance(self.family, Basis)  # then a draw shows the terms that no row fixes
         weights = torch.tensor(np.stack([m.weights + linear * m.draws[0] for m in self.members]))
@@ -90,5 +90,5 @@ class Population:
         rng = np.random.default_rng(0)
         probes = x[rng.integers(len(x), size=(2, PROBES))].mean(0)
         changes = self.family.linearised(self.weights, torch.tensor(draws).double(), probes)[1]
-        sizes = changes.square().mean((2, 3)).sqrt() / (DOUBT * y.std() + 1e-300)
+        sizes = changes.square().mean((2, 3)).sqrt() / (MOST_EPISTEMIC * y.std() + 1e-300)
         return draws / sizes.nan_to_num(1).clamp_min(1).float().numpy()[..., None]

@@ -39,18 +39,21 @@ class Selection:
         task: Task,
         targets: tuple[int, ...],
         name: str,
-        blank: Model,
+        untrained: Model,
         settings: Settings,
     ) -> None:
-        """Set up the untrained populations. Their rows hold the expanded inputs of `blank`."""
+        """Set up the untrained populations. Their rows hold the expanded inputs of `untrained`."""
         self.task, self.targets, self.name = task, targets, name
-        self.blank, self.numeric, self.settings = blank, blank.expanded.numeric, settings
-        features = task.model(blank).expansion.array(task.rows.features, blank.encoding)
+        self.untrained, self.settings = untrained, settings
+        self.numeric = untrained.expanded.numeric
+        features = task.model(untrained).expansion.array(task.rows.features, untrained.encoding)
         self.rows = replace(task.rows, features=features)
-        self.bases, self.gates = (each.numpy() for each in blank.gates(torch.from_numpy(features)))
-        names = [blank.targets[place] for place in targets]
-        self.directions = [each for each in blank.directions if each.target in names]
-        if gated := any(each.target in names for each in blank.known):
+        self.bases, self.gates = (
+            each.numpy() for each in untrained.gates(torch.from_numpy(features))
+        )
+        names = [untrained.targets[place] for place in targets]
+        self.directions = [each for each in untrained.directions if each.target in names]
+        if gated := any(each.target in names for each in untrained.known):
             y = (task.rows.y - self.bases) / np.where(abs(self.gates) < SHUT, np.nan, self.gates)
             weights = task.rows.weights * (self.gates[:, targets] ** 2).mean(axis=1)
             self.rows = replace(self.rows, y=y, weights=weights)
@@ -125,7 +128,9 @@ class Selection:
             return
         if self.settings.model.members == "auto":
             sound = [
-                each for each in (each.sound(rows, self.blank) for each in trained) if each.members
+                each
+                for each in (each.sound(rows, self.untrained) for each in trained)
+                if each.members
             ]
             if sound and sound[0].candidate.family == trained[0].candidate.family:
                 trained = sound

@@ -35,10 +35,10 @@ class Task:
         self.left_out = np.full(self.rows.y.shape, np.nan)
         self.outliers, self.extremes = np.zeros((2, *self.rows.y.shape), bool)
 
-    def model(self, blank: Model) -> Model:
-        """`blank` with this task's ensembles. Only its training rows fill blanks."""
-        expansion = blank.expansion.among(self.subsets["train"])
-        return replace(blank, ensembles=self.ensembles, expansion=expansion)
+    def model(self, untrained: Model) -> Model:
+        """`untrained` with this task's ensembles. Only its training rows fill blanks."""
+        expansion = untrained.expansion.among(self.subsets["train"])
+        return replace(untrained, ensembles=self.ensembles, expansion=expansion)
 
     @property
     def measured(self) -> np.ndarray:

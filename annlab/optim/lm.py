@@ -138,7 +138,7 @@ class LevenbergMarquardt(Method):
                 self.shortcuts, self.system, self.evaluation = safe, None, None
 
     def _step(self, system: System, damping: Tensor) -> tuple[Tensor, Tensor]:
-        """The step, and the gain that the linear model foretells."""
+        """The step, and the reduction that the linear model predicts."""
         rule = self.damping
         if self.metric:
             damping = self.metric.at(self.weights, system) * damping.to(system.dtype).unsqueeze(2)

@@ -12,24 +12,26 @@ SHARED, OWN = 1.5, 0.7  # prior deviations of the weights' logarithms: of all, a
 FREEDOM = 8  # of the errors' t distribution
 
 
-def with_blank_weights(protocol: Protocol, blank: Model) -> Model:
-    """`blank`, with the `blank_weights` under which the held-out errors are most likely."""
-    if blank.expansion.filling is None or protocol.headline not in HELD_OUT:
-        return blank
-    table, width = protocol.saved.rows, len(blank.encoding.numeric)
+def with_blank_weights(protocol: Protocol, untrained: Model) -> Model:
+    """`untrained`, with the `blank_weights` under which the held-out errors are most likely."""
+    if untrained.expansion.filling is None or protocol.headline not in HELD_OUT:
+        return untrained
+    table, width = protocol.saved.rows, len(untrained.encoding.numeric)
     errors, usual, added = [], [], []
     for task, rows in (scorers := protocol.scorers[protocol.headline]):
         rows = rows[:: len(rows) * len(scorers) // MOST_ROWS + 1]
-        model, features = task.model(blank), table.features[rows]
-        unweighed = replace(model, blank_weights=np.zeros((width, len(blank.targets))))
+        model, features = task.model(untrained), table.features[rows]
+        unweighed = replace(model, blank_weights=np.zeros((width, len(untrained.targets))))
         predicted, deviation = unweighed.deviations(features)
         errors.append(predicted - table.y[rows])
         usual.append(deviation**2)
         lacking, places, variances = model.blank_variances(features)
-        added.append(np.zeros((len(rows), width, len(blank.targets))))
+        added.append(np.zeros((len(rows), width, len(untrained.targets))))
         added[-1][lacking, places] = variances
     each_target = zip(np.vstack(errors).T, np.vstack(usual).T, np.vstack(added).transpose(2, 0, 1))
-    return replace(blank, blank_weights=np.column_stack([_weights(*own) for own in each_target]))
+    return replace(
+        untrained, blank_weights=np.column_stack([_weights(*own) for own in each_target])
+    )
 
 
 def _weights(errors: np.ndarray, usual: np.ndarray, added: np.ndarray) -> np.ndarray:

@@ -22,18 +22,18 @@ from annlab.settings.errors import UserError
 TRIED = 300  # rows, that are moved onto the constraints to see whether they leave any room
 
 
-def with_derived(blank: Model, dataset: Dataset, settings: DatasetSettings) -> Model:
-    derived = read_derived(settings.derived, blank.encoding, blank.targets)
-    features = blank.encoding.encode(dataset.x)
-    check_defined(derived, features, blank.encoding, dataset.row_numbers)
-    return replace(blank, expansion=replace(blank.expansion, derived=derived))
+def with_derived(untrained: Model, dataset: Dataset, settings: DatasetSettings) -> Model:
+    derived = read_derived(settings.derived, untrained.encoding, untrained.targets)
+    features = untrained.encoding.encode(dataset.x)
+    check_defined(derived, features, untrained.encoding, dataset.row_numbers)
+    return replace(untrained, expansion=replace(untrained.expansion, derived=derived))
 
 
 def domain_of(
-    blank: Model, dataset: Dataset, seen: np.ndarray, settings: DatasetSettings
+    untrained: Model, dataset: Dataset, seen: np.ndarray, settings: DatasetSettings
 ) -> Domain:
     """Of the rows that the model has `seen`, under `dataset.constraints`."""
-    encoding, derived = blank.encoding, blank.expansion.derived
+    encoding, derived = untrained.encoding, untrained.expansion.derived
     declared = Declared.of(settings.constraints, encoding, derived)
     needed = Declared.of(needs(derived, encoding.encode(dataset.x)[seen], encoding), encoding)
     declared = replace(declared, relations=(*dict.fromkeys(declared.relations + needed.relations),))
@@ -42,7 +42,7 @@ def domain_of(
     domain = Domain.of(rows, encoding, dataset.designed, declared)
     tried = domain.anchors[:: len(domain.anchors) // TRIED + 1]
     if not domain.contains(tried).any():
-        moved = Moves.of(replace(blank, domain=domain)).obeying(domain.anchors)
+        moved = Moves.of(replace(untrained, domain=domain)).obeying(domain.anchors)
         if not domain.contains(moved).any():
             worst = min(domain.firm, key=lambda each: each.holds(tried).mean())
             others = " and the other constraints" * (len(domain.firm) > 1)

@@ -29,39 +29,39 @@ DEVIATIONS = 3.5  # of the noise, by which a row must miss
 LEAST_MISS = 0.01  # of the target's range
 
 
-def with_knowledge(blank: Model, features: np.ndarray, settings: Settings) -> Model:
-    given, inputs = settings.dataset, blank.expansion.array(features, blank.encoding)
-    columns = blank.expanded.columns(inputs)
-    numbers = [name for name in blank.encoding.names if name in columns]
+def with_knowledge(untrained: Model, features: np.ndarray, settings: Settings) -> Model:
+    given, inputs = settings.dataset, untrained.expansion.array(features, untrained.encoding)
+    columns = untrained.expanded.columns(inputs)
+    numbers = [name for name in untrained.encoding.names if name in columns]
     found = directions(
-        given.increasing, given.decreasing, numbers, blank.targets, blank.expansion.derived
+        given.increasing, given.decreasing, numbers, untrained.targets, untrained.expansion.derived
     )
     if found and family_of(settings).terms is Family.terms:
         raise UserError(
             f"model={settings.model.name} cannot be kept monotone. Build that into the module, or "
             "leave out dataset.increasing and dataset.decreasing."
         )
-    known, bounds = known_values(given.known, columns, blank.targets), blank.bounds.copy()
+    known, bounds = known_values(given.known, columns, untrained.targets), untrained.bounds.copy()
     for each in known:  # no bound may cut a known value off
         values = each.value.value(columns | {each.input: np.full(len(inputs), each.at)})
-        ends = bounds[:, blank.targets.index(each.target)]
+        ends = bounds[:, untrained.targets.index(each.target)]
         ends[:] = np.where(
             [values.min() < ends[0], values.max() > ends[1]], [-np.inf, np.inf], ends
         )
-    return replace(blank, known=known, directions=found, bounds=bounds)
+    return replace(untrained, known=known, directions=found, bounds=bounds)
 
 
 def declared_scores(
-    protocol: Protocol, dataset: Dataset, blank: Model, settings: Settings, observer: Observer
+    protocol: Protocol, dataset: Dataset, untrained: Model, settings: Settings, observer: Observer
 ) -> Scores:
     """The headline's scores as the declarations are added in turn, on the same folds."""
-    free = replace(blank, directions=())
+    free = replace(untrained, directions=())
     derived = replace(free, known=())
-    stages = {"nothing": replace(derived, expansion=replace(blank.expansion, derived={}))}
-    stages |= {"derived": derived} if blank.expansion.derived else {}
-    stages |= {"known": free} if blank.known else {}
+    stages = {"nothing": replace(derived, expansion=replace(untrained.expansion, derived={}))}
+    stages |= {"derived": derived} if untrained.expansion.derived else {}
+    stages |= {"known": free} if untrained.known else {}
     subset = protocol.headline
-    if subset not in HELD_OUT or (len(stages) == 1 and not blank.directions):
+    if subset not in HELD_OUT or (len(stages) == 1 and not untrained.directions):
         return {}
     scorers = protocol.scorers[subset]
 
@@ -82,13 +82,15 @@ def declared_scores(
     *earlier, last = stages
     fitted = {name: refitted(stages[name]) for name in earlier}
     fitted[last] = twinned([task.free for task, _ in scorers])
-    if blank.directions:
-        stages["directions"] = blank
+    if untrained.directions:
+        stages["directions"] = untrained
         fitted["directions"] = twinned([task.ensembles for task, _ in scorers])
     if observer.interrupt.is_set():
         return {}
-    scores = {k: scores_of(p, predict_subsets(p, stages[k]), blank) for k, p in fitted.items()}
-    return {name: {k: each[name][subset] for k, each in scores.items()} for name in blank.targets}
+    scores = {k: scores_of(p, predict_subsets(p, stages[k]), untrained) for k, p in fitted.items()}
+    return {
+        name: {k: each[name][subset] for k, each in scores.items()} for name in untrained.targets
+    }
 
 
 def denials(task: Task, model: Model, numbers: np.ndarray) -> Iterator[str]:

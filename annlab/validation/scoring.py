@@ -19,7 +19,7 @@ from annlab.validation.scores import score
 Predicted = dict[str, np.ndarray]  # by subset: mean and deviation (2, rows, targets), NaN outside
 
 
-def predict_subsets(protocol: Protocol, blank: Model) -> Predicted:
+def predict_subsets(protocol: Protocol, untrained: Model) -> Predicted:
     found: Predicted = {}
     for subset, scorers in protocol.scorers.items():
         if subset == "all" and protocol.name in ("kfold", "none"):
@@ -27,7 +27,7 @@ def predict_subsets(protocol: Protocol, blank: Model) -> Predicted:
             continue
         found[subset] = np.full((2, *protocol.saved.rows.y.shape), np.nan)
         for task, rows in scorers:
-            found[subset][:, rows] = _predicted(task.model(blank), task, rows)
+            found[subset][:, rows] = _predicted(task.model(untrained), task, rows)
     return found
 
 
@@ -62,23 +62,23 @@ def _over_known_levels(model: Model, features: np.ndarray, seen: np.ndarray) -> 
     return found
 
 
-def scores_of(protocol: Protocol, predicted: Predicted, blank: Model) -> Scores:
+def scores_of(protocol: Protocol, predicted: Predicted, untrained: Model) -> Scores:
     y = protocol.saved.measured
-    scores: Scores = {name: {} for name in blank.targets}
+    scores: Scores = {name: {} for name in untrained.targets}
     for subset, scorers in protocol.scorers.items():
         rows = np.concatenate([rows for _, rows in scorers])
-        for place, name in enumerate(blank.targets):
+        for place, name in enumerate(untrained.targets):
             scores[name][subset] = score(y[rows, place], predicted[subset][0, rows, place])
     return scores
 
 
-def rivals_of(protocol: Protocol, blank: Model, planned: bool) -> dict[str, np.ndarray]:
+def rivals_of(protocol: Protocol, untrained: Model, planned: bool) -> dict[str, np.ndarray]:
     """(rows, targets) held out, by the model's families, the mean, a plane and a quadratic.
 
     On a `planned` table that is the response surface, whose error is then that of PRESS.
     """
     scorers = protocol.scorers[protocol.headline] if protocol.headline in HELD_OUT else []
-    models = [task.model(blank) for task, _ in scorers]
+    models = [task.model(untrained) for task, _ in scorers]
     families = {name: family_named(name) for name in ("mlp", "gp")}
     mixed = all(model.weight_of(each).all() for model in models for each in families.values())
     found: dict[str, np.ndarray] = defaultdict(lambda: np.full(protocol.saved.rows.y.shape, np.nan))
@@ -87,26 +87,29 @@ def rivals_of(protocol: Protocol, blank: Model, planned: bool) -> dict[str, np.n
             found[name][test] = _predicted(model.part(each), task, test)[0]
         rows, train = task.rows, protocol.fitted_by(task)
         plain = replace(model.expansion, derived={})  # the same estimates and marks for blanks
-        features, inputs = plain.array(rows.features, blank.encoding), plain.inputs(blank.encoding)
+        features, inputs = (
+            plain.array(rows.features, untrained.encoding),
+            plain.inputs(untrained.encoding),
+        )
         simple = [
             baselines(features, inputs.numeric, y, train, test, rows.weights)
             for y in np.where(task.outliers, np.nan, rows.y).T
         ]
         for fits, surface in zip(simple, task.surfaces if planned else []):
-            expanded = model.expansion.array(rows.features[test], blank.encoding)
+            expanded = model.expansion.array(rows.features[test], untrained.encoding)
             fits["quadratic"] = surface.predict(expanded)
         for name in simple[0]:
             values = np.column_stack([fits[name] for fits in simple])
-            found[name][test] = _in_blocks(values, task, test, blank)
+            found[name][test] = _in_blocks(values, task, test, untrained)
     return dict(found)
 
 
-def baseline_scores(protocol: Protocol, rivals: dict[str, np.ndarray], blank: Model) -> Scores:
+def baseline_scores(protocol: Protocol, rivals: dict[str, np.ndarray], untrained: Model) -> Scores:
     tested = np.concatenate([test for _, test in protocol.scorers[protocol.headline]])
     y = protocol.saved.measured[tested]
     return {
         name: {rival: score(y[:, place], found[tested, place]) for rival, found in rivals.items()}
-        for place, name in enumerate(blank.targets)
+        for place, name in enumerate(untrained.targets)
         if rivals
     }
 

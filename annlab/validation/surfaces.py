@@ -14,7 +14,7 @@ from annlab.validation.protocol import Protocol
 
 
 def fit_surfaces(
-    protocols: list[Protocol], dataset: Dataset, asked: ModelSettings, blank: Model
+    protocols: list[Protocol], dataset: Dataset, asked: ModelSettings, untrained: Model
 ) -> None:
     """Give the tasks their surfaces, and take the blocks' effects out of what they will learn."""
     wanted = wants_surface(dataset, asked.name)
@@ -23,7 +23,7 @@ def fit_surfaces(
             "model.reduce removes terms from a response surface, and this table is no designed "
             "experiment. Add model=quadratic, or leave model.reduce out."
         )
-    if (experiment := experiment_of(blank, dataset) if wanted else None) is None:
+    if (experiment := experiment_of(untrained, dataset) if wanted else None) is None:
         if asked.alpha or dataset.blocks is not None:
             raise UserError(
                 f"model.reduce and dataset.block need a response surface, and {len(dataset.x):,} "

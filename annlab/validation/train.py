@@ -46,21 +46,21 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
     encoding, names = dataset.encoding, tuple(dataset.y.columns)
     bounds = np.array([dataset.bounds[name] for name in names], float).T
     units = {name: dataset.units.get(name, "") for name in names}
-    blank = Model(encoding, names, [], bounds, simulated=dataset.simulated, target_units=units)
+    untrained = Model(encoding, names, [], bounds, simulated=dataset.simulated, target_units=units)
     unmeasured = None if dataset.unmeasured is None else encoding.encode(dataset.unmeasured)
     expansion = Expansion(filling=dataset.blanks.filling)
-    blank = replace(blank, expansion=expansion, unmeasured=unmeasured)
-    blank = with_derived(blank, dataset, settings.dataset)
+    untrained = replace(untrained, expansion=expansion, unmeasured=unmeasured)
+    untrained = with_derived(untrained, dataset, settings.dataset)
     weights = np.ones(len(dataset.y)) if dataset.weights is None else dataset.weights
     features, groups = encoding.encode(dataset.coded), dataset.grouping.groups
-    blank = with_knowledge(blank, features, settings)
+    untrained = with_knowledge(untrained, features, settings)
     y = dataset.y.to_numpy(float, copy=True)
     rows = Samples(features, y, weights, groups, dataset.designed)
 
     seeds = list(range(settings.seed, settings.seed + settings.repeats))
-    grouping, inputs = dataset.grouping, len(blank.expanded.numeric)
+    grouping, inputs = dataset.grouping, len(untrained.expanded.numeric)
     main, *repeats = (protocol_for(rows, grouping, settings, seed, inputs) for seed in seeds)
-    domain = domain_of(blank, dataset, main.seen, settings.dataset)
+    domain = domain_of(untrained, dataset, main.seen, settings.dataset)
     repeats = [protocol.for_scores_only() for protocol in repeats]
     scrambled = []
     if settings.split.scramble:
@@ -68,43 +68,43 @@ def train_run(dataset: Dataset, settings: Settings, observer: Observer | None = 
         scrambled = [protocol_for(shuffled, grouping, settings, seeds[0], inputs).for_scores_only()]
     main.scorers[main.headline][0][0].followed = True
     tasks = [task for protocol in (main, *repeats, *scrambled) for task in protocol.tasks]
-    fit_surfaces([main, *repeats, *scrambled], dataset, settings.model, blank)
+    fit_surfaces([main, *repeats, *scrambled], dataset, settings.model, untrained)
 
     with own_threads():
-        fit(tasks, settings, blank, observer)
+        fit(tasks, settings, untrained, observer)
         if (
             family_of(settings).robust
             and not is_plain(settings)
             and not observer.interrupt.is_set()
         ):
-            settle_extremes(tasks, settings, blank, observer)
+            settle_extremes(tasks, settings, untrained, observer)
         if interrupted := observer.interrupt.is_set():
             if len({t for ensemble in main.saved.ensembles for t in ensemble.targets}) < len(names):
                 raise KeyboardInterrupt
             main, repeats, scrambled = main.for_saved_model_only(), [], []
-        run = _scored(dataset, settings, main, blank, domain)
+        run = _scored(dataset, settings, main, untrained, domain)
         run.metrics["interrupted"] = interrupted
-        if declared := declared_scores(main, dataset, blank, settings, observer):
+        if declared := declared_scores(main, dataset, untrained, settings, observer):
             run.metrics["declared"] = declared
         if denied := list(denials(main.saved, run.model, dataset.row_numbers)):
             run.metrics["denials"] = denied
         if repeats:
-            others = [scores_of(p, predict_subsets(p, blank), blank) for p in repeats]
+            others = [scores_of(p, predict_subsets(p, untrained), untrained) for p in repeats]
             spreads = over_repeats([run.metrics["targets"], *others])
             run.metrics["repeats"] = {"seeds": seeds, "targets": spreads}
         for protocol in scrambled:
-            scores = scores_of(protocol, predict_subsets(protocol, blank), blank)
+            scores = scores_of(protocol, predict_subsets(protocol, untrained), untrained)
             run.metrics["scrambled"] = {name: scores[name][protocol.headline] for name in names}
     return replace(run, findings=findings_of(run))
 
 
 def _scored(
-    dataset: Dataset, settings: Settings, protocol: Protocol, blank: Model, domain: Domain
+    dataset: Dataset, settings: Settings, protocol: Protocol, untrained: Model, domain: Domain
 ) -> Run:
-    blank = with_blank_weights(protocol, blank)
-    saved, predicted = protocol.saved, predict_subsets(protocol, blank)
+    untrained = with_blank_weights(protocol, untrained)
+    saved, predicted = protocol.saved, predict_subsets(protocol, untrained)
     model = replace(
-        saved.model(blank),
+        saved.model(untrained),
         domain=domain,
         calibration=calibration_of(protocol, predicted, dataset),
     )
@@ -116,7 +116,7 @@ def _scored(
             multipliers(errors, torch.tensor(mean), 0.95).numpy() if errors else np.nan
         )
         predictions[subset] = Predictions(mean, *np.clip([mean - half, mean + half], *model.bounds))
-    scores = scores_of(protocol, predicted, blank)
+    scores = scores_of(protocol, predicted, untrained)
     if dataset.external:
         found = Predictions(*model.interval(model.encoding.encode(dataset.external.x)))
         predictions["external"] = found
@@ -133,7 +133,7 @@ def _scored(
         model,
         protocol.name,
         protocol.subsets,
-        [Fold(t.model(blank), t.subsets["train"], rows) for t, rows in held],
+        [Fold(t.model(untrained), t.subsets["train"], rows) for t, rows in held],
         predictions,
         _metrics(dataset, settings, protocol, model, scores, rivals),
         {name: pd.DataFrame(epochs) for name, epochs in followed.history.items() if epochs},
