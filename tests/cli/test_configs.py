@@ -41,7 +41,7 @@ def test_every_shipped_config_runs(cli, choice, metrics_in):
     elif choice == "model=module":
         words += " model._target_=lab_net.Net"
         Path("lab_net.py").write_text(NET)
-    elif choice in ("model=linear", "model=quadratic", "model=gp"):
+    elif choice in ("model=linear", "model=quadratic", "model=gp", "model=bounded_gp"):
         words += " split.folds=2"
     elif group != "experiment" and choice != "model=auto":
         words += " model.hidden=2 model.members=1 split.folds=2"
