@@ -1,8 +1,8 @@
 """An average of networks is too long to print, so one small network is fitted to it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import astuple, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -23,8 +23,7 @@ from annlab.settings.exchange import MOST_UNITS
 
 SIZES = (2, 4, 6, 9, 13, 20)  # hidden units, tried in turn
 POINTS = 3000  # to fit on; as many choose among the fits, and as many measure the cost
-STARTS = 3
-TRIAL, EPOCHS = 10, 40  # each size has two trials of so many epochs, and a promising one the rest
+STARTS, EPOCHS = 3, 60
 # An independent difference of 0.3 of the model's own error makes that error 4% larger.
 OF_ERROR, OF_SPREAD = 0.3, 0.01
 
@@ -100,8 +99,16 @@ def distil(
     wanted, ensembles = model.evaluate(choosing), []
     for place, target in enumerate(model.targets):
         enough = max(OF_ERROR * errors.get(target, 0), OF_SPREAD * wanted[:, place].std())
-        learner = _Learner(plain, place, fitting, smooth[:, [place]], choosing, wanted[:, place])
-        ensembles.append(learner.smallest([hidden] if hidden else SIZES, enough, rng))
+        tried = []
+        for units in [hidden] if hidden else SIZES:
+            for each in _fitted(plain, place, units, fitting, smooth[:, [place]], rng):
+                found = replace(plain, ensembles=[each]).evaluate(choosing)
+                tried.append((_rms((found - wanted)[:, place]), each))
+            gap, best = min(tried, key=lambda pair: pair[0])
+            # Stop as well if the last two sizes did no better.
+            if gap <= enough or all(gap < other for other, _ in tried[-2 * STARTS :]):
+                break
+        ensembles.append(best)
     small = replace(plain, ensembles=ensembles, calibration=None)
     gaps = (small.evaluate(measuring) - model.evaluate(measuring)).T
     return small, [
@@ -138,72 +145,23 @@ def points_in(model: Model, count: int, rng: np.random.Generator) -> np.ndarray:
     return rng.permutation(found)[:count]
 
 
-class _Fit(NamedTuple):
-    shape: Architecture
-    weights: np.ndarray  # (starts, size)
-    network: Ensemble  # the closest of them
-    gap: float  # its RMS difference from the model
-    finished: bool = False
-
-
-class _Learner:
-    """Fits networks to one target at the inputs `x`, and compares them at other features."""
-
-    def __init__(
-        self,
-        model: Model,
-        target: int,
-        x: np.ndarray,
-        y: np.ndarray,
-        choosing: np.ndarray,
-        wanted: np.ndarray,
-    ) -> None:
-        self.model, self.target, self.choosing, self.wanted = model, target, choosing, wanted
-        serving = [ensemble for ensemble in model.ensembles if target in ensemble.targets]
-        inputs = max(serving, key=lambda ensemble: ensemble.ensemble_weights.sum()).inputs
-        # As the model mostly scales them, without the marks of blanks.
-        self.inputs = Scaling(*(each[: x.shape[1]] for each in astuple(inputs)))
-        self.outputs = Scaling.standard(y, np.zeros(1), np.ones(1, bool))
-        self.rows = self.inputs.apply(torch.tensor(x)), self.outputs.apply(torch.tensor(y))
-
-    def smallest(self, sizes: Sequence[int], enough: float, rng: np.random.Generator) -> Ensemble:
-        """The first whose difference is `enough`, or else the closest."""
-        tried = []
-        for units in sizes:
-            shape = Architecture((len(self.inputs.scale), units, 1), ("tanh", "linear"))
-            starts = np.stack([random_weights(shape, rng) for _ in range(STARTS)])
-            first = self._trained(shape, starts, TRIAL)
-            second = self._trained(shape, first.weights, TRIAL)
-            # Progress mostly slows, so a size that would fall short at this pace is given up.
-            pace = second.gap / first.gap if second.gap < first.gap else 1
-            promising = second.gap * pace ** (EPOCHS / TRIAL) <= enough
-            tried.append(self._finished(second) if promising else second)
-            best = _closest(tried)
-            # Stop as well if the last two sizes did no better.
-            if best.gap <= enough or all(best.gap < other.gap for other in tried[-2:]):
-                break
-        return (best if best.finished else self._finished(best)).network
-
-    def _trained(self, shape: Architecture, starts: np.ndarray, epochs: int) -> _Fit:
-        with own_threads():
-            outcomes = train_population(shape, torch.tensor(starts), *self.rows, Stopping(epochs))
-        weights, fits = torch.cat([outcome.weights for outcome in outcomes]).numpy(), []
-        for each in weights[:, None]:
-            network = Ensemble(
-                MLP.of(shape), each, self.inputs, self.outputs, (self.target,), np.ones(1)
-            )
-            found = replace(self.model, ensembles=[network]).evaluate(self.choosing)
-            fits.append(_Fit(shape, weights, network, _rms(found[:, self.target] - self.wanted)))
-        return _closest(fits)
-
-    def _finished(self, fit: _Fit) -> _Fit:
-        return _closest([fit, self._trained(fit.shape, fit.weights, EPOCHS)])._replace(
-            finished=True
-        )
-
-
-def _closest(fits: list[_Fit]) -> _Fit:
-    return min(fits, key=lambda fit: fit.gap)
+def _fitted(
+    model: Model, target: int, units: int, x: np.ndarray, y: np.ndarray, rng: np.random.Generator
+) -> list[Ensemble]:
+    """A network from each of several starts, with the inputs scaled as the model mostly does."""
+    serving = [ensemble for ensemble in model.ensembles if target in ensemble.targets]
+    inputs = max(serving, key=lambda ensemble: ensemble.ensemble_weights.sum()).inputs
+    inputs = Scaling(*(each[: x.shape[1]] for each in astuple(inputs)))  # without marks of blanks
+    outputs = Scaling.standard(y, np.zeros(1), np.ones(1, bool))
+    shape = Architecture((x.shape[1], units, 1), ("tanh", "linear"))
+    starts = torch.tensor(np.stack([random_weights(shape, rng) for _ in range(STARTS)]))
+    rows = inputs.apply(torch.tensor(x)), outputs.apply(torch.tensor(y))
+    with own_threads():
+        outcomes = train_population(shape, starts, *rows, Stopping(EPOCHS))
+    return [
+        Ensemble(MLP.of(shape), weights[None], inputs, outputs, (target,), np.ones(1))
+        for weights in torch.cat([outcome.weights for outcome in outcomes]).numpy()
+    ]
 
 
 def _rms(values: np.ndarray) -> float:

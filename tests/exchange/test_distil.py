@@ -33,17 +33,6 @@ def test_the_network_is_no_larger_than_the_models_error_calls_for(varied):
     assert small.ensembles[0].family.architecture.sizes[1] == 2
 
 
-def test_short_trials_cost_the_network_no_accuracy(varied, monkeypatch):
-    def gaps():
-        points = points_in(varied, 1000, np.random.default_rng(9))
-        return (distil(varied, 4, {})[0].evaluate(points) - varied.evaluate(points)).std(axis=0)
-
-    found = gaps()
-    monkeypatch.setattr("annlab.exchange.distil.TRIAL", 30)
-    monkeypatch.setattr("annlab.exchange.distil.EPOCHS", 0)
-    assert (found < 1.1 * gaps()).all()
-
-
 def test_points_spread_along_a_formula(computed):
     points = points_in(computed, 500, np.random.default_rng(0))
     np.testing.assert_allclose(points[:, 4], 100 * points[:, 0] / points[:, :2].sum(1), atol=0.051)
