@@ -116,7 +116,7 @@ class Calculator(Book):
             row += 1
         rule = {"type": "cell", "criteria": "!=", "value": f'"{OK}"', "format": self.look(WARNING)}
         sheet.conditional_format(top, 4, row - 1, 4, rule)
-        for title, sentences in (("Be careful", cautions), ("The model", about(model))):
+        for title, sentences in (("Be careful", cautions), ("The model", about(model, named=True))):
             if sentences:
                 self.heading(sheet, row + 1, [title, *[""] * 5])
                 for offset, sentence in enumerate(sentences):

@@ -28,7 +28,7 @@ def export(
     """
     kind, path = settings.destination()
     save = output_file(path, settings.overwrite, settings.run)
-    notes = about(for_complete_rows(model) if kind in PRINTED else model)
+    notes = about(for_complete_rows(model) if kind in PRINTED else model, kind == "excel")
     if kind in PRINTED:
         model, costs = printed(model, settings.hidden, errors)
         notes += costs

@@ -23,8 +23,11 @@ def template(name: str) -> str:
     return (files("annlab.exchange") / "templates" / name).read_text("utf-8")
 
 
-def about(model: Model) -> list[str]:
-    """The sentences at the head of every export. They hold none of the user's text."""
+def about(model: Model, named: bool = False) -> list[str]:
+    """The sentences at the head of every export.
+
+    They hold none of the user's text, unless the inputs are `named`, as a workbook's cells allow.
+    """
     sentences = [f"Written by annlab. The model is {model.describe()}."]
     if model.simulated:
         sentences.append(SIMULATED)
@@ -32,9 +35,9 @@ def about(model: Model) -> list[str]:
     units += [f"output {n} is in {u}" for n, u in enumerate(model.target_units.values(), 1) if u]
     if units:
         sentences.append(re.sub(r"[^\w %°/^.,-]", " ", f"As in training, {', '.join(units)}."))
-    if open_ := _numbered(model, lambda column: blank_of(column) is not None):
+    if open_ := _inputs(model, named, lambda column: blank_of(column) is not None):
         sentences.append(f"As in training, {open_} may be empty.")
-    estimated = _numbered(model, lambda c: c.blank and c.blank.meaning in ("unknown", "own"))
+    estimated = _inputs(model, named, lambda c: c.blank and c.blank.meaning in ("unknown", "own"))
     if estimated and model.calibration:
         sentences.append(
             f"Blanks in {estimated} are estimated. A row with one has no interval here; "
@@ -49,9 +52,10 @@ def about(model: Model) -> list[str]:
     return sentences
 
 
-def _numbered(model: Model, chosen: Callable[[Input], object]) -> str:
-    """Such as "inputs 2 and 5"; empty if none is chosen."""
-    found = [str(number) for number, each in enumerate(model.encoding.inputs, 1) if chosen(each)]
+def _inputs(model: Model, named: bool, chosen: Callable[[Input], object]) -> str:
+    """Such as "inputs 2 and 5", or with their names; empty if none is chosen."""
+    inputs = enumerate(model.encoding.inputs, 1)
+    found = [each.name if named else str(number) for number, each in inputs if chosen(each)]
     return f"input{'s' * (len(found) > 1)} {listed(found, len(found))}" if found else ""
 
 

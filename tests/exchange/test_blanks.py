@@ -1,14 +1,17 @@
 """Every export fills blanks as `predict` does."""
 
+import io
 import json
 import subprocess
 
 import numpy as np
 import pandas as pd
 import pytest
+from openpyxl import load_workbook
 
 import annlab
 from annlab.exchange.distil import printed
+from annlab.exchange.excel import excel_bytes
 from annlab.exchange.latex import latex_source
 from annlab.exchange.matlab import matlab_source
 from annlab.exchange.python import python_source
@@ -39,6 +42,11 @@ def case(request):
 
 def cells(rows):
     return rows.astype(object).where(rows.notna(), None).to_numpy().tolist()
+
+
+def test_the_calculator_names_the_inputs_that_may_be_empty(case):
+    sheet = load_workbook(io.BytesIO(excel_bytes(case[0])), read_only=True)["Calculator"]
+    assert "Blanks in inputs a and b are estimated." in str(list(sheet.values))
 
 
 def test_python(case):
