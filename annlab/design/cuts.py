@@ -58,8 +58,9 @@ class Cuts:
 
     @cached_property
     def cuts(self) -> list[Cut]:
-        """For each pair of the `inputs`, or along the only one."""
-        return [self._cut(n) for n in combinations(self.inputs, min(2, len(self.inputs))) if n]
+        """For each pair of the `inputs`, or along the only one. Equalities can leave none."""
+        cuts = [self._cut(n) for n in combinations(self.inputs, min(2, len(self.inputs))) if n]
+        return [cut for cut in cuts if all(np.isfinite(v).any() for v in cut.values.values())]
 
     @cached_property
     def _moves(self) -> Moves:

@@ -8,6 +8,7 @@ import pytest
 
 from annlab import Regressor
 from annlab.cli import explain, optimize
+from annlab.design.cuts import Cuts
 from annlab.model.file import save_run
 
 NAME = "<b>purity</b>"
@@ -42,6 +43,21 @@ def test_it_joins_the_report_as_explain_would_draw_it(run):
     assert 0 < region["interval_meets_limits"].sum() < region["meets_limits"].sum()
     explain.main([f"run={run}", "explain.methods=pearson"])
     assert [(run / name).read_bytes() for name in ("report.html", "figures/captions.csv")] == joined
+
+
+def test_a_cut_that_is_empty_is_not_drawn(run, monkeypatch):
+    cut = Cuts._cut
+
+    def emptied(self, names):
+        found = cut(self, names)
+        for values in found.values.values():
+            values[:] = np.nan
+        return found
+
+    monkeypatch.setattr(Cuts, "_cut", emptied)
+    optimize.main([f"run={run}", *ASKED])
+    page = (run / "report.html").read_text("utf-8")
+    assert "Best inputs" in page and 'id="optimum"' not in page and "Missing from" not in page
 
 
 def test_an_edited_page_or_figure_is_kept(run, capsys):
