@@ -12,6 +12,7 @@ from annlab.constraints.domain import Domain
 from annlab.constraints.factors import FEWEST_ROWS, Factor, find_factors
 from annlab.constraints.linear import find_linear
 from annlab.constraints.plan import Compute, Fill, Interpolate, Restore, Shift, Solve, Step, follow
+from annlab.constraints.setting import in_brief
 from annlab.data.encoding import Encoding
 from annlab.io.wording import listed
 
@@ -214,11 +215,12 @@ class Moves:
             for f in self.factors
             if len(f.inputs) > 1
         ]
-        notes += [
-            f"{formula}, so it follows when those are varied. To rank them apart, train with "
-            f"{formula.left.name} in dataset.ignore."
-            for formula in self.formulas
-        ]
+        if computed := [formula.left.name for formula in self.formulas]:
+            notes.append(
+                "A computed input follows when its parts are varied: "
+                f"{in_brief([*map(str, self.formulas)])}. To rank the parts apart, train with "
+                f"{listed(computed, 20)} in dataset.ignore."
+            )
         notes += [
             f"Where another row's value of an input would break {each}, the others give way."
             for each in self.firm

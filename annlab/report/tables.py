@@ -14,6 +14,7 @@ from annlab.report.labels import in_unit_of, label, number, plain_names, stated
 from annlab.report.learnt import Learnt
 from annlab.report.subject import Subject, subset_names
 
+MOST_JOINT = 3  # inputs that one cell names
 MOST_PAIRS = 5
 RIVALS = {"mlp": "Its networks alone", "gp": "Its Gaussian process alone"}
 RIVALS |= {"linear": "Linear fit", "quadratic": "Quadratic fit", "mean": "The mean alone"}
@@ -156,7 +157,8 @@ def _cells(values: pd.Series, written: Callable[..., list[str]], *digits: int) -
 
 
 def _joint(factor: str) -> str:
-    return " & ".join(map(label, factor.split(" & ")))
+    first, *others = names = [*map(label, factor.split(" & "))]
+    return " & ".join(names) if len(names) <= MOST_JOINT else f"{first} + {len(others)} more"
 
 
 def _p_value(p: float) -> str:
