@@ -10,6 +10,7 @@ from annlab.design.chance import chance
 from annlab.design.limits import levels_text
 from annlab.design.question import Question
 from annlab.model.outlier import Outlier
+from annlab.settings.shell import typed
 
 
 def answer(question: Question, points: np.ndarray) -> pd.DataFrame:
@@ -64,7 +65,7 @@ def _notes(question: Question, points: np.ndarray, table: pd.DataFrame) -> list[
         names = ", ".join(name for name in model.encoding.names if name in bound)
         notes.append(f"Constrained as in the usual rows: {names}; extrapolate=true frees them.")
     notes += [
-        f"{c.name} keeps to {levels_text(c.options)}; continuous={c.name} frees it."
+        f"{c.name} keeps to {levels_text(c.options)}; {typed(f'continuous={c.name}')} frees it."
         for c in question.levelled
     ]
     if any(table[f"{name}_lower"].isna().any() for name in model.targets):

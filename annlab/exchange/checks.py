@@ -62,7 +62,7 @@ def checked(model: Model, work: Formulas) -> Checks:
     work.let("gaps", f"0*{work.read('features')}", len(features), "No blanks")
     if np.isfinite(model.encoding.codes).any():
         work.run(list(gap_steps(model.encoding)), ["gaps"])
-    constraints = model.domain.constraints if model.domain else ()
+    constraints = model.domain.binding if model.domain else ()
     holds = [(f'IF({_holds(c, features, work)},"{OK}","{BROKEN}")', 1) for c in constraints]
     obeyed = work.gathered("Check each constraint", holds) if holds else []
     counts = [f'SUM(1*({work.read("words")}="{word}"))' for word in (OK, OUTSIDE, NEEDLESS)]

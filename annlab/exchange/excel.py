@@ -108,9 +108,9 @@ class Calculator(Book):
                 sheet, top + place, 4, self.checks.inputs[place], OK * bool(model.domain), CHECK
             )
         row = top + len(self.start)
-        if model.domain and model.domain.constraints:
+        if model.domain and model.domain.binding:
             self.heading(sheet, row := row + 1, ["Constraint", *[""] * 5])
-            for constraint, cell in zip(model.domain.constraints, self.checks.constraints):
+            for constraint, cell in zip(model.domain.binding, self.checks.constraints):
                 self.paragraph(sheet, row := row + 1, str(constraint), 3, width + 44)
                 self.formula(sheet, row, 4, cell, OK, CHECK | {"valign": "top"})
             row += 1

@@ -56,7 +56,8 @@ def test_a_computed_input_is_checked_as_the_domain_checks_it(computed, calculate
 )
 def test_declared_constraints_are_checked(single, calculate, b, heat, wanted):
     first, second, _, fourth, *_ = map(quoted, single.encoding.names)
-    declared = Declared.of([f"{first} / {second} <= 2", f"sqrt({fourth}) >= 19"], single.encoding)
+    texts = [f"usually {first} <= 0.1", f"{first} / {second} <= 2", f"sqrt({fourth}) >= 19"]
+    declared = Declared.of(texts, single.encoding)  # the first refuses no row, so is not listed
     domain = Domain.of(single.domain.anchors, single.encoding, False, declared)
     front, _ = calculate(replace(single, domain=domain), [[0.4, b, 0.3, heat, 1, "Co"]])
     assert [row[4] == "ok" for row in front[16:18]] == wanted
