@@ -1,7 +1,8 @@
 """Finds the inputs that were computed from others: formulas are proposed, and then judged."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from math import comb, e, log
 
@@ -23,6 +24,8 @@ QUOTIENT = np.array([1.0, -1.0])  # its powers
 NEAR = 0.04  # a misfit, as a share of the input's value and of its spread
 EXCEPTIONS = 0.02  # the share of rows that may miss; with more, it is a habit and no definition
 
+Way = Callable[[np.ndarray, int, np.ndarray], Iterator[Proposal]]  # from rows, subject and others
+
 
 def find_formulas(
     rows: np.ndarray, encoding: Encoding, known: Sequence[Constraint]
@@ -33,15 +36,21 @@ def find_formulas(
         return []
     sample = rows[np.random.default_rng(0).permutation(len(rows))[:JUDGING]]
     usable = np.flatnonzero(varied & (rows.min(axis=0) >= 0))
-    found: list[Proposal] = []
-    for subject in np.flatnonzero(varied).tolist():
-        few = sample[sample[:, subject] != 0][:PROPOSING]
-        others = usable[(usable != subject) & (few[:, usable] != few[:1, usable]).any(axis=0)]
-        if len(others) and np.ptp(few[:, subject]) > 0:
-            ways = (_products, _quotient, _ratios) if few[:, subject].min() > 0 else (_products,)
-            proposed = (formula for way in ways for formula in way(few, subject, others))
-            step = precision(sample[:, subject])
-            found += filter(None, (_fitted(f, sample, step, len(usable)) for f in proposed))
+
+    def search(subjects: np.ndarray, signed: list[Way], positive: list[Way]) -> Iterator[Proposal]:
+        for subject in subjects.tolist():
+            few = sample[sample[:, subject] != 0][:PROPOSING]
+            others = usable[(usable != subject) & (few[:, usable] != few[:1, usable]).any(axis=0)]
+            if len(others) and np.ptp(few[:, subject]) > 0:
+                ways = signed + positive if few[:, subject].min() > 0 else signed
+                proposed = (formula for way in ways for formula in way(few, subject, others))
+                step = precision(sample[:, subject])
+                yield from filter(None, (_fitted(f, sample, step, len(usable)) for f in proposed))
+
+    found = list(search(np.flatnonzero(varied), [_products], [_quotient, _ratios]))
+    if ratios := [each for each in found if np.array_equal(each.powers, QUOTIENT)]:
+        left = np.setdiff1d(usable, [each.subject for each in found])
+        found += search(left, [], [partial(_extended, ratios)])
 
     names = encoding.owners.tolist()
     formulas: list[Constraint] = []
@@ -103,6 +112,27 @@ def _ratios(rows: np.ndarray, subject: int, others: np.ndarray) -> Iterator[Prop
         beam = grown[helps[order]]
         for sides in beam[np.all(beam.any(axis=2), axis=1) & (misfits < 0.5 * own.std())][:3]:
             yield Proposal(subject, np.eye(len(rows.T))[:, others] @ sides.T, QUOTIENT)
+
+
+def _extended(
+    ratios: Sequence[Proposal], rows: np.ndarray, subject: int, others: np.ndarray
+) -> Iterator[Proposal]:
+    """The best of other inputs' `ratios` with one more part, as liquid is water and activator.
+
+    Among many correlated inputs, the beam can lose the first parts of a long sum.
+    """
+    own, least, best = rows[:, subject] / rows[:, subject].mean(), np.inf, []
+    for ratio in (each for each in ratios if subject not in each.indices):
+        spare = np.setdiff1d(others, ratio.indices)
+        added = np.eye(2)[:, :, None, None] * rows[:, spare].T  # (sum, side added to, spare, rows)
+        above, below = (rows @ ratio.sums).T[:, None, None] + added
+        values = above / np.where(below > 0, below, np.inf)
+        misfits = np.abs(values / (values.mean(axis=2, keepdims=True) + 1e-300) - own).mean(axis=2)
+        if misfits.min(initial=np.inf) < least:
+            side, place = np.unravel_index(misfits.argmin(), misfits.shape)
+            (sums := ratio.sums.copy())[spare[place], side] = 1
+            least, best = misfits.min(), [Proposal(subject, sums, QUOTIENT)]
+    yield from best
 
 
 def _sparse_fit(columns: np.ndarray, values: np.ndarray) -> np.ndarray:

@@ -116,3 +116,10 @@ UNRELATED = {
 def test_no_false_formulas(kind):
     for seed in range(8):
         assert formulas_of(UNRELATED[kind](np.random.default_rng(seed))) == []
+
+
+def test_a_ratio_that_extends_another_among_many_correlated_inputs(reference):
+    x = pd.read_csv(reference / "authors/geopolymer_concrete.csv").iloc[:, 2:-2].dropna()
+    found = {each.left.name: str(each.right) for each in formulas_of(x.astype(float))}
+    liquid = "(`Na2SiO3 (kg/m3)` + `NaOH (kg/m3)` + `Extra Water (kg/m3)`) / `Fly Ash (kg/m3)`"
+    assert found["Liquid:Binder"] == liquid
