@@ -46,7 +46,8 @@ def race(case: Case) -> dict[str, float]:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     tables = {name: (x, y) for name, x, y in independent()} | {"protein": table("protein")}
-    race(Case.split("to warm up", *(part[:30] for part in tables["power"]), np.arange(5)))
+    x, y = tables["power"]
+    race(Case.split("to warm up", x[:30], y[:30], np.arange(5)))
     for count in [*map(int, sys.argv[1:])] or TABLES:
         found = {}
         for name in TABLES[count]:

@@ -38,9 +38,9 @@ class Graph:
         self.constants: list[Any] = []
 
     def node(self, operator: str, *inputs: str, name: str = "", **attributes: Any) -> str:
-        name = name or f"annlab/node/{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, inputs, [name], **attributes))
-        return name
+        own = f"annlab/node/{len(self.nodes)}"  # ONNX Runtime 1.19 cannot fuse nameless nodes
+        self.nodes.append(helper.make_node(operator, inputs, [name or own], own, **attributes))
+        return name or own
 
     def constant(self, values: Any, dtype: type = np.float64) -> str:
         name = f"annlab/constant/{len(self.constants)}"

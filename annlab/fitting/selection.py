@@ -11,6 +11,7 @@ from annlab.fitting.candidates import PLANE, Candidate, Shape, built, candidates
 from annlab.fitting.choose import merges_replicates, mixes_families, optimizer_of
 from annlab.fitting.ensemble_weights import (
     ON_DESIGNS,
+    TRACE,
     ensemble_weights,
     family_weights,
     plane_weight,
@@ -161,6 +162,8 @@ class Selection:
         average[measured] += error[: len(factors)] / factors
         cells = self.trained[:, None], self.targets
         task.left_out[cells] = self.bases[cells] + self.gates[cells] * average[self.indices]
+        if not task.scorers:
+            _one_member_for_a_trace(trained, weights)
         for each, own in zip(trained, weights):
             if members := list(compress(each.members, own)):
                 if each.candidate.family == trained[0].candidate.family:
@@ -188,3 +191,15 @@ class Selection:
         weights = ensemble_weights(errors, charged, plane, count, rows.groups is not None)
         joined = np.concatenate(weights)
         return weights, joined @ np.concatenate(errors), joined @ np.concatenate(leverages)
+
+
+def _one_member_for_a_trace(populations: list[Population], weights: list[np.ndarray]) -> None:
+    """A family that is saved only to be explained needs no more, and every export is shorter."""
+    for family in {each.candidate.family for each in populations}:
+        own = [w for each, w in zip(populations, weights) if each.candidate.family == family]
+        total, best = sum(map(np.sum, own)), max(own, key=np.max)
+        if total <= 2 * TRACE:
+            place = best.argmax()
+            for each in own:
+                each[:] = 0
+            best[place] = total

@@ -226,15 +226,14 @@ class GaussianProcess(Basis):
 
     def evaluate(self, weights: Tensor, x: Tensor) -> Tensor:
         """Whitening the weights is cheaper than whitening every row."""
-        *slopes, constants = self.parts(weights)
-        terms = (
-            self._kernel(self.sizes, x, self.centres),
-            self._terms(self.sizes, x, self.trend.basis(x)),
-        )
-        return (
-            torch.einsum("rt,mto->mro", torch.cat(terms, 1), torch.cat(slopes, 1))
-            + constants[:, None]
-        )
+        radial, slopes, constants = self.parts(weights)
+        smooth, fine = self._correlations(self.sizes, x, self.centres)
+        parts = [
+            (smooth, self.sizes.smooth**2 * radial),
+            (fine, self.sizes.fine**2 * radial),
+            (self._terms(self.sizes, x, self.trend.basis(x)), slopes),
+        ]
+        return sum((torch.einsum("rt,mto->mro", *part) for part in parts), constants[:, None])
 
     def linearised(self, weights: Tensor, draws: Tensor, x: Tensor) -> tuple[Tensor, Tensor]:
         """With one more draw, for the prior variance that the centres do not span."""
@@ -278,8 +277,9 @@ class _Matern(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, a: Tensor, b: Tensor) -> Tensor:
         squares = (a.square().sum(1, keepdim=True) + b.square().sum(1)).addmm_(a, b.T, alpha=-2)
-        root = squares.clamp_min_(0).sqrt()
-        decay = root.neg().exp_()
+        # With rsqrt and exp2, which some processors compute in half the time of sqrt and exp.
+        root = squares.clamp_min_(1e-30).rsqrt().mul_(squares)
+        decay = root.mul(-np.log2(np.e)).exp2_()
         slope = root.add_(1).mul_(decay)  # -6 times the slope in the squared distance
         context.save_for_backward(a, b, slope)
         return torch.addcmul(slope, squares, decay, value=1 / 3, out=decay)
