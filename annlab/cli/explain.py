@@ -91,12 +91,12 @@ def merged_settings(
     old: ExplainSettings, new: ExplainSettings, changes: list[str], model: Model
 ) -> ExplainSettings:
     """`explain.at.NAME` changes one of the held values, and `explain.at={...}` all of them."""
-    from annlab.explain.held import input_named
+    from annlab.io.columns import matched
 
     keys = {key_and_text(argument)[0] for argument in changes}
     merged = replace(old, **{n: v for n, v in vars(new).items() if f"explain.{n}" in keys})
-    at = [*merged.at.items(), *new.at.items()]
-    return replace(merged, at={input_named(model.encoding, key): value for key, value in at})
+    at, names = [*merged.at.items(), *new.at.items()], model.encoding.names
+    return replace(merged, at={matched("explain.at", key, names): value for key, value in at})
 
 
 def _on_input(

@@ -11,7 +11,7 @@ import pandas as pd
 from annlab.constraints.moves import Moves
 from annlab.data.conform import conform
 from annlab.explain.tables import check_scaled
-from annlab.io.columns import as_list, match_column
+from annlab.io.columns import as_list, matched
 from annlab.io.wording import listed
 from annlab.model.confirmation import columns_of
 from annlab.model.model import Model
@@ -24,7 +24,7 @@ MOST_ROWS = 1_000_000
 def conditions_of(model: Model, at: Mapping[str, Any], table: Any = None) -> pd.DataFrame:
     """Each row of the table, if any, with every combination of the values in `at`."""
     table = pd.DataFrame(index=[0]) if table is None else model.table(table)
-    given = {_input(model, "at", key): as_list(value) for key, value in at.items()}
+    given = {matched("at", key, model.encoding.names): as_list(value) for key, value in at.items()}
     for name, values in given.items():
         if not values or any(isinstance(value, list | dict) for value in values):
             raise UserError(f"at.{name} needs a value, or a list of them such as [1,2,3].")
@@ -52,7 +52,7 @@ def curves(
     in training. Inputs that cannot stay as they are while `along` changes follow it.
     """
     check_scaled(model)
-    along = _input(model, "along", along)
+    along = matched("along", along, model.encoding.names)
     grid = _grid(model, along, span, points)
     table = conditions_of(model, conditions) if isinstance(conditions, dict) else conditions
     table = model.table(table) if np.size(table) else pd.DataFrame(table)  # none may be needed
@@ -77,7 +77,7 @@ def curves(
 
 def measured_on(model: Model, table: pd.DataFrame, along: str) -> pd.DataFrame | None:
     """Columns `curve`, `along` and the targets, if the conditions came with measured points."""
-    along = _input(model, "along", along)
+    along = matched("along", along, model.encoding.names)
     given = along in columns_of(model.encoding.names, table)
     if not given or (measured := model.measured(table)).empty:
         return None
@@ -160,13 +160,6 @@ def _grid(model: Model, along: str, span: Any, points: int) -> np.ndarray:
     if len(ends) != 2 or not numbers or ends[0] >= ends[1]:
         raise UserError(f'span needs the lowest and highest {along}, such as "span=[0,120]".')
     return np.linspace(ends[0], ends[1], points)
-
-
-def _input(model: Model, key: str, name: str) -> str:
-    try:
-        return match_column(name, model.encoding.names)
-    except UserError as error:
-        raise UserError(f"{key}: {error}") from None
 
 
 def _check_size(rows: int, remedy: str) -> None:

@@ -11,7 +11,7 @@ from annlab.constraints.moves import Moves
 from annlab.data.conform import conform
 from annlab.data.encoding import Encoding
 from annlab.explain.tables import sample, usable_rows
-from annlab.io.columns import match_column
+from annlab.io.columns import matched
 from annlab.model.model import Model
 from annlab.settings.errors import UserError, unknown
 
@@ -116,18 +116,11 @@ def with_values(moves: Moves, row: np.ndarray, at: dict[str, Any] | None) -> np.
     return moved
 
 
-def input_named(encoding: Encoding, key: str) -> str:
-    try:
-        return match_column(key, encoding.names)
-    except UserError as error:
-        raise UserError(f"explain.at: {error}") from None
-
-
 def given_values(encoding: Encoding, at: dict[str, Any] | None) -> dict[str, np.ndarray]:
     """The features of each input that `at` names."""
     given = {}
     for key, value in (at or {}).items():
-        name = input_named(encoding, key)
+        name = matched("explain.at", key, encoding.names)
         column = encoding.inputs[encoding.names.index(name)]
         alone = Encoding((column,))
         if isinstance(value, list | tuple | dict):

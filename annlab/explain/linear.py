@@ -59,8 +59,8 @@ def _tests(
     rank = int((singular > 1e-9 * singular[0]).sum())
     left, singular, right = left[:, :rank], singular[:rank], right[:rank]
     # The user's coefficients are `units @` those of the design.
-    clusters = np.diag(np.append(1, 1 / spread))
-    clusters[0, 1:] = -centre / spread
+    units = np.diag(np.append(1, 1 / spread))
+    units[0, 1:] = -centre / spread
     projected = left.T @ y
     residuals, spare = y - left @ projected, len(y) - rank
     noise = residuals @ residuals / spare if spare else np.nan
@@ -70,7 +70,7 @@ def _tests(
 
     records = []
     for name in dict.fromkeys(owners.tolist()):
-        asked = clusters[owners == name]
+        asked = units[owners == name]
         record: dict[str, Any] = {"input": name, "df": 0}
         tested = _determined(asked, right)
         if df := len(tested):

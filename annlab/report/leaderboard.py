@@ -11,7 +11,7 @@ from annlab.io.wording import aligned
 from annlab.model.metrics import Metrics, SelectionScore
 from annlab.report.console import entry, shown
 from annlab.report.labels import plain
-from annlab.settings.runs import ERROR
+from annlab.settings.runs import ERROR, METRICS, VALIDATION
 from annlab.validation.ranking import rank, selection_scores, units_differ
 
 MOST_SHOWN = 25
@@ -126,9 +126,9 @@ def _outcome(folder: Path, unfinished: str) -> Metrics | str:
     """A job's metrics, or why it has none."""
     if (folder / ERROR).exists():
         return (folder / ERROR).read_text("utf-8").partition("\n")[0]
-    if not (folder / "validation.safetensors").exists():  # the last file that a run writes
+    if not (folder / VALIDATION).exists():  # the last file that a run writes
         return unfinished
-    metrics = json.loads((folder / "metrics.json").read_text("utf-8"))
+    metrics = json.loads((folder / METRICS).read_text("utf-8"))
     return "it was interrupted; its model so far is saved" if metrics["interrupted"] else metrics
 
 

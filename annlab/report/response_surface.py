@@ -31,14 +31,13 @@ class EquationText(str):
 
     @classmethod
     def of(cls, equation: Equation) -> Self:
-        parts = [
-            f"{'−' if term.coefficient < 0 else '+'}\N{NO-BREAK SPACE}"
-            + number(abs(term.coefficient), equation.digits)
-            + f"\N{NO-BREAK SPACE}{_product(term)}" * bool(term.variables)
-            for term in equation.terms
-        ]
-        right = " ".join(parts)
-        text = cls(f"{label(equation.target)} = {right[0].strip('+')}{right[2:]}")
+        gap = "\N{NO-BREAK SPACE}"
+
+        def size(term: Monomial) -> str:
+            product = f"{gap}{_product(term)}" * bool(term.variables)
+            return number(abs(term.coefficient), equation.digits) + product
+
+        text = cls(f"{label(equation.target)} = {equation.right_side(size, '−', gap)}")
         text.equation = equation
         return text
 

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from annlab.report.labels import in_unit_of, plain
 from annlab.report.leaderboard import MOST_SHOWN, Leaderboard
 from annlab.report.saving import save_figure
-from annlab.report.scales import logarithmic, whole_ticks
-from annlab.report.style import BLUE, COLOURS, INK, LETTER, PAGE, fitted, name_axes, panels, styled
+from annlab.report.scales import LETTER, logarithmic, whole_ticks
+from annlab.report.style import BLUE, COLOURS, INK, PAGE, fitted, name_axes, panels, styled
 
 MARKS = {"best": ("o", "best"), "smallest": ("s", "smallest within one standard error of it")}
 RING: dict[str, Any] = {"color": INK, "fillstyle": "none", "markersize": 7, "markeredgewidth": 0.8}

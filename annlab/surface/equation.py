@@ -48,13 +48,16 @@ class Equation:
     digits: int  # that the coefficients need, since they may nearly cancel
 
     def __str__(self) -> str:
-        parts = [
-            f"{'-' if term.coefficient < 0 else '+'} {abs(term.coefficient):.{self.digits}g}"
-            + f" * {term.written()}" * bool(term.variables)
-            for term in self.terms
-        ]
-        right = " ".join(parts)
-        return f"{quoted(self.target)} = {right[0].strip('+')}{right[2:]}"
+        def size(term: Monomial) -> str:
+            product = f" * {term.written()}" * bool(term.variables)
+            return f"{abs(term.coefficient):.{self.digits}g}{product}"
+
+        return f"{quoted(self.target)} = {self.right_side(size)}"
+
+    def right_side(self, size: Callable[[Monomial], str], minus: str = "-", gap: str = " ") -> str:
+        """`size` writes a term without its sign, and `gap` stands between the two."""
+        signed = (f"{minus if t.coefficient < 0 else '+'}{gap}{size(t)}" for t in self.terms)
+        return " ".join(signed).replace(gap, "", 1).removeprefix("+")
 
 
 def symbols(coding: Coding) -> dict[str, str]:

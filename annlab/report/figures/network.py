@@ -21,9 +21,7 @@ def network(shown: Printed) -> Plot:
     architecture = ensemble.family.architecture
     layers = [(weights, biases) for weights, biases, _ in ensemble.layers(0)]
     features = [
-        f"{column.name} = {level}" if column.levels else column.name
-        for column in model.expanded.inputs
-        for level in column.levels or [""]
+        name if level is None else f"{name} = {level}" for name, level in model.expanded.features
     ]
     hidden = [[f"layer {i} unit {j + 1}" for j in range(size)]
               for i, size in enumerate(architecture.sizes[1:-1], 1)]  # fmt: skip
