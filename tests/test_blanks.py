@@ -6,7 +6,7 @@ import pytest
 
 import annlab
 from annlab.design import optimize, suggest
-from annlab.explain import held_values, pad, pearson, shapley_values
+from annlab.explain import held_values, importances, pad, pearson, regression, shapley_values
 from annlab.model.file import load_run, save_run
 
 pytestmark = pytest.mark.filterwarnings("ignore:The blanks", "ignore:Left out")
@@ -88,6 +88,17 @@ def test_explanations_allow_for_blanks(fitted):
     r = pearson(model, x.assign(y=y)).set_index("input")["r"]
     assert r["time"] == pytest.approx(x.time.corr(y))
     assert pd.Series(held_values(model, x)).notna().all()
+
+
+def test_a_runs_own_rows_are_explained_as_in_its_report():
+    x, y = (pd.concat([part] * 2, ignore_index=True) for part in simulated(60, 0))
+    y += np.random.default_rng(1).normal(0, 0.2, len(y))  # each row has a replicate
+    run = annlab.Regressor(model="linear").fit(x, y, groups="none")
+    found = pearson(run).set_index("input")
+    assert found["r"]["time"] == pytest.approx(x.time.corr(y))
+    reported = importances(run, ["pearson"])
+    np.testing.assert_allclose(found[["r", "low", "high"]], reported[["value", "low", "high"]])
+    pd.testing.assert_frame_equal(regression(run), regression(run, x.assign(y=y)))
 
 
 def test_recipes_are_complete_but_for_what_does_not_apply(fitted):

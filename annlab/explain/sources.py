@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from annlab.data.dataset import Dataset
 from annlab.model.file import model_of, run_of
 
 Result = TypeVar("Result")
@@ -19,15 +20,18 @@ def of_any_model(method: Callable[..., Result]) -> Callable[..., Result]:
     return public
 
 
-def of_any_run(method: Callable[..., Result]) -> Callable[..., Result]:
-    """For a method of measured rows. Without a table, it gets the run's rows and groups."""
+def of_any_run(
+    method: Callable[..., Result], as_reported: Callable[[Dataset], tuple[pd.DataFrame, Any]]
+) -> Callable[..., Result]:
+    """For a method of measured rows. Without a table, it gets the run's inputs and groups in the
+    form that the report gives it."""
 
     @wraps(method)
     def public(model: Any, table: pd.DataFrame | None = None, groups: Any = None) -> Result:
         if table is None:
             dataset = run_of(model).dataset
-            table = dataset.x.join(dataset.y)
-            groups = dataset.grouping.groups if groups is None else groups
+            x, own = as_reported(dataset)
+            table, groups = x.join(dataset.y), own if groups is None else groups
         return method(model_of(model), table, groups)
 
     return public
