@@ -48,6 +48,8 @@ def best_points(question: Question, count: int) -> np.ndarray:
         return front(question, count)
     search = feasible_search(question, question.score)
     summits = search.climb()
+    if question.trades:
+        search.climb_corners(summits)
 
     def distinct(points: np.ndarray) -> np.ndarray:
         recipes = question.recipes(torch.tensor(points)).numpy()

@@ -51,10 +51,29 @@ def desirability(goals: tuple[Goal, ...], values: Values) -> Tensor:
     So that a search has a slope everywhere, it goes on below 0 by how far the worst values are
     missed, and the slope rounds the corners at the best values.
     """
-    first, second = map(torch.stack, zip(*(goal.ramps(values) for goal in goals)))
+    first, second = _ramps(goals, values)
     exact = torch.minimum(first, second)
     rounded = -CORNER * torch.logaddexp(-first / CORNER, -second / CORNER)
     each = rounded + (exact - rounded).detach()
+    return _overall(goals, each)
+
+
+def on_ramps(goals: tuple[Goal, ...], values: Values, start: Values) -> list[Tensor]:
+    """The desirability if each goal keeps to the ramp that it is on at `start`, and for each goal
+    how far it has left that ramp. Neither has a corner."""
+    first, second = _ramps(goals, values)
+    on_first = torch.le(*_ramps(goals, start))
+    own, other = torch.where(on_first, first, second), torch.where(on_first, second, first)
+    return [_overall(goals, own), *(own - other)]
+
+
+def _ramps(goals: tuple[Goal, ...], values: Values) -> tuple[Tensor, Tensor]:
+    """Each is (goals, points)."""
+    first, second = map(torch.stack, zip(*(goal.ramps(values) for goal in goals)))
+    return first, second
+
+
+def _overall(goals: tuple[Goal, ...], each: Tensor) -> Tensor:
     weights = each.new_tensor([goal.importance for goal in goals])
     mean = torch.tensordot(weights / weights.sum(), each.clamp_min(1e-12).log(), 1).exp()
     return torch.where((each > 0).all(dim=0), mean, each.clamp_max(0).sum(dim=0))

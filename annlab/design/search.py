@@ -5,12 +5,14 @@ import torch
 from torch import Tensor
 
 from annlab.design.ascent import Measure, ascend
+from annlab.design.goals import on_ramps
 from annlab.design.question import Question, Score
 from annlab.design.space import GAP
 
 SAMPLE = 600
 ROUNDS = ((48, 14), (20, 16), (10, 20))  # starts and steps: the best go on to the next round
 APART = ((16, 14), (8, 10))  # likewise, in a search for alternatives
+CORNER_STEPS = 12
 PENALTY = 10.0  # on a missed constraint, in spreads of the score
 SWITCHES = 1000  # points tried for one input; with many options, only the best starts switch
 
@@ -36,6 +38,24 @@ class Search:
     def climb(self) -> np.ndarray:
         """Go up from the best of the sample. Returns the summits, best first."""
         return self._rounds(self._measure, self.pool, self.values, ROUNDS)
+
+    def climb_corners(self, summits: np.ndarray) -> None:
+        """Finish a climb of the desirability.
+
+        Its best point is often where a goal reaches its best value. The slope jumps there, so
+        steps overshoot and are thrown back. As a constraint, that corner is met exactly.
+        """
+        question, movable = self.question, self.space.movable(levels=False)
+        if not (len(summits) and movable.any()):
+            return
+        start = question.values_at(summits)
+
+        def measure(points: Tensor) -> list[Tensor]:
+            smooth = on_ramps(question.goals, question.values(points), start)
+            return [*smooth, *question.constraints(points)]
+
+        points = ascend(measure, self.space, summits, movable, CORNER_STEPS)[0]
+        self._visit(self.space.settled(points))
 
     def climb_apart(self, taken: np.ndarray) -> np.ndarray:
         """Go up to the best points that are distinct from those `taken`."""

@@ -203,7 +203,7 @@ def test_two_goals_take_their_desirabilities(page, app, run):
     assert fits_a_phone(page)
     press(page, "Find the best inputs")
     best = pd.read_excel(download(page), engine="calamine").iloc[0]
-    assert best["Dose (g/L)"] == pytest.approx(1, abs=0.05)
+    assert best["Dose (g/L)"] == pytest.approx(1, abs=0.01)
     expect(page.locator(".notes")).to_contain_text("desire.Dose (g/L)=[1.2,1]")
 
 

@@ -103,6 +103,28 @@ def test_desirability_beats_a_grid(dome, grid, weight):
     assert found["desirability"].is_monotonic_decreasing
 
 
+@pytest.mark.parametrize(
+    ("name", "desire", "best"),
+    [("dose", [16, 15], 15), ("cost", [42, 40], 40), ("purity", [81, 82, 83], 82)],
+)
+def test_the_best_point_is_found_at_a_corner_of_a_desirability(dome, name, desire, best):
+    """The yield gains slowly up to the corner, beyond which the other goal loses quickly."""
+    goals = {"yield": [50, 95], name: desire}
+    found = optimize(dome, 1, define={"cost": "2 * dose + 5 * time"}, desire=goals).iloc[0]
+    assert found.get(name, found["purity_predicted"]) == pytest.approx(best, abs=0.003)
+    rows = pd.DataFrame(product(*np.linspace([3, 10, 1], [9, 30, 3], 101).T[::2]))
+    rows.columns = ["pH", "time"]
+    if name == "purity":  # which is nearly straight in the dose, so Newton's method finds it
+        rows["dose"] = 20.0
+        for _ in range(5):
+            table = dome.model_.predict_table(rows)
+            rows["dose"] += (table["purity_predicted"] - best) / 0.3
+    else:
+        rows["dose"] = best if name == "dose" else (best - 5 * rows["time"]) / 2
+    along = dome.model_.predict_table(rows).query("in_domain")
+    assert found["yield_predicted"] == pytest.approx(along["yield_predicted"].max(), abs=0.02)
+
+
 def test_ranges_that_were_not_given_are_printed_and_repeat_the_answer(dome):
     found = optimize(dome, 1, maximize=["yield", "purity"], minimize="dose")
     words = [word.strip('"') for word in found.attrs["notes"][0].split() if "desire." in word]
