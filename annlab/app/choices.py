@@ -15,7 +15,8 @@ from annlab.settings.shell import words_of
 from annlab.settings.values import in_quotes, pieces, read_value
 
 WAYS = ("increasing", "decreasing")
-ROLES = ("target", "inputs", "ignore", "group", "categorical", *WAYS)
+ROLES = ("target", "inputs", "include", "ignore", "group", "categorical", *WAYS)
+NOT_INPUTS = ("target", "ignore", "group")
 FORMULAS = ("derived", "known", "constraints")  # one a line
 POLICIES = ("empty", "bounds", "block")  # one word each
 KEYS = ("name", "path", *READING, *ROLES, "directions", *POLICIES, *FORMULAS, "model")
@@ -48,14 +49,19 @@ class Choices:
         return Choices.of([*self.pairs(*changes), *Choices(changes).pairs()])
 
     def with_role(self, column: str, role: str) -> "Choices":
-        """`role` is one of ROLES. Where the inputs are listed, the list is kept true."""
+        """`role` is one of ROLES.
+
+        A list of the inputs turns off the check for leaks, so a new input or target ends it.
+        """
         roles = {key: [name for name in self[key] if name != column] for key in ROLES}
         if role == "group":
             roles["group"] = []
         if role != "inputs":
             roles[role].append(column)
-        if self["inputs"] and role not in ("target", "ignore", "group"):
-            roles["inputs"] = [*self["inputs"], column]
+        if role not in (*NOT_INPUTS, "include"):
+            roles |= {key: self[key] for key in ("inputs", "include")}
+        if role == "target" or column not in self["inputs"]:
+            roles["inputs"] = []
         directions = {pair: way for pair, way in self.directions.items() if column not in pair}
         return self.having(**roles, directions=_entries(directions))
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from annlab.app.choices import FORMULAS, ROLES, Choices
+from annlab.app.choices import FORMULAS, NOT_INPUTS, ROLES, Choices
 from annlab.app.workspace import UPLOADS, Workspace
 from annlab.data.builtin import BUILTIN
 from annlab.data.dataset import Dataset
@@ -17,7 +17,7 @@ from annlab.data.load import load_dataset
 from annlab.data.sources import READING, read_files, rows_of_frame
 from annlab.io.rows import Rows
 from annlab.settings.dataset import DatasetSettings
-from annlab.settings.errors import UserError, unknown
+from annlab.settings.errors import Leak, UserError, unknown
 
 LEFT_OUT = "Left out columns: "
 
@@ -52,6 +52,12 @@ class Preview:
         return self.choices.having(target=self.choices["target"] or self.guessed)
 
     @property
+    def despite_leak(self) -> Choices | None:
+        """If a leak stops training, the choices that say that every input is known beforehand."""
+        leak = self.error
+        return self.settled.having(inputs=leak.inputs) if isinstance(leak, Leak) else None
+
+    @property
     def notes(self) -> list[str]:
         return self.dataset.notes if self.dataset else self.rows.notes if self.rows else []
 
@@ -83,12 +89,10 @@ class Preview:
         return set(self.rows.numbers[:count]) - set(self.dataset.row_numbers[:count])
 
     def changed(self, column: str, role: str) -> Choices:
-        """The choices after a click. Only a list of the inputs brings back one that is left out."""
-        choices, data = self.choices, self.dataset
-        was = self._role(column)
-        if data and role in ("inputs", "increasing", "decreasing") and column not in data.x:
-            undone = column in choices["ignore"] or was == "target"
-            choices = choices if undone else choices.having(inputs=list(data.x))
+        """The choices after a click."""
+        choices, was = self.choices, self._role(column)
+        if role not in NOT_INPUTS and was in NOT_INPUTS:
+            choices = choices.having(include=[*choices["include"], column])
         if was == "group" and not choices["group"] and role not in ("group", "target"):
             choices = choices.having(**{"block" if self._is_block(column) else "group": ["none"]})
         if was == "target" and role == "inputs" and self.rows:  # or it would be guessed again
@@ -115,7 +119,9 @@ class Preview:
             return "a guess"
         if role == "ignore" and column.name not in self.choices["ignore"] and self.dataset:
             note = "".join(note for note in self.dataset.notes if note.startswith(LEFT_OUT))
-            why = re.search(re.escape(repr(column.name)) + r" \((.*?)\)(, ['\"]|\.$)", note)
+            why = re.search(
+                re.escape(repr(column.name)) + r" \((.*?)\)(, ['\"]|\.$|\. To use )", note
+            )
             return why[1] if why else "not among the inputs"
         used = self.dataset.x.get(column.name) if self.dataset else None
         if role == "group" and (used is not None or self._is_block(column.name)):

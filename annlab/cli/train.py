@@ -6,6 +6,7 @@
 
   dataset.path, .target      your file, and the column or [columns] to predict
   dataset.inputs, .ignore    by default the inputs are all other columns that can be
+  dataset.include            columns to use as inputs, although annlab would leave them out
   dataset.group              the column that marks rows of one experiment: auto, a name or none
   dataset.order              along what neighbours depend: auto, a column, rows or none
   dataset.block              the column that marks a design's blocks: auto, a name or none

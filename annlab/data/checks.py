@@ -10,7 +10,7 @@ from annlab.data.leaks import find_leak
 from annlab.data.results import namesakes
 from annlab.io.columns import setting_line
 from annlab.io.rows import Rows
-from annlab.settings.errors import UserError
+from annlab.settings.errors import Leak, UserError
 
 FEWEST_ROWS = 5
 MOST_LEAKS = 8  # that one message names
@@ -32,7 +32,7 @@ def check_trainable(rows: Rows, x: pd.DataFrame, y: pd.DataFrame, notes: list[st
         elif not any(column.nunique(dropna=False) > 1 for _, column in x.items()):
             problem = (
                 "no input is left that varies, and nothing can be learned from constant inputs. "
-                "Add columns that differ from row to row, or name them in dataset.inputs."
+                "Add columns that differ from row to row, or name them in dataset.include."
             )
         else:
             continue
@@ -56,9 +56,10 @@ def stop_leak(
             )
     if leak := leaks(x, y, experiments, blanks):
         line = setting_line("ignore", [*ignored, *leak[0]])
-        raise UserError(
+        raise Leak(
             f"{rows.source}: {leak[1]}. A model would copy the answer and predict nothing. Add "
-            f"{line} or, if all is truly known beforehand, list the inputs in dataset.inputs."
+            f"{line} or, if all is truly known beforehand, list the inputs in dataset.inputs.",
+            x.columns,
         )
 
 

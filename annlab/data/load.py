@@ -53,11 +53,11 @@ def load_dataset(settings: DatasetSettings, rows: Rows | None = None) -> Dataset
         (rows, []) if settings.empty in ("drop", "zero") else carried_down(rows, targets)
     )
     table = rows.table
-    ignored, categorical, given, weight = (
+    ignored, categorical, given, included, weight = (
         match_setting(
             key, [_under_heading(n, rows) for n in as_list(getattr(settings, key))], table
         )
-        for key in ("ignore", "categorical", "inputs", "weight")
+        for key in ("ignore", "categorical", "inputs", "include", "weight")
     )
     mode = str(settings.group or "auto").lower()
     group = (
@@ -66,10 +66,10 @@ def load_dataset(settings: DatasetSettings, rows: Rows | None = None) -> Dataset
     order = named_order(settings.order, table, mode != "auto")
     if mode == "auto" and builtin and builtin.group in table and builtin.group:
         group = [builtin.group]
-    if clash := set(targets) & {*given, *weight, *categorical}:
+    if clash := set(targets) & {*given, *included, *weight, *categorical}:
         raise UserError(
             f"{clash.pop()!r} is a target, so it cannot also be in dataset.inputs, "
-            "dataset.categorical or dataset.weight. Take it out of there."
+            "dataset.include, dataset.categorical or dataset.weight. Take it out of there."
         )
 
     block = named_block(settings.block, table, [*targets, *weight, *group])
@@ -79,6 +79,8 @@ def load_dataset(settings: DatasetSettings, rows: Rows | None = None) -> Dataset
     left_out = dict.fromkeys(ignored, "dataset.ignore") | dict.fromkeys(weight, "the weights")
     left_out |= dict.fromkeys(block, "the blocks")
     others = [name for name in table.columns if name not in targets]
+    included = [name for name in included if name not in left_out]
+    unused: dict[str, str] = {}
     if given:
         x = as_inputs(rows, [name for name in given if name not in left_out], categorical, chosen)
     else:
@@ -88,15 +90,21 @@ def load_dataset(settings: DatasetSettings, rows: Rows | None = None) -> Dataset
         free = [name for name in others if name not in left_out]
         x, unused = choose_inputs(rows, free, categorical, y, chosen)
         left_out |= unused
+    if added := [name for name in included if name not in x]:
+        x = x.join(as_inputs(rows, added, categorical, chosen))
+        x = x if given else x[[name for name in others if name in x]]
     if not group and rows.files is None:
         spare = [name for name in others if name not in [*x, *ignored, *weight]]
-        block += find_block(settings.block, x[chosen], table.loc[chosen, spare])
+        found = find_block(settings.block, x[chosen], table.loc[chosen, spare])
+        block += [name for name in found if name not in included]
     x = x.drop(columns=block, errors="ignore")
-    left_out = {name: why for name, why in left_out.items() if name not in block}
+    left_out = {name: why for name, why in left_out.items() if name not in [*block, *included]}
     x, merges = merge_spellings(x, y, chosen)
     x, chosen, lost = complete_rows(rows, x, chosen, settings.empty)
     shown = ", ".join(f"{name!r} ({why})" for name, why in left_out.items() if name not in targets)
-    notes = [*rows.notes, *[f"Left out columns: {shown}."] * bool(shown), *notes, *lost, *merges]
+    offer = f" To use one as an input, add {setting_line('include', [*included, 'NAME'])}."
+    said = f"Left out columns: {shown}." + offer * any(name in left_out for name in unused)
+    notes = [*rows.notes, *[said] * bool(shown), *notes, *lost, *merges]
     check_trainable(rows, x[chosen], y[chosen], notes)
 
     inputs, blanks, meant = kept_blanks(x[chosen], y[chosen], settings.empty, carried)
@@ -127,7 +135,8 @@ def load_dataset(settings: DatasetSettings, rows: Rows | None = None) -> Dataset
     blocks, remarks = block_labels(table.loc[chosen, block])
     notes += meant + _read_in(units) + remarks
     if not given:
-        notes += doubtful_inputs(x.drop(columns=categorical, errors="ignore")[chosen], ignored)
+        guessed = x.drop(columns=[*categorical, *included], errors="ignore")
+        notes += doubtful_inputs(guessed[chosen], ignored)
         notes += possible_results(x[chosen], y[chosen], ignored)
         notes += possible_outputs(x[chosen], grouping, ignored)
     dataset = Dataset(

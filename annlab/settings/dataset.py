@@ -17,6 +17,7 @@ class DatasetSettings:
     decimal: str | None = None  # `point` or `comma`, if the file does not show which
     target: Any = None
     inputs: Any = None  # by default, every other column that can be an input
+    include: Any = None  # inputs that would otherwise be left out; all are still checked for leaks
     ignore: Any = None
     categorical: Any = None  # categories that are coded as numbers
     empty: Any = "auto"  # blank inputs: `auto`, `drop`, or `unknown`, `zero` or `own` by column

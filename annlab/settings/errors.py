@@ -22,6 +22,14 @@ class Ambiguous(UserError):
         self.key, self.choices = key, [*map(str, choices)]
 
 
+class Leak(UserError):
+    """Some of the `inputs` give a target away. Listing them all says that they are known first."""
+
+    def __init__(self, message: str, inputs: Iterable[object] = ()) -> None:
+        super().__init__(message)
+        self.inputs = [*map(str, inputs)]
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     """Torch raises a RuntimeError, which on the CPU only its words tell from any other."""
     words = ("DefaultCPUAllocator", "out of memory", "bad_alloc", "bad allocation")

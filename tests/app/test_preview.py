@@ -68,6 +68,8 @@ def test_each_guess_is_shown(preview, trials):
         ([("Run", "inputs")], "inputs inputs inputs target"),
         ([("Run", "increasing"), ("pH", "ignore")], "increasing ignore inputs target"),
         ([("pH", "ignore"), ("pH", "decreasing")], "ignore decreasing inputs target"),
+        ([("Run", "inputs"), ("Run", "decreasing")], "decreasing inputs inputs target"),
+        ([("Run", "ignore"), ("Run", "inputs")], "inputs inputs inputs target"),
         ([("Run", "group")], "group inputs inputs target"),
     ],
 )
@@ -124,6 +126,34 @@ def test_a_leak_offers_its_remedy(preview, trials):
     assert found.dataset is None
     ((label, choices),) = found.choices.offers(str(found.error)).items()
     assert (label, choices["ignore"]) == ("Ignore Removal (%)", ["Removal (%)"])
+
+
+def test_bringing_a_column_back_opens_no_leak(preview, trials):
+    removal = trials["Removal (%)"]
+    table = trials.assign(Left=100 - removal)
+    clicks = [("Left", "ignore"), ("Run", "inputs")]
+    found = preview(table, *clicks, target=removal.name)
+    assert list(found.dataset.x) == ["Run", "pH", "Dose (g/L)"] and not found.despite_leak
+    assert found.settled.dataset() == {
+        "target": [removal.name],
+        "include": ["Run"],
+        "ignore": ["Left"],
+    }
+    found = preview(table, *clicks, ("Left", "inputs"), target=removal.name)
+    assert found.dataset is None and "copy the answer" in str(found.error)
+
+
+def test_the_answer_to_a_leak_holds_for_those_inputs_and_targets(preview, trials, tmp_path):
+    table = trials.assign(Left=100 - trials["Removal (%)"])
+    known = Preview.of(Workspace(tmp_path), preview(table).despite_leak)
+    inputs = ["pH", "Dose (g/L)", "Removal (%)"]
+    assert list(known.dataset.x) == known.choices["inputs"] == inputs
+    assert known.changed("pH", "increasing")["inputs"] == inputs
+    assert known.changed("pH", "ignore")["inputs"] == inputs[1:]
+    for click in [("Run", "inputs"), ("pH", "target")]:
+        assert "copy the answer" in str(
+            Preview.of(Workspace(tmp_path), known.changed(*click)).error
+        )
 
 
 def test_an_ambiguous_file_gives_its_choices(preview):

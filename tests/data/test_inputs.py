@@ -222,3 +222,21 @@ def test_python_says_what_it_leaves_out_and_stops_a_leak(plain):
     with pytest.warns(UserWarning, match="'x3' restates"):
         quick.fit(leaky.to_numpy(), plain.y)
     assert quick.set_params(inputs="all").fit(leaky, plain.y).model_.encoding.names == list(leaky)
+
+
+def test_an_included_column_is_an_input_and_all_are_still_checked(load, rng):
+    table = pd.DataFrame(rng.uniform(1, 9, (40, 3)).round(2), columns=["a", "b", "y"])
+    table.insert(1, "Run", range(1, 41))
+    table["Predicted"] = table["y"]
+    found = load(table)
+    assert list(found.x) == ["a", "b"] and "add dataset.include=NAME" in " ".join(found.notes)
+    found = load(table, include="run")
+    assert list(found.x) == ["a", "Run", "b"] and "'Run'" not in " ".join(found.notes)
+    assert list(load(table, include="Run", ignore="Run").x) == ["a", "b"]
+    assert list(load(table, include="Run", inputs="b").x) == ["b", "Run"]
+    with pytest.raises(UserError, match=r"'Predicted'.*copy the answer"):
+        load(table, include="Predicted")
+    with pytest.raises(UserError, match=r"'left'.*copy the answer"):
+        load(table.assign(left=100 - table["y"]), include="Run")
+    with pytest.raises(UserError, match="is a target"):
+        load(table, include="y")
