@@ -38,14 +38,20 @@ class Refits:
     @classmethod
     def of(cls, model: Model, folds: list[Fold]) -> "Refits":
         if len(folds) in JACKKNIFE_FOLDS:
-            # The jackknife: any two of k fold models share all but a (k - 1)th of their rows.
-            # It also enlarges the luck of training, which needs no enlarging. But one fit a fold
-            # cannot tell the two apart, and any smaller factor fails where that luck is small.
-            count = len(folds)
-            return cls([fold.model for fold in folds], (count - 1) ** 2 / count)
+            return cls.jackknife(folds)
         if any(ensemble.draws is None for ensemble in model.ensembles):
             return cls([], 0.0)
         return cls([_nudged(model, turn) for turn in range(NUDGED_MODELS)], NUDGE**-2)
+
+    @classmethod
+    def jackknife(cls, folds: list[Fold]) -> "Refits":
+        """Any two of k fold models share all but a (k - 1)th of their rows.
+
+        It also enlarges the luck of training, which needs no enlarging. But one fit a fold cannot
+        tell the two apart, and any smaller factor fails where that luck is small.
+        """
+        count = len(folds)
+        return cls([fold.model for fold in folds], (count - 1) ** 2 / count)
 
     def variance(self, values: list[np.ndarray]) -> list[Variance]:
         """From a figure for each of the models; nothing if there are too few."""

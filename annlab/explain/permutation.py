@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from annlab.constraints.moves import Moves
-from annlab.explain.intervals import row_variance
+from annlab.explain.intervals import Refits, Variance, row_variance
 from annlab.explain.leading import leading, leading_of
 from annlab.explain.study import Estimate, Importance, Study, around
 from annlab.explain.tables import long_table, measured_rows, sample, shares, usable_rows
@@ -138,24 +138,42 @@ def _estimate(study: Study) -> Estimate:
         given = study.features[donors[:repeats, some]]
         return shuffled(model, moves, study.features[rows[some]], given)
 
-    terms = np.empty((*donors.shape, 2 + count, study.y.shape[1]))
+    predicted, y = np.empty((len(rows), study.y.shape[1])), study.y[rows]
+    changed = np.empty((*donors.shape, count, y.shape[1]))
     for fold in folds:
         if (own := np.isin(rows, fold.test)).any():
-            predicted, changed = predictions(fold.model, own, repeats)
-            terms[:, own] = error_terms(predicted, changed, study.y[rows[own]])
-    terms = terms.reshape(-1, *terms.shape[2:])
+            predicted[own], changed[:, own] = predictions(fold.model, own, repeats)
+    terms = np.vstack(list(error_terms(predicted, changed, y)))
     means = terms.mean(axis=0)
+    if study.run.dataset.designed and len(folds) > 2 and len(rows) == len(study.features):
+        # Other measurements would have the same settings, so only their noise counts. The fit then
+        # carries the interval, and Laplace's is too narrow: it knows nothing of model selection.
+        refits, variances = Refits.jackknife(folds), [_noise_variance(predicted, changed, y)]
+    else:
+        pairs = study.clusters[np.column_stack([np.tile(rows, len(donors)), donors.ravel()])]
+        refits, variances = study.refits, row_variance(terms, pairs, rise)
 
     # The other models have seen these rows. Had they not, each squared error would rise by
     # about the square of the change in the prediction.
     few, refitted = sample(len(rows), 100, study.seed), []
-    for model in study.refits.models:
+    for model in refits.models:
         predicted, changed = predictions(model, few, 2)
         change = ((changed - predicted[:, None]) ** 2).mean(axis=(0, 1))
         refitted.append(rise(np.vstack([means[:2], means[1] + means[0] * change])))
-    pairs = study.clusters[np.column_stack([np.tile(rows, len(donors)), donors.ravel()])]
-    variances = row_variance(terms, pairs, rise) + study.refits.variance(refitted)
-    return around(rise(means), variances)
+    return around(rise(means), variances + refits.variance(refitted))
+
+
+def _noise_variance(predicted: np.ndarray, changed: np.ndarray, y: np.ndarray) -> Variance:
+    """Of the rise, from the noise in the targets that score it, by the delta method.
+
+    The held-out error stands for that noise. The arrays are as `error_terms` takes them.
+    """
+    errors, misses = (y - predicted)[:, None], y[:, None] - changed
+    plain = np.sqrt(np.nanmean(errors**2, axis=0))
+    mixed = np.sqrt(np.nanmean(misses**2, axis=(0, 1)))
+    slopes = misses.mean(axis=0) / mixed.clip(1e-100) - errors / plain.clip(1e-100)
+    counts = np.isfinite(y).sum(axis=0)
+    return Variance(plain**2 * np.nansum(slopes**2, axis=0) / counts**2, counts.min() - 1)
 
 
 PERMUTATION = Importance(

@@ -1,9 +1,11 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from annlab import Regressor
 from annlab.explain.derivatives import pad
 from annlab.explain.importance import COLUMNS, importances, ranking
 from annlab.explain.intervals import Refits, half_width, row_variance
@@ -110,6 +112,20 @@ def test_rows_of_one_group_count_once():
     values = np.random.default_rng(0).normal(size=12)
     (variance,) = row_variance(np.repeat(values, 50), np.repeat(range(12), 50), lambda mean: mean)
     assert (variance.value, variance.freedom) == pytest.approx((values.var(ddof=1) / 12, 11))
+
+
+def test_a_designs_intervals_match_the_spread_over_repeats_of_it():
+    """A simulated Box-Behnken design, in which the ANOVA leaves no doubt that b comes first."""
+    runs = [run for run in product([-1, 0, 1], repeat=3) if run.count(0) == 1] + [(0, 0, 0)] * 5
+    x, found = pd.DataFrame(runs, columns=list("abc")), []
+    for seed in range(12):
+        y = 5 * x.a + 12 * x.b + 7 * x.c - 4 * x.a**2 + np.random.default_rng(seed).normal(0, 1, 17)
+        run = Regressor(model="quadratic", inputs="all").fit(x, y.rename("y"))
+        found.append(importances(run, ["permutation"]).set_index("input"))
+    assert sum(each["low"]["b"] > each["high"][["a", "c"]].max() for each in found) >= 10
+    found = pd.concat(found)
+    truth = found.groupby("input")["value"].transform("mean")
+    assert ((found["low"] < truth) & (truth < found["high"])).mean() > 0.85
 
 
 @pytest.mark.parametrize(("split", "members"), [("kfold", 2), ("none", 1), ("none", 40)])
