@@ -68,7 +68,7 @@ def importance(subject: Subject, learnt: Learnt) -> Plot | None:
                            transform=panel.get_yaxis_transform())  # fmt: skip
     caption = " ".join(
         [
-            "Importance of each input. Lines are 95% intervals over samples of rows; where two "
+            "Importance of each input. Lines are 95% intervals for new measurements; where two "
             "overlap widely, their order is not settled.",
             *(f"{drawn[method].title}: {drawn[method].meaning}." for method in methods),
             "Pearson's r is of the table, not of the model." * ("pearson" in methods),
