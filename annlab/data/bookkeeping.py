@@ -47,7 +47,7 @@ def replicate_counter(effects: Effects) -> str | None:
             if not (within.var() < 0.2 * effects.y.var()).all():
                 continue
             scatter = Effects(
-                x.iloc[:, :0], within.join(effects.y.groupby(settings).rank(), rsuffix=" rank")
+                x.iloc[:, :0], within.join(effects.y.groupby(settings).rank().add_suffix(" rank"))
             )
             joint = (x[name] - x[name].mean()).mul
             trends = [joint(c - c.mean()) for _, c in rest.x.select_dtypes(float).items()][:5]
