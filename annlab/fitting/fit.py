@@ -21,6 +21,8 @@ from annlab.settings.training import Settings
 
 DRAWS = 64  # from the weights' posterior, over all the networks for a target
 PREPARING = 0.4  # roughly, of the work, where Gaussian processes are tuned before training
+# Less work is mostly Python, which one thread runs faster than two that take turns.
+THREADED_ROWS, THREADED_SECONDS = 200, 0.75
 
 
 class Observer:
@@ -50,7 +52,7 @@ def fit(tasks: list[Task], settings: Settings, untrained: Model, observer: Obser
         tasks = sorted(tasks, key=lambda task: task.scorers)  # in case of an interruption
         prepared = mixes_families(settings) or family_of(settings).prepare is not Family.prepare
         pairs, selections = list(product(tasks, target_sets)), []
-        with one_thread(not prepared):  # then it is all Python
+        with one_thread(not prepared or tasks[0].size < THREADED_ROWS):
             for selection in spread(selection_for, pairs):
                 selections.append(selection)
                 observer.progress(PREPARING * prepared * len(selections) / len(pairs))
@@ -117,7 +119,7 @@ def _train(groups: list[Batch], settings: Settings, observer: Observer, start: f
         return batch.seconds
 
     try:
-        with one_thread(device.type == "cuda"):
+        with one_thread(device.type == "cuda" or total < THREADED_SECONDS):
             for amount in spread(work, batches):
                 done += amount
                 observer.progress(min(start + (1 - start) * done / total, 1.0))

@@ -109,3 +109,12 @@ def test_three_inputs_are_found_among_three_hundred():
     assert not screened(x, rng.normal(size=400)).any()
     model = Regressor(split="none", inputs="all").fit(x[:100], y[:100], groups="none")
     assert model.score(x[100:], y[100:]) > 0.95
+
+
+def test_a_family_with_only_a_trace_of_weight_is_saved_as_one_member():
+    levels = np.array([(a, b) for a in (-1, 0, 1) for b in (-1, 0, 1)] + [(0, 0)] * 4, float)
+    x, noise = pd.DataFrame(levels, columns=["a", "b"]), np.random.default_rng(0).normal(size=13)
+    model = Regressor(split="none").fit(x, 80 - 9 * x.a**2 - 6 * x.b**2 + x.a + 0.1 * noise).model_
+    networks = np.concatenate([e.ensemble_weights for e in model.ensembles if e.is_network])
+    assert len(networks) == 1 and 0 < networks[0] < 0.002
+    assert np.isclose(sum(e.ensemble_weights.sum() for e in model.ensembles), 1)
