@@ -164,8 +164,8 @@ def _menu(shape: Shape, effort: float) -> list[Candidate]:
     deep = (min(round(8 * size**0.26), 28), min(round(4 * size**0.28), 16))
     plane = Candidate((1,), 24, PLANE, "none", members=1)
     stiff = Candidate((3,), epochs * 2 // 3, STIFF, "none", members=2)
-    power = Candidate(narrow, epochs, DENSE, "all", members=2 if shape.plentiful else 8)
-    powers = [replace(power, warp_target=True)] * shape.skewed
+    dense = Candidate(narrow, epochs, DENSE, "all")
+    logarithmic = [replace(dense, warp_target=True)] * shape.skewed
     if shape.plentiful:
         larger = (round(1.5 * deep[0]), round(1.6 * deep[1]))
         return [
@@ -173,9 +173,8 @@ def _menu(shape: Shape, effort: float) -> list[Candidate]:
             Candidate(deep, epochs, DEEP, "spaced", members=3),
             plane,
             stiff,
-            *powers,
-            Candidate(larger, epochs, replace(DEEP, caution=1.4), members=2),
-            power,
+            *(replace(each, members=2) for each in logarithmic),
+            Candidate(larger, epochs, replace(DEEP, caution=1.4), members=3),
             Candidate(wide, epochs, SPARSE, members=1),
         ]
     return [
@@ -184,6 +183,6 @@ def _menu(shape: Shape, effort: float) -> list[Candidate]:
         plane,
         Candidate(wide, epochs, replace(SPARSE, later_strength=2.0), "spaced"),
         stiff,
-        power,
-        *powers,
+        dense,
+        *logarithmic,
     ]

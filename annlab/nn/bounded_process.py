@@ -39,9 +39,9 @@ class BoundedProcess(GaussianProcess):
         self.middles = torch.cat([(each[1:] + each[:-1]) / 2 for each in ends])
         self.widths = WIDTH + torch.cat([each.diff() for each in ends]) / 2
         # An input's ramps vary as much as it does, so that lengths keep their meaning.
-        variances = self.points(rows.x).var(0)
+        variances = self.points(rows.x).var(0, correction=0)
         totals = variances.new_zeros(self.inputs).index_add(0, self.sources, variances)
-        self.heights = (rows.x.var(0) / totals)[self.sources].sqrt()
+        self.heights = (rows.x.var(0, correction=0) / totals)[self.sources].sqrt()
         super().prepare(rows._replace(numeric=np.zeros(self.inputs, bool)))
 
     def points(self, x: Tensor) -> Tensor:
