@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 
@@ -8,7 +9,7 @@ from annlab.nn.matrices import WHOLE, cholesky, inverse_of
 def test_a_factor_inverted_by_halves_is_the_whole_inverse(size):
     rows = torch.randn(2, size, size + 5, generator=torch.manual_seed(0), dtype=torch.float64)
     factor = cholesky(rows @ rows.mT)
-    torch.testing.assert_close(inverse_of(factor), torch.linalg.inv(factor))
+    np.testing.assert_allclose(inverse_of(factor), np.linalg.inv(factor.numpy()), atol=1e-10)
 
 
 def test_a_matrix_without_a_factor_spoils_only_its_own_member():
