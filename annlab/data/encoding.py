@@ -83,7 +83,7 @@ class Encoding:
         """(features,) the name of each feature's input."""
         return np.repeat(self.names, [column.width for column in self.inputs])
 
-    @property
+    @cached_property
     def features(self) -> list[tuple[str, str | None]]:
         """Each feature's input, and its level if that is a category."""
         return [(column.name, level) for column in self.inputs for level in column.levels or [None]]

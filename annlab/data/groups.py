@@ -4,10 +4,7 @@ import numpy as np
 import pandas as pd
 
 from annlab.data.dataset import Grouping
-from annlab.data.dependence import (
-    near_repeats,
-    searched,
-)
+from annlab.data.dependence import near_repeats, searched
 from annlab.data.equal_rows import equal_rows, fingerprints, first_rows
 from annlab.data.groups_by_column import by_column, row_labels
 from annlab.data.groups_by_curve import by_curves, held_shares

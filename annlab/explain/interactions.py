@@ -61,9 +61,9 @@ def strengths(swaps: Swaps, pairs: list[tuple[int, int]]) -> np.ndarray:
 
     # Two whole steps could leave the blends, but their mean is a blend.
     blended = [any(set(p) <= set(moves.owners[each]) for each in moves.mixtures) for p in pairs]
-    sizes = np.where(blended, 0.5, 1.0)
+    sized = list(zip(pairs, np.where(blended, 0.5, 1.0)))
     for start in range(0, len(pairs), length):
-        some = list(zip(pairs, sizes))[start : start + length]
+        some = sized[start : start + length]
         together = changes([size * (steps[a] + steps[b]) for (a, b), size in some])
         for place, ((pair, size), both) in enumerate(zip(some, together), start):
             one, two = (

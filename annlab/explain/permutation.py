@@ -48,9 +48,8 @@ def shuffled(
     count, own = len(moves.factors), np.tile(features, (len(donors), 1))
     one = np.broadcast_to(np.eye(count, dtype=bool), (len(own), count, count))
     changed = predict_mixed(model, moves, own, donors.reshape(own.shape), one)
-    return evaluate_distinct(model, features), changed.reshape(
-        len(donors), len(features), count, -1
-    )
+    changed = changed.reshape(len(donors), len(features), count, -1)
+    return evaluate_distinct(model, features), changed
 
 
 def predict_mixed(
@@ -143,7 +142,7 @@ def _estimate(study: Study) -> Estimate:
     for fold in folds:
         if (own := np.isin(rows, fold.test)).any():
             predicted[own], changed[:, own] = predictions(fold.model, own, repeats)
-    terms = np.vstack(list(error_terms(predicted, changed, y)))
+    terms = np.concatenate(error_terms(predicted, changed, y))
     means = terms.mean(axis=0)
     if study.run.dataset.designed and len(folds) > 2 and len(rows) == len(study.features):
         # Other measurements would have the same settings, so only their noise counts. The fit then

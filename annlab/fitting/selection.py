@@ -128,11 +128,8 @@ class Selection:
         if not (trained := [each for each in self.populations if each.members]):
             return
         if self.settings.model.members == "auto":
-            sound = [
-                each
-                for each in (each.sound(rows, self.untrained) for each in trained)
-                if each.members
-            ]
+            tamed = (each.sound(rows, self.untrained) for each in trained)
+            sound = [each for each in tamed if each.members]
             if sound and sound[0].candidate.family == trained[0].candidate.family:
                 trained = sound
         measured = np.isfinite(rows.y)

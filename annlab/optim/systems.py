@@ -23,7 +23,7 @@ Solve = Callable[[Tensor | None, Tensor | None], Tensor]
 
 
 @dataclass
-class Factor:
+class Cholesky:
     lower: Tensor
 
     @cached_property
@@ -39,7 +39,7 @@ class System:
     ) -> None:
         self.residuals, self.jacobian, self.dtype, self.sample = residuals, jacobian, dtype, sample
         self.gradient = jacobian.transposed_times(residuals)
-        self._latest: tuple[Tensor, Factor] | None = None
+        self._latest: tuple[Tensor, Cholesky] | None = None
 
     @cached_property
     def gram(self) -> Tensor:
@@ -57,10 +57,10 @@ class System:
             matrix.diagonal(0, 1, 2).add_(diagonal)
         return matrix
 
-    def _factor(self, diagonal: Tensor) -> Factor:
+    def _factor(self, diagonal: Tensor) -> Cholesky:
         """The latest is kept, since the posterior asks several things under one penalty."""
         if self._latest is None or self._latest[0] is not diagonal:
-            self._latest = diagonal, Factor(cholesky(self._matrix(diagonal)))
+            self._latest = diagonal, Cholesky(cholesky(self._matrix(diagonal)))
         return self._latest[1]
 
     def solver(self, diagonal: Tensor) -> Solve:

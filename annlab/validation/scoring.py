@@ -87,10 +87,8 @@ def rivals_of(protocol: Protocol, untrained: Model, planned: bool) -> dict[str, 
             found[name][test] = _predicted(model.part(each), task, test)[0]
         rows, train = task.rows, protocol.fitted_by(task)
         plain = replace(model.expansion, derived={})  # the same estimates and marks for blanks
-        features, inputs = (
-            plain.array(rows.features, untrained.encoding),
-            plain.inputs(untrained.encoding),
-        )
+        features = plain.array(rows.features, untrained.encoding)
+        inputs = plain.inputs(untrained.encoding)
         simple = [
             baselines(features, inputs.numeric, y, train, test, rows.weights)
             for y in np.where(task.outliers, np.nan, rows.y).T
